@@ -1,0 +1,1 @@
+"""The bundled course: one folder for each problem set."""

@@ -1,0 +1,1 @@
+"""Shatterproof grades Jupyter homework."""

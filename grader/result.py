@@ -1,0 +1,132 @@
+"""What grading one submission found."""
+
+from dataclasses import dataclass, field
+from math import fsum
+from typing import Literal
+
+from grader.submission import Cell, Flag
+
+Status = Literal["graded", "review", "unreadable", "error"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One thing that a cell showed. The student's code chose both fields: trust neither.
+
+    `kind` is "stdout", "stderr", "error" (a traceback), "note" (a remark of the grader's) or one
+    of `DISPLAY_TYPES`. PNG and JPEG content is base64 text, as in a notebook file.
+    """
+
+    kind: str
+    content: str
+
+
+#: The ways to show an object that a report knows, best first.
+DISPLAY_TYPES = (
+    "image/png",
+    "image/jpeg",
+    "image/svg+xml",
+    "text/html",
+    "text/markdown",
+    "text/latex",
+    "text/plain",
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a check earned nothing, as plain text. Only `message` is always there."""
+
+    message: str
+    call: str = ""
+    returned: str = ""
+    wanted: str = ""
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test case. The cases of a parametrised test share a title and split its points."""
+
+    title: str
+    case: str
+    points: float
+    #: Whether a student may see it before the grades are published.
+    public: bool
+    failure: Failure | None = None
+
+
+@dataclass
+class Exercise:
+    name: str
+    checks: list[Check]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        return total([check.points for check in self.checks if check.failure is None])
+
+    @property
+    def max_score(self) -> float:
+        return total([check.points for check in self.checks])
+
+
+@dataclass(frozen=True)
+class WrittenAnswer:
+    """An answer that a person marks. `text` is Markdown, or None if it was not found."""
+
+    name: str
+    points: float
+    text: str | None
+
+
+@dataclass
+class Result:
+    submission: str
+    title: str
+    status: Status
+    #: Automatic points only.
+    max_score: float
+    #: A hash of the tests, solutions, data and seed that made this result.
+    fingerprint: str
+    #: Empty when the status is "unreadable" or "error".
+    exercises: list[Exercise] = field(default_factory=list)
+    written: list[WrittenAnswer] = field(default_factory=list)
+    #: Empty exactly when the status is "graded". Hidden tests can raise flags, notes never.
+    flags: list[Flag] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
+    #: By cell number: the position in `cells`, counted from 1, as tracebacks give it.
+    outputs: dict[int, list[Output]] = field(default_factory=dict)
+    seconds: float = 0.0
+
+    @property
+    def score(self) -> float | None:
+        if self.status in ("unreadable", "error"):
+            return None
+        checks = [check for exercise in self.exercises for check in exercise.checks]
+        return total([check.points for check in checks if check.failure is None])
+
+
+@dataclass(frozen=True)
+class Grade:
+    """The part of a result that a class's table needs; small enough to keep for thousands."""
+
+    submission: str
+    status: Status
+    score: float | None
+    max_score: float
+    by_exercise: dict[str, float]
+    flags: list[Flag]
+
+    @classmethod
+    def of(cls, result: Result) -> "Grade":
+        scores = {exercise.name: exercise.score for exercise in result.exercises}
+        return cls(
+            result.submission, result.status, result.score, result.max_score, scores, result.flags
+        )
+
+
+def total(points: list[float]) -> float:
+    """A sum of points in which three thirds make exactly one."""
+    return round(fsum(points), 6)

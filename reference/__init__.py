@@ -1,0 +1,1 @@
+"""Statistical learning theory, one module for each topic."""
