@@ -1,0 +1,79 @@
+"""results.json, in the shape that Gradescope reads.
+
+Gradescope shows `output` and the visible tests at once. Student code could carry hidden inputs
+out through anything computed later, so all of that goes in hidden tests or in `extra_data`.
+"""
+
+import json
+
+from grader.report.text import cut, utf8
+from grader.result import Check, Failure, Result
+
+
+def results_json(result: Result) -> bytes:
+    document = {
+        **({} if result.score is None else {"score": result.score}),
+        "output": "\n".join(map(cut, _shown_at_once(result))),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "tests": [
+            _test(exercise.name, check)
+            for exercise in result.exercises
+            for check in exercise.checks
+            if result.score is not None
+        ],
+        "extra_data": {
+            "submission": result.submission,
+            "status": result.status,
+            "max_score": result.max_score,
+            "flags": [{"reason": cut(flag.reason), "fix": cut(flag.fix)} for flag in result.flags],
+            "exercise_notes": {
+                exercise.name: [cut(note) for note in exercise.notes]
+                for exercise in result.exercises
+                if exercise.notes
+            },
+            "written": [
+                {"name": answer.name, "max_score": answer.points, "found": answer.text is not None}
+                for answer in result.written
+            ],
+            "fingerprint": result.fingerprint,
+            "seconds": round(result.seconds, 3),
+        },
+    }
+    return utf8(json.dumps(document, ensure_ascii=False) + "\n")
+
+
+def _shown_at_once(result: Result) -> list[str]:
+    if result.status == "error":  # its flags may quote a hidden test
+        return ["Not graded yet: the fault is the grader's, not yours. Please tell your teacher."]
+    if result.status == "unreadable":
+        advice = [f"{flag.reason} {flag.fix}" for flag in result.flags]
+        return ["Not graded: the submission could not be read.", *advice, *result.notes]
+    return result.notes
+
+
+def _test(exercise: str, check: Check) -> dict[str, object]:
+    case = f" [{check.case}]" if check.case else ""
+    return {
+        "name": f"{exercise}: {check.title}{case}",
+        "score": 0 if check.failure else check.points,
+        "max_score": check.points,
+        "status": "failed" if check.failure else "passed",
+        "output": _explain(check.failure) if check.failure else "",
+        "tags": [exercise],
+        "visibility": "visible" if check.public else "after_published",
+    }
+
+
+def _explain(failure: Failure) -> str:
+    parts = [
+        ("", failure.message),
+        ("We called: ", failure.call),
+        ("You returned: ", failure.returned),
+        ("We wanted: ", failure.wanted),
+        ("", failure.traceback),
+    ]
+    return "\n".join(label + cut(text) for label, text in parts if text)

@@ -1,0 +1,44 @@
+"""report.html: one file that needs nothing else and can load nothing else."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup
+
+from grader.report import notebook
+from grader.report.findings import findings
+from grader.report.text import cut, number, utf8
+from grader.result import Result
+from grader.submission import Cell
+
+_HERE = Path(__file__).parent
+
+
+def report_html(result: Result) -> bytes:
+    return utf8(_template().render(result=result, score=result.score, show=notebook.Renderer()))
+
+
+def warm_up() -> None:
+    """Compile the template and the Markdown patterns, so that forked workers inherit them."""
+    _template()
+    sample = "# a\n\n*b* **c** `d` [e](f) $x^2$ <br>\n\n- g\n\n1. h\n\n> i\n\n|j|\n|-|\n|k|"
+    notebook.Renderer().cell(Cell("markdown", sample))
+
+
+@cache
+def _template() -> Template:
+    style = (_HERE / "report.css").read_text(encoding="utf-8")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(cut=cut, number=number, findings=findings)
+    environment.globals = {
+        "style": Markup(style),
+        "style_hash": b64encode(sha256(style.encode()).digest()).decode(),
+        "CELL_LIMIT": notebook.CELL_LIMIT,
+        "OUTPUT_LIMIT": notebook.OUTPUT_LIMIT,
+    }
+    return environment.from_string((_HERE / "report.html.j2").read_text(encoding="utf-8"))
