@@ -1,5 +1,6 @@
 """A seeded class of synthetic students, each with a notebook of their own and a known score."""
 
+import argparse
 import base64
 import io
 import json
@@ -14,6 +15,9 @@ from tests.benchmarks.answers import NAMES, PROBLEMS, UNFINISHED, Problem
 
 #: Points by exercise, by student.
 Scores = dict[str, dict[str, float]]
+
+#: The size of an untimed class that fills the bytecode, font and disk caches. It has a plot.
+WARM_UP = 4
 
 TITLE = "Risks, stumps, halfspaces and boxes"
 INTRODUCTION = (
@@ -90,6 +94,25 @@ class Student:
 def make_class(size: int) -> list[Student]:
     """The same students every time; a smaller class is the start of a larger one."""
     return [make_student(number) for number in range(1, size + 1)]
+
+
+def count(text: str) -> int:
+    """A command-line number of notebooks or processes."""
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def check_scores(tool: str, scores: Scores, students: list[Student]) -> None:
+    """Stop unless the tool gave every student the expected points for every exercise."""
+    differences = [
+        f"{student.name}: expected {student.expected}, got {scores.get(student.name)}"
+        for student in students
+        if scores.get(student.name) != student.expected
+    ]
+    if differences:
+        heading = f"{tool} scored {len(differences)} of {len(students)} notebooks differently:"
+        raise SystemExit("\n".join([heading, *differences[:10]]))
 
 
 def make_student(number: int) -> Student:
