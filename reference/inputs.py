@@ -1,0 +1,38 @@
+"""What the other modules assume of their arguments, checked in one place."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.int64]
+
+
+def as_points(points: ArrayLike, ndim: int) -> Floats:
+    """m ≥ 1 finite points: shape (m,) on the line, or (m, p) with p ≥ 1."""
+    points = np.asarray(points, dtype=float)
+    if points.ndim != ndim or points.size == 0:
+        shape = "(m,) with m ≥ 1" if ndim == 1 else "(m, p) with m, p ≥ 1"
+        raise ValueError(f"The points must have shape {shape}, not {points.shape}.")
+    if not np.isfinite(points).all():
+        raise ValueError("The points must be finite, but hold NaN or an infinity.")
+    return points
+
+
+def as_sample(points: ArrayLike, labels: ArrayLike, ndim: int) -> tuple[Floats, Labels]:
+    """Points, and a label of -1 or +1 for each."""
+    points, labels = as_points(points, ndim), np.asarray(labels)
+    if labels.shape != (len(points),):
+        raise ValueError(f"The labels must have shape {(len(points),)}, not {labels.shape}.")
+    if not ((labels == 1) | (labels == -1)).all():
+        raise ValueError(f"The labels must be -1 or +1, not {np.unique(labels)}.")
+    return points, labels.astype(np.int64)
+
+
+def as_probabilities(values: ArrayLike, name: str) -> Floats:
+    """A vector of numbers between 0 and 1."""
+    values = np.asarray(values, dtype=float)
+    if values.ndim != 1:
+        raise ValueError(f"{name} must have shape (m,), not {values.shape}.")
+    if not ((values >= 0) & (values <= 1)).all():
+        raise ValueError(f"{name} must lie between 0 and 1, but is {values}.")
+    return values

@@ -1,0 +1,32 @@
+"""The batch perceptron."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reference.inputs import Floats, as_sample
+
+
+def perceptron(
+    X: ArrayLike, y: ArrayLike, max_updates: int = 1_000_000
+) -> tuple[Floats, float, int]:
+    """(w, b, updates) with y(w·x + b) > 0 at every point of a linearly separable sample.
+
+    If every ‖x‖ ≤ R, and some (w, b) of norm B has y(w·x + b) ≥ 1 throughout, it takes at most
+    (R² + 1)B² updates, each costing O(mp). The 1 is the constant feature that carries the bias.
+    Without a separator it would never stop, so it gives up after `max_updates`.
+
+    >>> perceptron([[-0.5], [0.5]], [-1, 1])
+    (array([1.]), 0.0, 2)
+    """
+    X, y = as_sample(X, y, ndim=2)
+    w, b = np.zeros(X.shape[1]), 0.0
+    for updates in range(max_updates + 1):
+        margins = y * (X @ w + b)
+        worst = margins.argmin()
+        if margins[worst] > 0:
+            return w, float(b), updates
+        w += y[worst] * X[worst]
+        b += y[worst]
+    raise ValueError(
+        f"No separator after {max_updates} updates. If the sample is separable, raise max_updates."
+    )
