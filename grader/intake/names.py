@@ -1,0 +1,79 @@
+"""What a file's name tells, and how it becomes safe to use."""
+
+import re
+import unicodedata
+
+_NAME_BYTES = 150
+
+_CLUTTER = {
+    "__macosx",
+    "__pycache__",
+    "desktop.ini",
+    "icon\r",
+    "node_modules",
+    "site-packages",
+    "thumbs.db",
+    "venv",
+}
+# Browsers and mail programs add to a name: "hw2.ipynb.txt", "hw2.ipynb (1)".
+_NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\))?(\.txt|\.json)?$", re.I)
+_SCRIPT = re.compile(r"\.py(\.txt)?$", re.I)
+_ARCHIVE = re.compile(r"\.(zip|rar|7z|tar|tgz|gz|bz2|xz)$", re.I)
+_DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pages)$", re.I)
+_SUFFIXES = re.compile(r"(?<=.)(\.ipynb|\.py|\.tar)?\.[^.]*$", re.I | re.S)
+
+
+def is_notebook(name: str) -> bool:
+    return bool(_NOTEBOOK.search(name))
+
+
+def is_script(name: str) -> bool:
+    return bool(_SCRIPT.search(name))
+
+
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def is_document(name: str) -> bool:
+    return bool(_DOCUMENT.search(name))
+
+
+def is_work(name: str) -> bool:
+    """Whether a file is meant to hold code, unlike the PDF or the data that come with it."""
+    return is_notebook(name) or is_script(name) or bool(_ARCHIVE.search(name))
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a tool, rather than a student, made this file or folder."""
+    return (
+        name.lower() in _CLUTTER
+        or name.startswith(("._", ".~", ".#", "~$"))
+        or name.endswith((":Zone.Identifier", "~"))
+        or (name.startswith(".") and not is_work(name))
+    )
+
+
+def stem(name: str) -> str:
+    """
+    >>> stem("hw2.ipynb.txt"), stem("a.b.ipynb"), stem("hw2")
+    ('hw2', 'a.b', 'hw2')
+    """
+    return _SUFFIXES.sub("", name)
+
+
+def folded(name: str) -> str:
+    """Equal for names that some file system would confuse."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
+
+
+def printable(name: str) -> str:
+    """The name as valid text of a length that every file system takes."""
+    name = "".join(c if c.isprintable() else " " if c.isspace() else "_" for c in name)
+    return unicodedata.normalize("NFC", name).encode()[:_NAME_BYTES].decode(errors="ignore")
+
+
+def folder_name(name: str) -> str:
+    """The name as one path component that can stand beside grades.csv."""
+    name = re.sub(r'[/\\:*?"<>|]', "_", printable(name)).strip(". ")
+    return "grades_csv" if folded(name) == "grades.csv" else name or "unnamed"

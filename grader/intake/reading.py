@@ -1,0 +1,208 @@
+"""Turn one source into a submission."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice, takewhile
+
+from grader.intake import files, limits, names
+from grader.intake.choice import Candidate, choose
+from grader.intake.document import read_cells
+from grader.intake.files import File
+from grader.intake.limits import MB
+from grader.intake.sources import Source
+from grader.intake.unreadable import FINISH_MERGE, Blank, Unreadable
+from grader.submission import Flag, Submission
+
+_ONLY_WHAT_IS_NEEDED = "Hand in one notebook, and only the files that it needs."
+# nbdime leaves a valid notebook, with the markers inside a cell or in red between cells.
+_CONFLICT_IN_CELL = re.compile(r"^(?:<span [^>\n]{0,40}>(?:<b>|[*`])*+)?<{7} ", re.M)
+
+
+def read_submission(source: Source, answers: Collection[str]) -> Submission:
+    """Read the notebook or script that holds the names in `answers`, or raise Unreadable."""
+    try:
+        return _Reading(source).submission(answers)
+    except Unreadable as refusal:
+        if not source.flags:
+            raise
+        flags = [refusal.flag, *source.flags]
+        raise Unreadable(
+            " ".join(flag.reason for flag in flags), " ".join(flag.fix for flag in flags)
+        ) from None
+
+
+class _Reading:
+    """One submission's files, and what is left of the limits that they share."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.files: list[File] = []
+        self.candidates: list[Candidate] = []
+        self.failures: list[tuple[File, Unreadable]] = []
+        self.bytes_left = limits.UNPACKED_BYTES
+        self.characters_left = 4 * limits.SOURCE_CHARACTERS
+
+    def submission(self, answers: Collection[str]) -> Submission:
+        self._search(self._listed(), depth=0)
+        lost = [
+            (file, refusal)
+            for file, refusal in self.failures
+            if names.is_work(file.name) and not isinstance(refusal, Blank)
+        ]
+        if not self.candidates:
+            raise self._refusal(lost or self.failures)
+        chosen, rivals = self.candidates[0], list[Candidate]()
+        if len(self.candidates) + len(self.failures) > 1:
+            chosen, matches, rivals = choose(self.candidates, answers)
+            if not matches and lost:
+                raise self._refusal(lost)
+        submission = Submission(self.source.name, chosen.cells, flags=list(self.source.flags))
+        if rivals:
+            submission.flags.append(
+                Flag(
+                    f"Several files hold different answers. {chosen.file.label} was graded, "
+                    f"and not {_listing(rival.file for rival in rivals)}.",
+                    "Hand in only the one that should count.",
+                )
+            )
+        elif len(self.candidates) > 1:
+            submission.notes.append(f"Of the files handed in, {chosen.file.label} was graded.")
+        if lost:
+            flag = self._refusal(lost).flag
+            submission.flags.append(
+                Flag(f"{flag.reason} {chosen.file.label} was graded.", flag.fix)
+            )
+        if any(_CONFLICT_IN_CELL.search(c.source) for c in chosen.cells if "<<<<<<<" in c.source):
+            submission.flags.append(
+                Flag("A cell holds an unfinished merge conflict.", FINISH_MERGE)
+            )
+        self._add_extras(submission, chosen)
+        return submission
+
+    def _listed(self) -> Iterator[File]:
+        for file in self.source.files:
+            if file.kind == "folder" and not file.entries:
+                yield from files.walk(file, self.source.ignore)
+            else:
+                yield file
+
+    def _search(self, listed: Iterable[File], depth: int) -> None:
+        """Read all that might be the work. Other names are tried only if there is no such file."""
+        room = limits.FILES - len(self.files)
+        found = list(islice(listed, room + 1))
+        if len(found) > room:
+            raise Unreadable(
+                f"There are too many files: the limit is {limits.FILES:,}.", _ONLY_WHAT_IS_NEEDED
+            )
+        found = sorted((f for f in found if f.kind != "folder"), key=lambda file: file.parts)
+        self.files += found
+        work = [file for file in found if names.is_work(file.name)]
+        for file in sorted(work, key=lambda file: not names.is_notebook(file.name)):
+            self._try(file, depth)
+        if not self.candidates:
+            others = (file for file in found if not names.is_work(file.name))
+            for file in islice(others, 20):
+                self._try(file, depth)
+
+    def _try(self, file: File, depth: int) -> None:
+        try:
+            data = b"" if names.is_zip(file.name) else self._read(file)
+            if names.is_zip(file.name) or (names.is_work(file.name) and _is_plain_zip(data)):
+                self._search(self._unzipped(file, depth), depth + 1)
+                return
+            cells = read_cells(file.name, data)
+            self.characters_left -= sum(len(cell.source) + 100 for cell in cells)
+            if self.characters_left < 0:
+                self.bytes_left = 0
+            self.candidates.append(Candidate(file, cells))
+        except Unreadable as refusal:
+            # A copy, as the traceback would keep the file's content alive.
+            self.failures.append((file, type(refusal)(*refusal.args)))
+
+    def _unzipped(self, archive: File, depth: int) -> Iterator[File]:
+        if depth >= limits.ZIP_DEPTH:
+            raise Unreadable(f"The zips are nested more than {limits.ZIP_DEPTH} deep.")
+        # An index is slow to read, so no zip is free.
+        self._spend(max(archive.size if archive.entries else 0, limits.ZIP_INDEX_BYTES))
+        prefix = archive.parts if depth or len(self.files) > 1 else ()
+        return (file.moved((*prefix, *file.parts)) for file in files.unzip(archive))
+
+    def _read(self, file: File) -> bytes:
+        files.require_small(file.size)
+        self._spend(file.size)
+        return files.read(file)
+
+    def _spend(self, size: int) -> None:
+        if size > self.bytes_left:
+            raise Unreadable(
+                "The submission is too large: there is too much to unpack and read.",
+                _ONLY_WHAT_IS_NEEDED,
+            )
+        self.bytes_left -= size
+
+    def _refusal(self, failures: list[tuple[File, Unreadable]]) -> Unreadable:
+        if not failures:
+            return Unreadable("The folder or zip is empty: it holds no notebook.")
+        file, refusal = min(
+            failures, key=lambda f: (not names.is_work(f[0].name), not names.is_document(f[0].name))
+        )
+        if len(self.files) == 1:
+            return refusal
+        return Unreadable(f"{file.label}: {refusal.flag.reason}", refusal.flag.fix)
+
+    def _add_extras(self, submission: Submission, chosen: Candidate) -> None:
+        """Add the files around the chosen one: code first, then small before large."""
+        home = chosen.file
+
+        def shared(file: File) -> int:
+            same = map(str.__eq__, home.parts[:-1], file.parts[:-1])
+            return sum(takewhile(bool, same))
+
+        extras = [
+            file
+            for file in self.files
+            if file is not home
+            and _container(file) == _container(home)
+            and (not names.is_notebook(file.name) or file.name in chosen.code)
+        ]
+        extras.sort(key=lambda file: (-shared(file), not names.is_script(file.name), file.size))
+        folders: set[str] = set()
+        left_out, room = [], limits.EXTRA_BYTES
+        for file in extras:
+            # What lies above the notebook's folder moves in beside it, unless the place is taken.
+            parts = [names.printable(part) for part in file.parts[shared(file) :]]
+            *parents, path = ("/".join(parts[: end + 1]) for end in range(len(parts)))
+            if path in folders or any(taken in submission.files for taken in (path, *parents)):
+                continue
+            if file.size > room or len(path.encode()) > 1000:
+                left_out.append(file)
+                continue
+            room -= file.size
+            try:
+                submission.files[path] = files.read(file)
+                folders.update(parents)
+            except Unreadable:
+                left_out.append(file)
+        if left_out:
+            reason = (
+                f"Left out, as links, damaged or over {limits.EXTRA_BYTES // MB} MB in all: "
+                f"{_listing(left_out)}."
+            )
+            if any(names.stem(file.name) in chosen.code for file in left_out[:100]):
+                submission.flags.append(Flag(reason, _ONLY_WHAT_IS_NEEDED))
+            else:
+                submission.notes.append(reason)
+
+
+def _container(file: File) -> object:
+    return (file.disk, file.entries[:-1]) if file.entries else None
+
+
+def _is_plain_zip(data: bytes) -> bool:
+    """Office files are zips too."""
+    return data.startswith(b"PK\3\4") and not re.search(rb"\[Content_Types\]|mimetypeapp", data)
+
+
+def _listing(found: Iterable[File]) -> str:
+    labels = [file.label for file in found]
+    return ", ".join(labels[:5]) + (f" and {len(labels) - 5} more" if labels[5:] else "")
