@@ -1,18 +1,24 @@
 """A student's Markdown and HTML as HTML that can only show text, tables and embedded images."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 
-import mistune
 import nh3
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
 
 from grader.report.maths import FORMULA, mathml
 
+HTML_LIMIT = 100_000
 TAG_LIMIT = 10_000
-STYLED_TAG_LIMIT = 50
 
-# An HTML parser reopens each unclosed tag of these kinds in every paragraph that follows.
-_STYLED_TAG = re.compile(r"<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]", re.I)
+# An HTML parser copies each unclosed tag of these kinds, attributes and all, into every paragraph
+# that follows: 100 kB can become gigabytes. Those with attributes become spans, which it leaves be.
+_COPIED_TAG = re.compile(
+    r"<(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/])", re.IGNORECASE
+)
 _CODE_OR_FORMULA = re.compile(
     r"(?<!`) (`++) [\s\S]*? (?<!`)\1(?!`) | \\\$ |" + FORMULA,
     re.VERBOSE,
@@ -39,44 +45,39 @@ _CLEANER = nh3.Cleaner(
     clean_content_tags={"script", "style", "title", "svg"},
     attributes={
         "*": set(),
-        "img": {"src", "alt"},
+        "img": {"src"},
         "ol": {"start"},
         "td": {"colspan", "rowspan"},
         "th": {"colspan", "rowspan"},
     },
     attribute_filter=_harmless,
+    set_tag_attribute_values={"img": {"alt": "An image"}},
     url_schemes={"data"},
 )
 
 
-class _Renderer(mistune.HTMLRenderer):
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        """Nothing in a report leads elsewhere, but a marker may want to know what was cited."""
-        return text if url.startswith("#") or text == url else f"{text} ({escape(url[:200])})"
-
-    def image(self, text: str, url: str, title: str | None = None) -> str:
-        if _EMBEDDED_IMAGE.fullmatch(url):
-            return f'<img src="{url}" alt="{escape(text)}">'
-        return f"<em>[image not included: {escape(url[:200])}]</em>"
-
-    def block_code(self, code: str, info: str | None = None) -> str:
-        return super().block_code(code)
+def _link_end(_renderer: RendererHTML, tokens: Sequence[Token], end: int, *_: object) -> str:
+    """Nothing in a report leads elsewhere, but a marker may want to know what was cited."""
+    start = next(tokens[i] for i in range(end, -1, -1) if tokens[i].type == "link_open")
+    address = str(start.attrs["href"])[:200]
+    return "" if start.markup == "autolink" or address.startswith("#") else f" ({escape(address)})"
 
 
-_MARKDOWN = mistune.create_markdown(
-    renderer=_Renderer(escape=False), plugins=["table", "strikethrough"]
-)
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_MARKDOWN.add_render_rule("link_open", lambda *_: "")
+_MARKDOWN.add_render_rule("link_close", _link_end)
 
 
 def html(source: str) -> str | None:
-    """Cleaned HTML, or None if the source has too many tags to clean quickly."""
-    if source.count("<") > TAG_LIMIT or len(_STYLED_TAG.findall(source)) > STYLED_TAG_LIMIT:
+    """Cleaned HTML, or None if the source is too large to clean quickly."""
+    if len(source) > HTML_LIMIT or source.count("<") > TAG_LIMIT:
         return None
-    return _CLEANER.clean(source)
+    page = _CLEANER.clean(_COPIED_TAG.sub("<span", source))
+    return page.replace('<img alt="An image">', "<em>[image not included]</em>")
 
 
 def markdown(source: str) -> str | None:
-    """Cleaned HTML, or None if the source is too tangled.
+    """Cleaned HTML, or None if the source makes too much of it.
 
     As in Jupyter, formulas are lifted out first, so that their `*`, `_` and `\\` stay theirs.
     """
@@ -89,8 +90,5 @@ def markdown(source: str) -> str | None:
         formulas[key] = mathml(match)
         return f"{_SLOT}{key}{_SLOT}"
 
-    try:
-        page = html(str(_MARKDOWN(_CODE_OR_FORMULA.sub(lift, source))))
-    except RecursionError:
-        return None
+    page = html(_MARKDOWN.render(_CODE_OR_FORMULA.sub(lift, source)))
     return page and _SLOTS.sub(lambda slot: formulas.pop(slot[1], ""), page)

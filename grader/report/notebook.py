@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import time
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -21,8 +22,9 @@ MARKDOWN_LIMIT = 20_000
 #: Characters of one report: first formatted, then plain, then left out.
 FORMATTED_LIMIT = 300_000
 PLAIN_LIMIT = 2_000_000
+#: CPU time after which the rest is plain too, for text made to slow a parser down.
+FORMATTING_SECONDS = 2
 
-_CACHED_LIMIT = 4_000
 _SIGNATURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8\xff", "image/svg+xml": b""}
 _IMAGE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
 
@@ -35,6 +37,7 @@ class Renderer:
     def __init__(self) -> None:
         self.formatted_left = FORMATTED_LIMIT
         self.plain_left = PLAIN_LIMIT
+        self.deadline = time.thread_time() + FORMATTING_SECONDS
 
     def cell(self, cell: Cell) -> Markup:
         if cell.kind == "markdown":
@@ -48,7 +51,7 @@ class Renderer:
         if kind in _SIGNATURES:
             return _image(kind, content)
         if kind == "text/html":
-            return self._with_images(markup.html, content, TEXT_LIMIT)
+            return self._with_images(markup.html, content, markup.HTML_LIMIT)
         if kind in ("text/markdown", "text/latex"):
             return self.markdown(content)
         content = _overwrite(content)
@@ -74,10 +77,11 @@ class Renderer:
         return Markup(_IMAGE_DATA.sub(lambda key: images.pop(key[0], ""), page))
 
     def _format(self, formatter: Formatter, source: str, limit: int) -> Markup:
-        if len(source) > min(limit, self.formatted_left):
+        if len(source) > min(limit, self.formatted_left) or time.thread_time() > self.deadline:
             return self._plain(source)
-        page = (_shared if len(source) <= _CACHED_LIMIT else _formatted)(formatter, source)
-        self.formatted_left -= len(source)
+        page = (_shared if len(source) <= MARKDOWN_LIMIT else _formatted)(formatter, source)
+        # Some short sources make long pages, and take as much time as long ones.
+        self.formatted_left -= max(len(source), len(page or "") // 10)
         return self._plain(source) if page is None else page
 
     def _plain(self, text: str) -> Markup:
@@ -92,7 +96,7 @@ def _formatted(formatter: Formatter, source: str) -> Markup | None:
 
 
 #: Most cells are the same for the whole class.
-_shared = lru_cache(maxsize=256)(_formatted)
+_shared = lru_cache(maxsize=512)(_formatted)
 
 
 def _code(source: str) -> str:
@@ -107,7 +111,7 @@ def _overwrite(text: str) -> str:
 
 
 def _coloured(text: str) -> str | None:
-    # Importing nbconvert takes as long as hundreds of reports, so only colour pays for it.
+    # Importing nbconvert takes as long as a whole class's reports, so only colour pays for it.
     from nbconvert.filters.ansi import ansi2html
 
     try:
