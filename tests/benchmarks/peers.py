@@ -49,10 +49,33 @@ def shell(programs: Path, line: str) -> list[str]:
     return ["sh", "-c", f". {shlex.quote(str(programs / 'activate'))} && {line}"]
 
 
+#: What `nbgrader autograde` and `nbgrader generate_feedback` do, with one start-up for both.
+NBGRADER_SHARE = """\
+import os
+import sys
+
+from nbgrader.converters import Autograde, GenerateFeedback
+from nbgrader.coursedir import CourseDirectory
+
+course = CourseDirectory(root=os.path.abspath(sys.argv[1]), assignment_id="race")
+Autograde(coursedir=course).start()
+GenerateFeedback(coursedir=course).start()
+"""
+
+GRADES = """
+    SELECT submitted_assignment.student_id, base_cell.name, grade.auto_score
+    FROM grade
+    JOIN base_cell ON base_cell.id = grade.cell_id
+    JOIN submitted_notebook ON submitted_notebook.id = grade.notebook_id
+    JOIN submitted_assignment ON submitted_assignment.id = submitted_notebook.assignment_id
+"""
+
+
 def lay_out_nbgrader(
     folder: Path, students: list[Student], programs: Path, processes: int
 ) -> list[list[str]]:
     """A course and a gradebook for each process, so that none waits for another's SQLite lock."""
+    write(folder / "share.py", NBGRADER_SHARE)
     commands = []
     for share in range(min(processes, len(students))):
         course = folder / f"share-{share}"
@@ -62,8 +85,7 @@ def lay_out_nbgrader(
         for student in students[share::processes]:
             path = course / "submitted" / student.name / "race/race.ipynb"
             write_notebook(path, submitted_cells(student, released["cells"]))
-        steps = "nbgrader autograde race --quiet && nbgrader generate_feedback race --quiet"
-        commands.append(shell(programs, f"cd {course.name} && {steps}"))
+        commands.append(shell(programs, f"python share.py {course.name}"))
     return commands
 
 
@@ -110,14 +132,6 @@ def read_nbgrader_scores(folder: Path) -> Scores:
                     scores.setdefault(student, Counter())[exercises[check]] += score
     return scores
 
-
-GRADES = """
-    SELECT submitted_assignment.student_id, base_cell.name, grade.auto_score
-    FROM grade
-    JOIN base_cell ON base_cell.id = grade.cell_id
-    JOIN submitted_notebook ON submitted_notebook.id = grade.notebook_id
-    JOIN submitted_assignment ON submitted_assignment.id = submitted_notebook.assignment_id
-"""
 
 OTTER_HEADER = """\
 import numpy as np
