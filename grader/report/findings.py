@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from grader.report.text import FIELD_LIMIT
-from grader.result import Check, Exercise, Failure, total
+from grader.result import Check, Exercise, Failure
 
 #: The most failures of one test that are explained in full.
 EXAMPLES = 3
@@ -13,11 +13,9 @@ _NUMBERS = re.compile(r"-?\d[-+\d.e, ]*")
 
 
 @dataclass
-class Finding:
-    """All the cases of one test."""
+class Finding(Exercise):
+    """The part of an exercise that one test checks, named by the test's title."""
 
-    title: str
-    checks: list[Check] = field(default_factory=list)
     #: The first case of each kind of failure.
     examples: list[Check] = field(default_factory=list)
     #: The other cases that failed.
@@ -27,20 +25,12 @@ class Finding:
     def passed(self) -> int:
         return len(self.checks) - len(self.examples) - len(self.repeats)
 
-    @property
-    def score(self) -> float:
-        return total([check.points for check in self.checks if check.failure is None])
-
-    @property
-    def max_score(self) -> float:
-        return total([check.points for check in self.checks])
-
 
 def findings(exercise: Exercise) -> list[Finding]:
     by_title: dict[str, Finding] = {}
     explained = set()
     for check in exercise.checks:
-        finding = by_title.setdefault(check.title, Finding(check.title))
+        finding = by_title.setdefault(check.title, Finding(check.title, []))
         finding.checks.append(check)
         if check.failure is None:
             continue
