@@ -1,0 +1,136 @@
+"""Grades a class on every core, and leaves a report for each submission and grades.csv."""
+
+import contextlib
+import gc
+import multiprocessing
+import os
+import resource
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader import report
+from grader.intake import Source, Unreadable, read_submission
+from grader.judge import Judge
+from grader.result import Grade, Result
+from grader.submission import Flag
+
+#: A test that meets an enormous answer gets a MemoryError, and not the machine's last byte.
+WORKER_MEMORY = 4 << 30
+WORKER_DIED = Flag("The grader's process died on this submission.", "Grade it again.")
+
+
+@dataclass
+class Job:
+    judge: Judge
+    out: Path
+
+    def grade(self, source: Source) -> Grade:
+        try:
+            return self.record(self._result(source))
+        except OSError:
+            raise  # the output folder cannot be written, which would be so for all the rest too
+        except Exception as error:
+            reason = f"The grader failed on this submission ({type(error).__name__})."
+            flag = Flag(reason, "Mark it by hand, and report this as a bug with the file.")
+            return self.record(self.judge.unscored(source.name, "error", flag))
+
+    def record(self, result: Result) -> Grade:
+        report.write_report(result, self.out / result.submission)
+        return Grade.of(result)
+
+    def _result(self, source: Source) -> Result:
+        try:
+            return self.judge.grade(read_submission(source, self.judge.answers))
+        except Unreadable as unreadable:
+            return self.judge.unscored(source.name, "unreadable", unreadable.flag)
+
+
+def grade_class(
+    judge: Judge,
+    sources: Sequence[Source],
+    out: Path,
+    workers: int,
+    on_graded: Callable[[], object] = lambda: None,
+) -> list[Grade]:
+    """One grade for each source, in order."""
+    report.warm_up()
+    judge.prove()
+    judge.release()
+    out.mkdir(parents=True, exist_ok=True)
+    # An interrupted batch must not leave an older table beside newer reports.
+    (out / "grades.csv").unlink(missing_ok=True)
+    job, waiting, graded = Job(judge, out), deque(sources), {}
+    while waiting:
+        suspects: deque[Source] = deque()
+        for grade in _in_parallel(job, waiting, min(workers, len(waiting)), suspects):
+            graded[grade.submission] = grade
+            on_graded()
+        for source in suspects:  # alone, so that only the one at fault is lost
+            alone = list(_in_parallel(job, deque([source]), 1, deque()))
+            lost = judge.unscored(source.name, "error", WORKER_DIED)
+            graded[source.name] = alone[0] if alone else job.record(lost)
+            on_graded()
+    grades = [graded[source.name] for source in sources]
+    report.write_grades(grades, list(judge.max_scores), out / "grades.csv")
+    return grades
+
+
+def _in_parallel(
+    job: Job, waiting: deque[Source], workers: int, suspects: deque[Source]
+) -> Iterator[Grade]:
+    """Empty `waiting`, unless a worker dies. Then what was under way moves to `suspects`."""
+    running: dict[Future[Grade], Source] = {}
+    with _pool(job, workers) as pool, contextlib.suppress(BrokenExecutor):
+        while waiting or running:
+            while waiting and len(running) < 2 * workers:
+                future = pool.submit(_grade, waiting[0])
+                running[future] = waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield future.result()
+                del running[future]
+    suspects.extend(running.values())
+
+
+@contextlib.contextmanager
+def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Workers are forks, so the tests are collected and the templates compiled only once."""
+    others = set(multiprocessing.active_children())
+    gc.freeze()
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _become_worker, (job,))
+    try:
+        yield pool
+    finally:
+        # Nothing is lost by killing them, even in mid-run: the zygote cleans up after each.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        pool.shutdown(cancel_futures=True)
+        gc.unfreeze()
+
+
+_job: Job
+
+
+def _become_worker(job: Job) -> None:
+    global _job
+    _job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, resource.RLIM_INFINITY))
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _grade(source: Source) -> Grade:
+    return _job.grade(source)

@@ -1,0 +1,73 @@
+"""How a class did, for the terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import mean, median
+
+from grader.result import Grade
+from grader.submission import Flag
+
+BAR_WIDTH = 30
+MAX_NAMES = 8
+BANDS = ("0–19%", "20–39%", "40–59%", "60–79%", "80–99%", "100%")
+
+
+def summarise(
+    title: str, grades: Sequence[Grade], max_scores: Mapping[str, float], out: Path, seconds: float
+) -> str:
+    statuses = Counter(grade.status for grade in grades)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    scored = [grade for grade in grades if grade.score is not None]
+    sections = [
+        [f"{title}: {counts} in {seconds:.1f} s"],
+        _distribution(scored) if scored and scored[0].max_score else [],
+        _pass_rates(scored, max_scores) if scored else [],
+        _to_look_at(grades),
+        [f"Grades:  {out / 'grades.csv'}", f"Reports: {out / '<submission>' / 'report.html'}"],
+    ]
+    return "\n\n".join("\n".join(map(_printable, lines)) for lines in sections if lines)
+
+
+def _distribution(grades: Sequence[Grade]) -> list[str]:
+    scores, most = [grade.score or 0 for grade in grades], grades[0].max_score
+    bands = Counter(int(round(5 * score / most, 9)) for score in scores)
+    tallest = max(bands.values())
+    return [
+        f"Scores out of {most:g}: mean {mean(scores):.1f}, median {median(scores):.1f}",
+        *(f"  {name:>6} {bands[i]:5} {_bar(bands[i] / tallest)}" for i, name in enumerate(BANDS)),
+    ]
+
+
+def _pass_rates(grades: Sequence[Grade], max_scores: Mapping[str, float]) -> list[str]:
+    width = max(map(len, max_scores))
+    rates = {
+        name: mean(grade.by_exercise[name] == most for grade in grades)
+        for name, most in max_scores.items()
+        if most
+    }
+    lines = [f"  {name:{width}} {rate:5.0%} {_bar(rate)}" for name, rate in rates.items()]
+    return ["Full marks by exercise", *lines]
+
+
+def _to_look_at(grades: Sequence[Grade]) -> list[str]:
+    """Each cause once, with everyone whom it affects."""
+    affected: dict[tuple[str, Flag], list[str]] = defaultdict(list)
+    for grade in grades:
+        for flag in grade.flags:
+            affected[grade.status, flag].append(grade.submission)
+    lines = ["Needs a look"] if affected else []
+    for (status, flag), names in sorted(affected.items(), key=lambda entry: -len(entry[1])):
+        more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+        lines.append(f"  {', '.join(names[:MAX_NAMES])}{more} ({status})")
+        lines += [f"    {flag.reason}", f"    Fix: {flag.fix}"]
+    return lines
+
+
+def _bar(share: float) -> str:
+    return "█" * round(BAR_WIDTH * share)
+
+
+def _printable(line: str) -> str:
+    """Students choose parts of these lines, and a terminal obeys control characters."""
+    return "".join(character if character.isprintable() else "?" for character in line).rstrip()

@@ -1,0 +1,82 @@
+"""What the text of a notebook says about marks that it lost, and about its written answers."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from grader.result import WrittenAnswer
+from grader.submission import Cell, Flag
+
+LACKS = {
+    "module": Flag(
+        "Marks were lost where the module `{}` is needed, which is not installed here.",
+        "If the course allows `{}`, install it beside the grader and grade again.",
+    ),
+    "version": Flag(
+        "Marks were lost where the code uses a part of `{}` that this version of it lacks.",
+        "Check whether the answer is right with the version of `{}` that the student has.",
+    ),
+    "file": Flag(
+        "Marks were lost where the file `{}` is needed, which is not here.",
+        "Put `{}` into the set's data folder, or hand it in with the notebook, and grade again.",
+    ),
+    "network": Flag(
+        "Marks were lost where the code needs the network, which is off while grading.",
+        "Check the answer by hand, or put what it downloads into the set's data folder.",
+    ),
+}
+WRONG_SET = Flag(
+    "The notebook has none of this set's answers, so it may be for another assignment.",
+    "Check that the right file was handed in.",
+)
+#: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
+MARKER = re.compile(r"^[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I | re.M)
+
+
+def lack_flags(lacks: Iterable[tuple[str, str]]) -> list[Flag]:
+    named = [(LACKS[kind], name[:80]) for kind, name in sorted(lacks)[:5] if kind in LACKS]
+    return [Flag(flag.reason.format(name), flag.fix.format(name)) for flag, name in named]
+
+
+def cell_defining(name: str, cells: Sequence[Cell], in_code: bool) -> int | None:
+    """The last cell whose text defines the name: in prose, with more than a signature."""
+    word = re.escape(name)
+    start = re.compile(rf"^[ \t]{{0,12}}(?:(def|class)[ \t]+{word}\b|{word}[ \t]*=[^=])", re.M)
+    for number, cell in reversed(list(enumerate(cells, 1))):
+        found = (cell.kind == "code") == in_code and start.search(cell.source)
+        if found and (in_code or not found[1] or "return " in cell.source[found.end() :]):
+            return number
+    return None
+
+
+def misplaced_code(name: str, number: int) -> Flag:
+    return Flag(
+        f"The code for `{name}` seems to be in cell {number}, a text cell, so it was not run.",
+        "Make it a code cell and grade again, or mark the answer by hand.",
+    )
+
+
+def is_for_another_set(names: Collection[str], cells: Sequence[Cell]) -> bool:
+    mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
+    return not any(mention.search(cell.source) for cell in cells)
+
+
+def written_answers(
+    points: Mapping[str, float], cells: Sequence[Cell]
+) -> tuple[list[WrittenAnswer], list[Flag]]:
+    """An answer runs from its marker to the next one, or to the end of the cell."""
+    texts: dict[str, str] = {}
+    for cell in cells if points else ():
+        parts = MARKER.split(cell.source) if cell.kind != "code" else []
+        for name, text in zip(parts[1::2], parts[2::2], strict=True):
+            key = name.strip("` ").replace("\\", "").casefold()
+            texts[key] = text.strip() or texts.get(key, "")  # an empty copy hides nothing
+    answers = [WrittenAnswer(name, points[name], texts.get(name.casefold())) for name in points]
+    flags = [
+        Flag(
+            f"No written answer follows a line “Answer ({answer.name}):”.",
+            "Look for the answer elsewhere in the notebook.",
+        )
+        for answer in answers
+        if not answer.text
+    ]
+    return answers, flags

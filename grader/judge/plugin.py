@@ -1,0 +1,129 @@
+"""The fixtures that tests use, and the running of one test case."""
+
+import contextlib
+import io
+import random
+import signal
+import threading
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pytest
+from _pytest.assertion import util as assertions
+
+from grader.judge.student import Caller, Student
+from grader.judge.suite import Case
+
+
+class Endless(BaseException):
+    """The test's own code, not the student's, is taking too long."""
+
+
+class Sandbox:
+    """What a test can know of a call besides its value."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Of the last call, measured from outside."""
+        return self._caller.session.cpu_seconds
+
+    @property
+    def printed(self) -> str:
+        """By the last call."""
+        return self._caller.session.printed
+
+    def type_in(self, *lines: object) -> None:
+        """Give replies to the `input()` calls that follow in this test."""
+        self._caller.typed = "".join(f"{line}\n" for line in lines)
+
+    def flag(self, reason: str) -> None:
+        """Ask a person to look at this submission. The test goes on."""
+        self._caller.flags.append(reason)
+
+
+class Plugin:
+    caller: Caller
+    case: Case
+    #: The operator and operands of the comparison in the assert that failed.
+    comparison: tuple[str, Any, Any] | None = None
+
+    @pytest.fixture(scope="session")
+    def student(self) -> Student:
+        return Student(self.caller)
+
+    @pytest.fixture(scope="session")
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.caller)
+
+    @pytest.fixture
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.case.seed)
+
+    def run(self, case: Case, following: Case | None, seconds: float) -> BaseException | None:
+        """None only if the test ran to its end. Fixtures that `following` shares stay set up.
+
+        These are the hooks that pytest's own runner calls, without the reports that it builds from
+        them: formatting one failure takes longer than grading a notebook.
+        """
+        self.case, self.comparison, item = case, None, case.item
+        item._initrequest()
+        random.seed(case.seed)
+        np.random.seed(case.seed % 2**32)
+        try:
+            with _cpu_limit(seconds):
+                try:
+                    case.hooks.pytest_runtest_setup(item=item)
+                    case.hooks.pytest_runtest_call(item=item)
+                finally:
+                    next_item = following and following.item
+                    case.hooks.pytest_runtest_teardown(item=item, nextitem=next_item)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return error
+        return None
+
+    def tear_down(self, case: Case) -> None:
+        with contextlib.suppress(Exception):
+            case.item.session._setupstate.teardown_exact(None)
+
+    @contextlib.contextmanager
+    def judging(self, caller: Caller) -> Iterator[None]:
+        def remember(operator: str, left: Any, right: Any) -> str:
+            self.comparison = operator, left, right
+            return "(comparison)"
+
+        self.caller = caller
+        saved, assertions._reprcompare = assertions._reprcompare, remember
+        try:
+            with (
+                warnings.catch_warnings(action="ignore"),
+                contextlib.redirect_stdout(io.StringIO()),
+            ):
+                # `return x == y` in place of an assert would pass everyone.
+                warnings.simplefilter("error", pytest.PytestReturnNotNoneWarning)
+                yield
+        finally:
+            assertions._reprcompare = saved
+
+
+@contextlib.contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # only it can take signals
+        yield
+        return
+    signal.signal(signal.SIGVTALRM, _stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _stop(*_: object) -> None:
+    raise Endless

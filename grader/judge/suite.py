@@ -1,0 +1,162 @@
+"""A set's tests: collected once by pytest, then run for one submission after another."""
+
+import contextlib
+import hashlib
+import inspect
+import io
+import math
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pluggy
+import pytest
+
+from grader.assignment import Assignment
+from grader.errors import UserError
+
+#: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
+#: failures by other means than raising.
+UNUSED_PLUGINS = """
+    terminal debugging unittest capture legacypath pastebin junitxml doctest cacheprovider setuponly
+    setupplan stepwise unraisableexception threadexception warnings logging faulthandler subtests
+""".split()
+RESERVED_NAMES = ("submission", "score", "max_score", "status", "reason")
+MARKER_EXAMPLE = '@pytest.mark.exercise("name", points=1)'
+
+
+@dataclass(frozen=True)
+class Case:
+    """One test, or one case of a parametrised test."""
+
+    item: pytest.Function
+    hooks: pluggy.HookRelay
+    exercise: str
+    title: str
+    label: str
+    points: float
+    public: bool
+    #: The tests' seed is secret. The student's code learns the other, so it derives from no secret.
+    seed: int
+    sandbox_seed: int
+
+
+class Suite:
+    def __init__(self, assignment: Assignment, plugin: object) -> None:
+        self._problems: list[str] = []
+        self._cleanup = contextlib.ExitStack()
+        try:
+            items = self._collect(assignment, plugin)
+            if self._problems:
+                raise UserError(f"The tests cannot be loaded. Correct this:\n{self._problems[0]}")
+            if not items:
+                raise UserError(
+                    f"{assignment.folder} has no tests. Write them in files named test_*.py, "
+                    f"each marked {MARKER_EXAMPLE}."
+                )
+            shares = Counter(map(_function_id, items))
+            self.cases = [_case(item, shares[_function_id(item)], assignment) for item in items]
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:  # a file that skips itself would silently take its points away
+            self._problems.append(f"{report.nodeid}\n{report.longreprtext}")
+
+    def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
+        folder = str(assignment.folder)
+        self._cleanup.enter_context(_imports_from(assignment))
+        arguments = [
+            *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
+            *("--import-mode=importlib", "--disable-plugin-autoload", "--strict-markers"),
+            *("-o", "markers=exercise\npublic", "-o", "norecursedirs=.* data"),
+            *(f"-pno:{name}" for name in UNUSED_PLUGINS),
+        ]
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                config = pytest.Config.fromdictargs({"verbose": 0, "tbstyle": "short"}, arguments)
+                self._cleanup.callback(config._ensure_unconfigure)
+                config.pluginmanager.register(self)
+                config.pluginmanager.register(plugin)
+                config._do_configure()
+                session = pytest.Session.from_config(config)
+                config.hook.pytest_sessionstart(session=session)
+                items = session.perform_collect()
+        except Exception as error:
+            self._problems.append(str(error))
+            return []
+        return [item for item in items if isinstance(item, pytest.Function)]
+
+
+def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
+    def arguments(name: Any, points: Any = 1) -> tuple[Any, Any]:
+        return name, points
+
+    marker = item.get_closest_marker("exercise")
+    try:
+        name, points = arguments(*marker.args, **marker.kwargs)  # type: ignore[union-attr]
+        valid = name.isprintable() and name not in ("", *RESERVED_NAMES) and 0 <= points < math.inf
+    except (AttributeError, TypeError):
+        valid = False
+    if not valid:
+        raise UserError(
+            f"{item.path}, line {item.function.__code__.co_firstlineno}: mark {item.originalname} "
+            f"with {MARKER_EXAMPLE}. Points are 0 or more, and the name is none of "
+            f"{', '.join(RESERVED_NAMES)}."
+        )
+    summary = " ".join((inspect.getdoc(item.function) or "").split("\n\n")[0].split())
+    return Case(
+        item,
+        item.ihook,
+        exercise=name,
+        title=summary or item.originalname.removeprefix("test_").replace("_", " ").capitalize(),
+        label=item.callspec.id if hasattr(item, "callspec") else "",
+        points=points / shares,
+        public=item.get_closest_marker("public") is not None,
+        seed=_number(assignment.seed or assignment.title, item.nodeid),
+        sandbox_seed=_number(item.nodeid) % 2**32,
+    )
+
+
+def _function_id(item: pytest.Function) -> tuple[object, ...]:
+    # A case with a marker of its own has points of its own.
+    return item.parent, item.originalname, id(item.get_closest_marker("exercise"))
+
+
+def _number(*words: str) -> int:
+    return int.from_bytes(hashlib.sha256(repr(words).encode()).digest()[:16])
+
+
+@contextlib.contextmanager
+def _imports_from(assignment: Assignment) -> Iterator[None]:
+    """Let tests import their neighbours and the course's `reference`, and forget both later."""
+    folders = [assignment.folder, assignment.reference.parent]
+    added = [str(folder) for folder in folders if str(folder) not in sys.path]
+    others = {
+        name: sys.modules.pop(name)
+        for name in list(sys.modules)
+        if name.partition(".")[0] == "reference" and not _is_from(name, assignment.reference)
+    }
+    before = set(sys.modules)
+    sys.path[:0] = added
+    try:
+        yield
+    finally:
+        sys.path[:] = [entry for entry in sys.path if entry not in added]
+        for name in sys.modules.keys() - before:
+            if _is_from(name, assignment.folder) or _is_from(name, assignment.reference):
+                del sys.modules[name]
+        sys.modules.update(others)
+
+
+def _is_from(module: str, folder: Path) -> bool:
+    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    return isinstance(file, str) and Path(file).is_relative_to(folder)

@@ -1,0 +1,136 @@
+"""Which statement bound which name, to tell what else in a notebook an answer depends on."""
+
+import builtins
+import dis
+import errno
+import re
+import socket
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PureWindowsPath
+from types import CodeType, ModuleType
+from typing import Any
+
+import numpy as np
+
+#: A statement's cell, line and column.
+Step = tuple[int, int, int]
+#: Something that the student had and this machine lacks: its kind (see `lack_behind`) and its name.
+Lack = tuple[str, str]
+
+#: Values that consult no global when they are used.
+INERT = (int, float, str, np.generic, np.ndarray, ModuleType)
+UNBOUND = object()
+
+
+@dataclass
+class Statement:
+    step: Step
+    code: CodeType
+    lack: Lack | None
+
+    @cached_property
+    def reads(self) -> set[str]:
+        return set(_names(self.code, ("LOAD_GLOBAL", "LOAD_NAME")))
+
+
+@dataclass(frozen=True)
+class Binding:
+    statement: Statement
+    replaces: bool = False
+    is_callable: bool = False
+    is_inert: bool = False
+
+
+class History:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._before = dict(namespace)
+        self._bindings: dict[str, list[Binding]] = defaultdict(list)
+
+    def record(self, step: Step, code: CodeType, error: BaseException | None) -> None:
+        before, now = self._before, dict(self._namespace)
+        self._before = now
+        statement = Statement(step, code, lack_behind(error))
+        changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
+        for name in [*changed, *before.keys() - now.keys()]:
+            value = now.get(name)
+            replaces = name in before or name in vars(builtins)
+            binding = Binding(statement, replaces, callable(value), issubclass(type(value), INERT))
+            self._bindings[name].append(binding)
+        if error:  # what it would have bound or filled depends on it too
+            filled = [name for name in statement.reads if type(now.get(name)) in (list, dict, set)]
+            for name in [*_names(code, ("STORE_NAME",)), *filled, *_wildcard(code)]:
+                self._bindings[name].append(Binding(statement))
+
+    def rebindings(self, answers: Iterable[str]) -> list[tuple[Step, str]]:
+        """Where an answer, or something it uses, was rebound after the last answer was defined."""
+        definitions = {
+            name: binding.statement
+            for name in answers
+            for binding in self._bindings[name]
+            if binding.is_callable
+        }
+        if not definitions:
+            return []
+        defined = max(statement.step for statement in definitions.values())
+        reads = {name for statement in definitions.values() for name in statement.reads}
+        found = {
+            binding.statement.step: name
+            for name in sorted(self._reach(reads, through_data=False) | definitions.keys())
+            for binding in self._bindings[name]
+            if binding.replaces and binding.statement.step > defined
+        }
+        return sorted(found.items())
+
+    def lacks(self, answers: Iterable[str]) -> list[Lack]:
+        """What was lacking for the statements that the answers depend on."""
+        names = self._reach(answers, through_data=True)
+        if any(name not in self._namespace and name not in vars(builtins) for name in names):
+            names.add("*")
+        statements = [binding.statement for name in names for binding in self._bindings[name]]
+        return sorted({statement.lack for statement in statements if statement.lack})
+
+    def _reach(self, start: Iterable[str], through_data: bool) -> set[str]:
+        reached, pending = set(), list(start)
+        while pending:
+            if (name := pending.pop()) not in reached:
+                reached.add(name)
+                for binding in self._bindings[name]:
+                    if through_data or not binding.is_inert:
+                        pending.extend(binding.statement.reads)
+        return reached
+
+
+def lack_behind(error: BaseException | None) -> Lack | None:
+    for _ in range(5):  # libraries wrap the error that matters
+        match error:
+            case None:
+                break
+            case ImportError() if error.name:
+                missing = isinstance(error, ModuleNotFoundError)
+                return "module" if missing else "version", error.name
+            case AttributeError(obj=ModuleType()) if re.search("removed|deprecated", str(error)):
+                return "version", error.obj.__name__  # type: ignore[attr-defined]
+            case FileNotFoundError():
+                # numpy gives the name in its message only.
+                path = error.filename or str(error).removesuffix(" not found.")
+                return "file", PureWindowsPath(str(path)).name
+            case socket.gaierror() | OSError(errno=errno.ENETUNREACH):
+                return "network", ""
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _names(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:
+    yield from (op.argval for op in dis.get_instructions(code) if op.opname in operations)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant, operations)
+
+
+def _wildcard(code: CodeType) -> set[str]:
+    """Holds "*" after `from module import *`, which could have bound any name."""
+    return {"*"} if ("*",) in code.co_consts else set()

@@ -1,0 +1,33 @@
+"""Makes unseeded randomness repeat, so that a regrade gives the same score."""
+
+import os
+import random
+from typing import Any
+
+import numpy as np
+
+_entropy = random.Random(0)
+_seed = random.Random.seed
+
+
+def install() -> None:
+    # Where default_rng(), RandomState() and Random() would ask the operating system.
+    vars(np.random.bit_generator)["randbits"] = _entropy.getrandbits
+    random.Random.seed = _seed_repeatably  # type: ignore[method-assign]
+    random.seed = random._inst.seed
+    os.register_at_fork(after_in_child=random.seed, after_in_parent=_move_on)
+
+
+def restart(seed: int) -> None:
+    _seed(_entropy, seed)
+    random.seed()
+    np.random.seed(_entropy.getrandbits(32))
+
+
+def _seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
+    _seed(self, _entropy.getrandbits(64) if a is None else a, version)
+
+
+def _move_on() -> None:
+    """So that no two children draw the same numbers."""
+    _seed(_entropy, _entropy.getrandbits(128))

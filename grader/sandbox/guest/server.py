@@ -1,0 +1,207 @@
+"""Answers the session: runs the notebook's cells, then calls into what they defined.
+
+Requests, each followed by its replies:
+
+    cells     setup, cells, files, steps to skip, step to stop at -> step..., done
+    do        ticket, seed, typed text, operation, arguments     -> callback..., value or raised
+    hold      -> holding; each descriptor sent from then on gets a fork: ready there, ended here
+"""
+
+import builtins
+import importlib
+import io
+import operator
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.sandbox.channel import Channel
+from grader.sandbox.codec import Reference, decode, encode
+from grader.sandbox.guest import colab, parallel, paths, plots, seeds
+from grader.sandbox.guest.history import History, Step, lack_behind
+from grader.sandbox.guest.outputs import headline, own_lines
+from grader.sandbox.guest.shell import Shell
+
+#: Run in the zygote, so that no run pays for a first import, first plot or first traceback.
+WARM_UP = """
+%matplotlib inline
+import collections, fractions, itertools, math, numpy as np, matplotlib.pyplot as plt
+x = np.unique(np.random.default_rng(0).normal(size=9))
+print(x, np.median(x), np.allclose(x, x))
+plt.scatter(x, x, c=x, label="data"); plt.plot(x, x, "k--"); plt.axvline(0); plt.legend()
+plt.title("title"); plt.xlabel("x"); plt.ylabel("y")
+x
+"""
+
+
+class TimeLimit(BaseException):
+    """Not an Exception, so that `except Exception` lets it through."""
+
+
+class Guest:
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._lent: list[Any] = []
+        self._talking = threading.RLock()
+        self._operations: dict[str, Callable[..., Any]] = {
+            "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
+            "call": lambda function, args, kwargs: function(*args, **kwargs),
+            "getattr": getattr,
+            "setattr": setattr,
+            "getitem": operator.getitem,
+            "setitem": operator.setitem,
+            "len": len,
+            "iter": iter,
+            "next": next,
+            "str": str,
+            "float": float,
+            "array": np.asarray,
+            "explain": lambda names: (shell.history.rebindings(names), shell.history.lacks(names)),
+        }
+
+    def move_into(self, folder: Path) -> None:
+        os.chdir(folder)
+        self._shell.folder = tempfile.tempdir = str(folder)
+        os.environ.update(HOME=str(folder), TMPDIR=str(folder), MPLCONFIGDIR=str(folder))
+        sys.path.insert(0, str(folder))
+        sys.argv[:] = ["notebook"]
+        sys.dont_write_bytecode = True
+
+    def serve(self, connection: socket.socket) -> None:
+        self._channel = Channel(connection)
+        signal.signal(signal.SIGXCPU, self._interrupt)
+        while True:
+            self._handle(self._receive())
+
+    def _handle(self, request: tuple[Any, ...]) -> None:
+        handlers: dict[str, Callable[..., None]]
+        handlers = {"cells": self._run_cells, "do": self._do, "hold": self._hold}
+        handlers[request[0]](*request[1:])
+
+    def _run_cells(
+        self,
+        setup: str,
+        cells: list[tuple[int, str]],
+        files: list[str],
+        skipped: set[Step],
+        stop: Step | None,
+    ) -> None:
+        shell = self._shell
+        last_cell = 0
+
+        def may_take(step: Step) -> bool:
+            nonlocal last_cell
+            if step in skipped or (stop and step >= stop):
+                return False
+            self._send("step", step, last_cell, shell.outputs.take())
+            last_cell = step[0]
+            return True
+
+        seeds.restart(0)
+        paths.offer(shell.folder, files)
+        shell.may_take = may_take
+        shell.history = History(shell.user_ns)
+        for number, source in [(0, setup), *cells]:
+            shell.run_numbered_cell(number, source)
+        plots.drawing = False
+        shell.may_take = lambda step: True
+        moved = {asked: os.path.relpath(given, shell.folder) for asked, given in paths.used.items()}
+        self._send("done", moved, last_cell, shell.outputs.take())
+
+    def _do(self, ticket: int, seed: int | None, typed: str | None, name: str, args: Any) -> None:
+        shell = self._shell
+        if seed is not None:
+            seeds.restart(seed)
+        if typed is not None:
+            sys.stdin = io.StringIO(typed)
+        shell.outputs.restart()
+
+        def answer() -> bytes:
+            value = self._operations[name](*args)
+            return encode(("value", ticket, self._printed(), value), self._lend)
+
+        try:
+            self._channel.send(shell.guarded(answer))
+        except BaseException as error:
+            kinds = [kind.__name__ for kind in type(error).__mro__]
+            described = kinds, headline(error), own_lines(error, shell.folder), lack_behind(error)
+            self._send("raised", ticket, self._printed(), described)
+        if plots.are_open():
+            plots.discard()
+
+    def _hold(self) -> None:
+        self._send("holding")
+        while descriptors := socket.recv_fds(self._channel.socket, 1, 1)[1]:
+            connection = socket.socket(fileno=descriptors[0])
+            if (pid := os.fork()) == 0:
+                self._channel.socket.close()
+                self._channel = Channel(connection)
+                self._send("ready", os.getpid())
+                return
+            connection.close()
+            self._send("ended", os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+    def _call_back(self, key: int | str, *args: Any, **kwargs: Any) -> Any:
+        with self._talking:
+            self._send("callback", key, args, kwargs)
+            while (reply := self._receive())[0] == "do":  # the callback is using one of ours
+                self._handle(reply)
+        if reply[0] == "raise":
+            raise getattr(builtins, reply[1], Exception)(reply[2])
+        return reply[1]
+
+    def _lend(self, value: Any) -> Reference:
+        self._lent.append(value)
+        return Reference(True, len(self._lent) - 1, type(value).__name__)
+
+    def _borrow(self, reference: Reference) -> Any:
+        if not reference.in_sandbox:
+            return lambda *args, **kwargs: self._call_back(reference.key, *args, **kwargs)
+        if isinstance(reference.key, str):
+            return self._shell.user_ns.get(reference.key)
+        return self._lent[reference.key]
+
+    def _printed(self) -> str:
+        return "".join([text for kind, text in self._shell.outputs.take() if kind == "stdout"])
+
+    def _interrupt(self, *_: object) -> None:
+        if self._shell.interruptible:
+            raise TimeLimit("this took too long and was stopped here")
+
+    def _send(self, *message: Any) -> None:
+        self._channel.send(encode(message, self._lend))
+
+    def _receive(self) -> tuple[Any, ...]:
+        return tuple(decode(self._channel.receive(), self._borrow))
+
+
+def prepare(preload: list[str]) -> Guest:
+    """Everything that can be done once, before any fork."""
+    shell = Shell.start()
+    for part in seeds, parallel, paths, colab:
+        part.install()
+    plots.install(shell)
+    for module in preload:
+        importlib.import_module(module)
+    untouched = dict(shell.user_ns)
+    shell.may_take, shell.history = lambda step: True, History(shell.user_ns)
+    shell.run_numbered_cell(0, WARM_UP)
+    shell.outputs.take()
+    shell.user_ns.clear()
+    shell.user_ns.update(untouched)
+    warnings.showwarning = _show_warning
+    return Guest(shell)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    """Without the file that raised it, which would be a path on the grader's machine."""
+    print(f"{category.__name__}: {message}", file=sys.stderr)

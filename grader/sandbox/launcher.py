@@ -1,0 +1,136 @@
+"""The grader's side of the zygote. Importing this is cheap, so the zygote can start first."""
+
+import json
+import os
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from grader.errors import UserError
+from grader.sandbox.limits import Limits
+
+WAY_OUT = (
+    "Grade on Linux 5.13 or later with Landlock and seccomp on: a current Ubuntu, Debian or "
+    "Fedora, WSL2 on Windows, or a Linux container or virtual machine on macOS."
+)
+
+#: A run sees these variables and no others. They make it repeatable and keep it from waiting.
+ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONHASHSEED": "0",
+    "PYTHONBREAKPOINT": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    "JOBLIB_MULTIPROCESSING": "0",
+    "PIP_NO_INDEX": "1",
+    "USER": "student",
+}
+#: Without these, some machines cannot start Python or get wrong sums from numpy.
+INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+class SandboxError(Exception):
+    """The sandbox failed, which is never the student's fault."""
+
+
+def landlock_abi() -> int:
+    """The kernel's Landlock version. Raises UserError where student code cannot be confined."""
+    try:
+        if sys.platform != "linux":
+            raise OSError(f"it needs Linux, and this is {sys.platform}")
+        import py_landlock
+
+        return py_landlock.get_abi_version()
+    except Exception as error:
+        raise cannot_confine(error) from error
+
+
+def cannot_confine(cause: object) -> UserError:
+    return UserError(f"Student code cannot be confined on this machine: {cause}. {WAY_OUT}")
+
+
+class Zygote:
+    """Starts warming up at once. Forks of this process may share it, each with its own `Lane`."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        preload: Sequence[str],
+        secrets: Iterable[Path] = (),
+        abi: int | None = None,
+    ) -> None:
+        """`secrets` stay unreadable even inside the Python installation. `abi` asks for an older
+        Landlock than the kernel has."""
+        self.abi = min(abi or sys.maxsize, landlock_abi())
+        self.limits = limits
+        self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
+        self.secrets = [*secrets, self.home]
+        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        settings = {"socket": theirs.fileno(), "limits": asdict(limits), "preload": list(preload)}
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "grader.sandbox.zygote", json.dumps(settings)],
+                env=_environment(self.home),
+                cwd=self.home,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C must not reach it: it is the one that cleans up
+            )
+
+    @cached_property
+    def import_path(self) -> list[str]:
+        """Waits until the zygote is warm."""
+        reply = self.control.recv(2**20)
+        if not reply:
+            raise cannot_confine(self.complaint())
+        if "error" in (state := json.loads(reply)):
+            raise UserError(
+                f"The modules in the set's `preload` list did not load ({state['error']}). "
+                "Install them beside the grader, or correct the list in assignment.toml."
+            )
+        return list(state["path"])
+
+    def complaint(self) -> str:
+        """The last thing that the zygote or a fork of it said before it could be confined."""
+        assert self._process.stderr
+        os.set_blocking(self._process.stderr.fileno(), False)
+        said = (self._process.stderr.read() or b"").decode(errors="replace").strip()
+        return said.rpartition("\n")[2] or "the sandbox's process ended without a word"
+
+    def close(self) -> None:
+        """Returns when every run is dead and its folder is gone. Close each lane first."""
+        self.control.shutdown(socket.SHUT_RDWR)
+        self.control.close()
+        self._process.communicate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _environment(home: Path) -> dict[str, str]:
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return {
+        **ENVIRONMENT,
+        **{name: os.environ[name] for name in INHERITED if name in os.environ},
+        "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "HOME": str(home),
+        "TMPDIR": str(home),
+        # Listing the fonts takes matplotlib seconds, so the list outlives the batch.
+        "MPLCONFIGDIR": os.path.join(cache, "shatterproof", "matplotlib"),
+    }

@@ -1,0 +1,31 @@
+"""What one submission may use."""
+
+from dataclasses import dataclass
+
+MAX_PROCESSES = 64
+MAX_THREADS = 256
+MAX_OPEN_FILES = 512
+MAX_SCRATCH_FILES = 10_000
+MAX_CELL_TEXT = 20_000
+MAX_OUTPUT_CHARACTERS = 16_000_000
+MAX_OUTPUTS = 5_000
+#: The exit status by which a run says that it has no memory left.
+OUT_OF_MEMORY = 77
+
+
+@dataclass(frozen=True)
+class Limits:
+    #: CPU time for one cell or one call, over all of its threads and processes.
+    cell_seconds: float = 30
+    memory_mb: int = 2048
+    disk_mb: int = 256
+
+    @property
+    def short_seconds(self) -> float:
+        """What is left to code that follows a time-out: enough for all but slow work."""
+        return max(self.cell_seconds / 10, 0.1)
+
+    @property
+    def total_seconds(self) -> float:
+        """For all cells together, and again for each exercise, so none can starve another."""
+        return max(self.cell_seconds * 10, 30)

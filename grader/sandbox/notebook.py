@@ -1,0 +1,136 @@
+"""Runs a notebook's cells so that a statement that hangs or crashes costs only itself.
+
+Code that takes too long is interrupted, as a student would do. If that fails, or the process dies,
+the notebook starts again without the statement at fault.
+"""
+
+import signal
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.result import Output
+from grader.sandbox import codec
+from grader.sandbox.lane import Lane
+from grader.sandbox.launcher import SandboxError
+from grader.sandbox.limits import MAX_OUTPUT_CHARACTERS, MAX_OUTPUTS, OUT_OF_MEMORY, Limits
+from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden, out_of_memory
+from grader.submission import Cell
+
+#: A statement's cell, line and column. Cell 0 is the set's own `setup`.
+Step = tuple[int, int, int]
+START = (0, 0, 0)
+MAX_RESTARTS = 20
+
+
+@dataclass
+class Transcript:
+    """What one pass over the cells showed."""
+
+    outputs: dict[int, list[Output]] = field(default_factory=lambda: defaultdict(list))
+    #: Paths that do not exist here, and the files that were read in their place.
+    moved_files: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0.0
+    size: int = 0
+    count: int = 0
+
+    def add(self, cell: int, outputs: list[tuple[str, str]]) -> None:
+        for kind, content in outputs:
+            if self.count < MAX_OUTPUTS and self.size + len(content) <= MAX_OUTPUT_CHARACTERS:
+                self.size, self.count = self.size + len(content), self.count + 1
+                self.outputs[cell].append(Output(_text(kind)[:40], _text(content)))
+
+
+class Notebook:
+    def __init__(
+        self, lane: Lane, setup: str, cells: Sequence[Cell], files: Mapping[str, bytes]
+    ) -> None:
+        self._lane, self._setup, self._files = lane, setup, files
+        self._code = [(n, cell.source) for n, cell in enumerate(cells, 1) if cell.kind == "code"]
+        self._slow: set[Step] = set()
+        self._skipped: set[Step] = set()
+        self._step: Step = START
+        #: What went wrong where. Each text finishes the sentence "This line ...".
+        self.mishaps: dict[Step, str] = {}
+        #: Where we stopped trying, if the notebook would not run to its end.
+        self.given_up_at: Step | None = None
+
+    def run(self, stop: Step | None = None) -> tuple[Warden, Transcript]:
+        """A live run in the state before `stop`, or else after the last cell."""
+        restarts, wasted = 0, 0.0
+        while True:
+            warden = Warden(self._lane, self._files)
+            try:
+                return warden, self._follow(warden, stop)
+            except (Ended, Overtime, Breach) as error:
+                wasted += warden.clock()
+                self.mishaps[self._step] = describe(error, warden.close(), self._lane.limits)
+            except BaseException:
+                warden.close()
+                raise
+            self._skipped.add(self._step)
+            restarts += 1
+            if self.given_up_at == START:
+                raise SandboxError("a run with no cells in it failed")
+            if restarts >= MAX_RESTARTS or wasted > 2 * self._lane.limits.total_seconds:
+                # If stopping there does not help either, run nothing at all.
+                self.given_up_at = START if self.given_up_at else self._step
+
+    def _follow(self, warden: Warden, stop: Step | None) -> Transcript:
+        limits, channel, transcript = self._lane.limits, warden.channel, Transcript()
+        stop = min(filter(None, (stop, self.given_up_at)), default=None)
+        request = "cells", self._setup, self._code, list(self._files), self._skipped, stop
+        deadline = Deadline(limits.cell_seconds, warden.tree.leader)
+        self._step, cell_ends = START, limits.cell_seconds
+        warden.send(channel, codec.encode(request), deadline)
+        while True:
+            message = warden.receive(channel, deadline)
+            if deadline.passed:
+                self._slow.add(self._step)
+                self.mishaps[self._step] = too_slow(limits)
+            now = warden.clock()
+            try:
+                kind, detail, cell, outputs = codec.decode(message)
+                transcript.add(int(cell), outputs)
+                if kind == "done":
+                    moved = list(detail.items())[:10]
+                    transcript.moved_files = {_text(a)[:200]: _text(b)[:200] for a, b in moved}
+                    transcript.seconds = now
+                    return transcript
+                step = (int(detail[0]), int(detail[1]), int(detail[2]))
+            except Exception as error:
+                raise Ended from error
+            if step[0] > self._step[0]:
+                cell_ends = now + (limits.cell_seconds if now < limits.total_seconds else 0)
+            if step in self._slow:
+                cell_ends = now
+            self._step = step
+            if now > 2 * limits.total_seconds:
+                raise Overtime
+            deadline = Deadline(max(cell_ends, now + limits.short_seconds), deadline.pid)
+
+
+def describe(error: Exception, status: int | None, limits: Limits) -> str:
+    """Finishes the sentence "Your code ...", given the exit status of its process."""
+    if isinstance(error, Overtime):
+        return too_slow(limits)
+    if isinstance(error, Breach):
+        return str(error)
+    if status == OUT_OF_MEMORY:
+        return out_of_memory(limits.memory_mb)
+    if status is not None and status >= 0:
+        return f"ended the Python process (exit status {status})"
+    if status in (-signal.SIGSEGV, -signal.SIGBUS):
+        return "crashed Python (a segmentation fault, as very deep recursion can cause)"
+    return "crashed Python or cut it off from the grader"
+
+
+def too_slow(limits: Limits) -> str:
+    return f"did not finish in time (the limit is {limits.cell_seconds:g} s)"
+
+
+def _text(value: Any) -> str:
+    if type(value) is not str:
+        raise TypeError("not text")
+    return value

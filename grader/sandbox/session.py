@@ -1,0 +1,190 @@
+"""A finished notebook that can be called into, and is put back as it was after a mishap."""
+
+import contextlib
+import itertools
+import signal
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from grader.sandbox import codec
+from grader.sandbox.channel import Channel
+from grader.sandbox.lane import Lane
+from grader.sandbox.notebook import Notebook, Step, describe, too_slow
+from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden
+
+#: A fork costs more than most notebooks do, and is wasted unless a call goes wrong. So a notebook
+#: that is quicker than this is called directly, and run again if one does.
+QUICK_SECONDS = 0.25
+
+
+@dataclass(eq=False)
+class Lost(Exception):
+    """No answer came, and the process is gone. `how` finishes the sentence "Your code ..."."""
+
+    how: str
+    out_of_time: bool = False
+    traceback: str = ""
+
+
+@dataclass(eq=False)
+class Raised(Exception):
+    """The student's code raised an exception, and says this about it."""
+
+    kinds: list[str]
+    headline: str
+    traceback: str
+    lack: tuple[str, str] | None
+
+
+class Session:
+    def __init__(self, lane: Lane, notebook: Notebook) -> None:
+        self._limits, self._notebook = lane.limits, notebook
+        self._stop: Step | None = None
+        self._tickets = itertools.count()
+        self._warden: Warden | None = None
+        #: Where requests go: the run's first process, or a fork that it `_holds` the state for.
+        self._server: tuple[Channel, int] | None = None
+        self._holds = False
+        #: Counts replacements of the process. Objects of an earlier one are gone.
+        self.generation = 0
+        self.printed = ""
+        self.seconds_used = 0.0
+        self._cpu_at_start = 0.0
+        self._warden, self.transcript = notebook.run()
+        self._wants_fork = self.transcript.seconds > QUICK_SECONDS
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Since the last request began."""
+        return self._warden.tree.cpu_seconds() - self._cpu_at_start if self._warden else 0.0
+
+    def rewind(self, stop: Step | None) -> None:
+        """From now on, be the notebook as it stood before `stop`, or at its end."""
+        if stop != self._stop:
+            self._stop = stop
+            self.close()
+
+    def request(
+        self,
+        operation: tuple[int | None, str | None, str, tuple[Any, ...]],
+        seconds: float,
+        lend: codec.Lend | None = None,
+        borrow: codec.Borrow | None = None,
+        call_back: Callable[..., tuple[Any, ...]] | None = None,
+    ) -> Any:
+        """The value of a seed, typed text, operation and arguments. Raises `Raised` or `Lost`."""
+        ticket = next(self._tickets)
+        message = codec.encode(("do", ticket, *operation), lend)
+        try:
+            warden, channel, pid = self._connect()
+            started = warden.clock()
+            self._cpu_at_start = warden.tree.cpu_seconds()
+            deadline = Deadline(started + seconds, pid)
+            try:
+                while True:
+                    warden.send(channel, message, deadline)
+                    kind, key, first, second = _reply(warden.receive(channel, deadline), borrow)
+                    if kind != "callback" or not call_back:
+                        break
+                    message = codec.encode(call_back(key, first, second), lend)
+            finally:
+                self.seconds_used += warden.clock() - started
+            if type(key) is not int or key != ticket or type(first) is not str:
+                raise Ended
+            self.printed = first
+            raised = None if kind == "value" else _raised(second)
+        except (Ended, Overtime, Breach) as error:
+            status = self._replace(whole_run=isinstance(error, Breach))
+            raise Lost(describe(error, status, self._limits), isinstance(error, Overtime)) from None
+        except BaseException:  # a callback failed, and the guest is still waiting for it
+            self.close()
+            raise
+        if deadline.passed:
+            self._replace()
+            raise Lost(too_slow(self._limits), True, raised.traceback if raised else "")
+        if raised:
+            raise raised
+        return second
+
+    def close(self) -> int | None:
+        """End the run, if there is one, and give its exit status. A request starts another."""
+        self._let_go()
+        warden, self._warden, self._holds = self._warden, None, False
+        return warden.close() if warden else None
+
+    def _connect(self) -> tuple[Warden, Channel, int]:
+        if not self._warden:
+            self._warden, _ = self._notebook.run(self._stop)
+            self._wants_fork = True
+        warden = self._warden
+        if not self._server:
+            warden.tree.refresh()
+            # A fork has only one thread, so a pool that a cell left running would hang in it.
+            if self._holds or (self._wants_fork and len(warden.tree.threads()) == 1):
+                self._server = self._fork(warden)
+            else:
+                self._server = warden.channel, warden.tree.leader
+        return warden, *self._server
+
+    def _fork(self, warden: Warden) -> tuple[Channel, int]:
+        deadline = self._short_deadline(warden)
+        if not self._holds:
+            warden.send(warden.channel, codec.encode(("hold",)), deadline)
+            warden.receive(warden.channel, deadline)
+            self._holds = True
+        ours, theirs = socket.socketpair()
+        try:
+            with theirs:
+                socket.send_fds(warden.channel.socket, [b"F"], [theirs.fileno()])
+            _, pid = codec.decode(warden.receive(channel := Channel(ours), deadline))
+            warden.tree.refresh()
+            if type(pid) is not int or pid not in warden.tree.members:
+                raise Ended
+        except (OSError, ValueError, TypeError) as error:
+            ours.close()
+            raise Ended from error
+        return channel, pid
+
+    def _replace(self, whole_run: bool = False) -> int | None:
+        """Be rid of the serving process and all that it started, and give its exit status."""
+        warden = self._warden
+        if whole_run or not (warden and self._holds and self._server):
+            return self.close()
+        for _ in range(2):  # a fork that was allowed a moment ago shows up the second time
+            warden.tree.refresh()
+            for pid in warden.tree.members - {warden.tree.leader}:
+                warden.tree.signal(pid, signal.SIGKILL)
+        self._let_go()
+        with contextlib.suppress(Ended, Overtime, Breach, ValueError, TypeError):
+            _, status = codec.decode(warden.receive(warden.channel, self._short_deadline(warden)))
+            return int(status)
+        return self.close()
+
+    def _let_go(self) -> None:
+        self.generation += 1
+        if self._server and self._holds:
+            self._server[0].socket.close()
+        self._server = None
+
+    def _short_deadline(self, warden: Warden) -> Deadline:
+        return Deadline(warden.clock() + self._limits.short_seconds + 2, warden.tree.leader)
+
+
+def _reply(message: bytes, borrow: codec.Borrow | None) -> tuple[str, Any, Any, Any]:
+    try:
+        reply = codec.decode(message, borrow)
+    except ValueError as error:
+        raise Ended from error
+    if type(reply) is not tuple or len(reply) != 4 or type(reply[0]) is not str:
+        raise Ended
+    return reply
+
+
+def _raised(description: Any) -> Raised:
+    match description:
+        case (list(kinds), str(headline), str(traceback), None | (str(), str()) as lack):
+            kinds = [kind for kind in kinds if type(kind) is str]
+            return Raised(kinds, headline[:2000], traceback[:4000], lack)
+    raise Ended

@@ -1,0 +1,100 @@
+"""What a run's processes are using, as the kernel tells it. A run is one process group."""
+
+import contextlib
+import os
+import signal
+import stat
+import time
+
+PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+class Tree:
+    def __init__(self, leader: int) -> None:
+        self.leader = leader
+        self.members = {leader}
+        self.has_forked = False
+        self._cpu: dict[int, float] = {}
+        self._cpu_of_the_dead = 0.0
+
+    def holds(self, pid: int) -> bool:
+        try:
+            return pid > 0 and os.getpgid(pid) == self.leader
+        except OSError:
+            return False
+
+    def refresh(self) -> None:
+        if self.has_forked:
+            pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+            self.members = set(filter(self.holds, pids))
+            for pid in self._cpu.keys() - self.members:
+                self._cpu_of_the_dead += self._cpu.pop(pid)
+
+    def cpu_seconds(self) -> float:
+        for pid in self.members:
+            try:  # noqa: SIM105 (twice for each call into the sandbox)
+                self._cpu[pid] = time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(3)
+            except OSError:
+                pass
+        return self._cpu_of_the_dead + sum(self._cpu.values())
+
+    def threads(self) -> list[str]:
+        """The /proc folder of each thread."""
+        tasks = [f"/proc/{pid}/task" for pid in self.members]
+        return [f"{task}/{thread}" for task in tasks for thread in _list(task)]
+
+    def is_asleep(self) -> bool:
+        """Whether it is waiting for something other than a processor or the disk."""
+        return not any(_state(thread) in (b"R", b"D") for thread in self.threads())
+
+    def is_alive(self, pid: int) -> bool:
+        return _state(f"/proc/{pid}") not in (b"", b"Z", b"X")
+
+    def uses_more_memory_than(self, limit: int) -> bool:
+        # Resident sizes count shared pages many times over, but cost a hundredth as much to read.
+        resident = {pid: _number(_read(f"/proc/{pid}/statm"), 1) * PAGE for pid in self.members}
+        if sum(resident.values()) <= limit:
+            return False
+        shares = {
+            pid: _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")[2] for pid in resident
+        }
+        return sum(_number(share, 0) * 1024 for share in shares.values()) > limit
+
+    def deleted_bytes(self) -> int:
+        """The size of files that no folder shows, as they are only held open."""
+        sizes = {}
+        for pid in self.members:
+            for descriptor in _list(f"/proc/{pid}/fd"):
+                with contextlib.suppress(OSError):
+                    file = os.stat(f"/proc/{pid}/fd/{descriptor}")
+                    if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
+                        sizes[file.st_ino] = file.st_blocks * 512
+        return sum(sizes.values())
+
+    def signal(self, pid: int, number: signal.Signals) -> None:
+        if self.holds(pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+
+def _list(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(4096)
+    except OSError:
+        return b""
+
+
+def _state(task: str) -> bytes:
+    return _read(f"{task}/stat").rpartition(b") ")[2][:1]
+
+
+def _number(text: bytes, position: int) -> int:
+    return int(text.split()[position]) if text else 0

@@ -1,0 +1,111 @@
+"""A warm interpreter that forks once for each run. It never sees a test or a student's work.
+
+It starts with a clean environment and one socket, imports what notebooks need, and replies with
+its import path. Each grading worker then sends it a socket and a Landlock ruleset, and gets a fork
+of its own. That fork is sent a channel for each run, starts the run, and is sent END when it is
+over. When a socket closes, for whatever reason, everything that it started is killed and removed.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import shutil
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from grader.sandbox import confine, scratch
+from grader.sandbox.guest.server import Guest, prepare
+from grader.sandbox.limits import Limits
+
+
+def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
+    home = Path.cwd()
+    try:
+        try:
+            guest = prepare(preload)
+        except Exception as error:
+            control.send(json.dumps({"error": f"{type(error).__name__}: {error}"}).encode())
+            return
+        control.send(json.dumps({"path": sys.path}).encode())
+        gc.collect()
+        gc.freeze()  # a collection in a fork would otherwise copy every page that it visits
+        while True:
+            folder, descriptors, _, _ = socket.recv_fds(control, 4096, 2)
+            if not folder:
+                return
+            if os.fork() == 0:
+                control.close()
+                worker, ruleset = socket.socket(fileno=descriptors[0]), descriptors[1]
+                _exit_after(serve, worker, ruleset, Path(os.fsdecode(folder)), limits, guest)
+            for descriptor in descriptors:
+                os.close(descriptor)
+    except ConnectionError:
+        return
+    finally:
+        _wait_for_all()
+        shutil.rmtree(home, ignore_errors=True)
+
+
+def serve(worker: socket.socket, ruleset: int, folder: Path, limits: Limits, guest: Guest) -> None:
+    """Start one worker's runs, one at a time."""
+    guest.move_into(folder)
+    confine.confine_zygote()
+    try:
+        while descriptors := socket.recv_fds(worker, 1, 1)[1]:
+            channel = socket.socket(fileno=descriptors[0])
+            if (pid := os.fork()) == 0:
+                worker.close()
+                _exit_after(run, channel, ruleset, limits, guest)
+            channel.close()
+            try:
+                worker.recv(1)
+            finally:
+                status = _end(pid)
+            worker.send(str(status).encode())
+    except ConnectionError:
+        pass
+    finally:
+        scratch.empty(folder)
+
+
+def run(channel: socket.socket, ruleset: int, limits: Limits, guest: Guest) -> None:
+    confine.confine_run(ruleset, limits, channel)
+    guest.serve(channel)
+
+
+def _end(pid: int) -> int:
+    # By pid too, in case it has not yet made its group.
+    for kill in os.kill, os.killpg:
+        with contextlib.suppress(ProcessLookupError):
+            kill(pid, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    _wait_for_all()
+    return status
+
+
+def _wait_for_all() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def _exit_after(job: Callable[..., None], *arguments: object) -> NoReturn:
+    """A fork must never return into its parent's loop."""
+    try:
+        job(*arguments)
+    except BaseException:
+        sys.__excepthook__(*sys.exc_info())
+        os._exit(1)
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    settings = json.loads(sys.argv.pop())
+    control = socket.socket(fileno=settings["socket"])
+    _exit_after(main, control, Limits(**settings["limits"]), settings["preload"])
