@@ -1,4 +1,20 @@
-"""Tools for writing an assignment's tests."""
+"""Tools for writing an assignment's tests: reading what came back, and timing it.
+
+`number`, `array` and `parts` judge values and never types: True and 1.0 count as 1, and a list
+as an array. Anything else raises `Wrong`, whose message calls the value by `name`.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from decimal import Decimal
+from itertools import islice
+from numbers import Real
+from statistics import median_low
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class Wrong(AssertionError):
@@ -7,3 +23,160 @@ class Wrong(AssertionError):
     def __init__(self, message: str, wanted: str = "") -> None:
         super().__init__(message)
         self.wanted = wanted
+
+
+def number(value: Any, name: str = "your result") -> float:
+    """One real number. It may be infinite, but not NaN."""
+    return float(array(value, (), name))
+
+
+def array(value: Any, shape: tuple[int, ...], name: str = "your result") -> NDArray[np.float64]:
+    """Real numbers in exactly this shape. They may be infinite, but not NaN."""
+    wanted = "a single number" if not shape else f"an array or list of numbers, of shape {shape}"
+
+    def read(part: Any, shape: tuple[int, ...]) -> Any:
+        if isinstance(part, np.ndarray) and part.shape == shape and part.dtype.kind in "biuf":
+            return part
+        if shape and (items := _items(part, shape[0])) is not None:
+            return [read(item, shape[1:]) for item in items]
+        if not shape and (scalar := _scalar(part)) is not None:
+            return scalar
+        raise Wrong(f"Expected {name} to be {wanted}, but got {_describe(value)}.")
+
+    values = np.array(read(value, shape), dtype=float).reshape(shape)
+    if np.isnan(values).any():
+        raise Wrong(f"Found NaN (not a number) in {name}. Is there a 0/0, or a mean of nothing?")
+    return values
+
+
+def parts(value: Any, *names: str) -> list[Any]:
+    """A result made of several things, one for each name, in any ordered container."""
+    if (items := _items(value, len(names))) is None:
+        raise Wrong(
+            f"Expected your function to return {len(names)} things, ({', '.join(names)}), "
+            f"but got {_describe(value)}."
+        )
+    return items
+
+
+def _unwrap(value: Any) -> Any:
+    """The content of an array-like object, such as a pandas Series; other values as they are."""
+    if hasattr(type(value), "__array__"):
+        values = np.asarray(value)
+        return values if values.ndim else values.item()
+    return value
+
+
+def _scalar(value: Any) -> float | None:
+    if isinstance(value := _unwrap(value), Real | Decimal):
+        with suppress(OverflowError, ValueError):
+            return float(value)
+    return None
+
+
+def _items(value: Any, count: int) -> list[Any] | None:
+    value = _unwrap(value)
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes | dict | set | frozenset):
+        return None
+    items = list(islice(value, count + 1))  # an iterator need not end
+    return items if len(items) == count else None
+
+
+def _describe(value: Any) -> str:
+    match value:
+        case None:
+            return "None (is a return missing?)"
+        case str():
+            return "text"
+        case np.ndarray():
+            content = "" if value.dtype.kind in "biuf" else " that holds other things than numbers"
+            return f"an array of shape {value.shape}{content}"
+        case list() | tuple():
+            first = f" that starts with {_describe(value[0])}" if value else ""
+            return f"a sequence of length {len(value)}{first}"
+        case int() | float():
+            return "a single number" if _scalar(value) is not None else "too large a number"
+        case dict() | set():
+            return f"a {type(value).__name__}"
+    return "another kind of object"
+
+
+class Sandbox(Protocol):
+    """What timing needs of the `sandbox` fixture."""
+
+    @property
+    def cpu_seconds(self) -> float: ...
+
+    def flag(self, reason: str) -> None: ...
+
+
+# Sizes. No cubic code gets to the largest in time, and an m × m matrix is still only 128 MB there.
+SMALLEST, LARGEST = 4, 4096
+# CPU seconds of one call: enough to see that code is quadratic, and enough to say that it is not.
+MEASURABLE, CONCLUSIVE = 0.01, 0.2
+# Exponents. Between the last two, a person decides.
+CLEARLY_QUADRATIC, QUADRATIC, CUBIC = 2.2, 2.3, 2.7
+
+
+def check_quadratic(sandbox: Sandbox, call: Callable[[int], object], hint: str = "") -> None:
+    """Check that the student's CPU time grows no faster than m², however slow or fast it is.
+
+    `call(m)` calls the student's function once, on a fresh input of size m ≥ 4, and checks the
+    answer. How far m gets depends on the machine, so make every size catch the same mistakes.
+    """
+    exponent = _excess_exponent(_Stopwatch(sandbox, call))
+    if exponent > CUBIC:
+        message = "Doubling m makes your function about 8 times slower or worse; O(m²) allows 4."
+        raise Wrong(f"{message} {hint}".strip())
+    if exponent > QUADRATIC:
+        sandbox.flag("The running time seems to grow faster than m², but more slowly than m³.")
+
+
+class _Stopwatch:
+    """The best time so far at each size: a busy machine only ever makes a call slower."""
+
+    def __init__(self, sandbox: Sandbox, call: Callable[[int], object]) -> None:
+        self.sandbox, self.call = sandbox, call
+        self.best: dict[int, float] = {}
+
+    def time(self, *sizes: int) -> None:
+        for m in sizes:
+            self.call(m)
+            self.best[m] = min(self.best.get(m, math.inf), self.sandbox.cpu_seconds)
+
+    @property
+    def overhead(self) -> float:
+        """What a call costs at any size, such as a print or a plot."""
+        return self.best[SMALLEST]
+
+    def work(self, m: int) -> float:
+        return max(self.best[m] - self.overhead, 1e-6)
+
+    def exponent(self, small: int, large: int) -> float:
+        return math.log(self.work(large) / self.work(small), large / small)
+
+
+def _excess_exponent(watch: _Stopwatch) -> float:
+    """The k in time ≈ m^k, or 2 as soon as it is plain that k is no more than that."""
+    watch.time(SMALLEST, SMALLEST, 2 * SMALLEST)  # the first call also pays for imports
+    m = 4 * SMALLEST
+    while m < LARGEST:
+        watch.time(m)
+        measurable = min(max(MEASURABLE, 10 * watch.overhead), 0.5)
+        conclusive = max(CONCLUSIVE, 2 * measurable)
+        if watch.work(m) >= measurable:
+            # Only a slow call at a smaller size could flatter the code, so only those repeat.
+            watch.time(m // 2, m // 4, m // 4, SMALLEST)
+            if max(watch.exponent(m // 2, m), watch.exponent(m // 4, m)) < CLEARLY_QUADRATIC:
+                return 2
+        if watch.work(m) >= conclusive:
+            sizes = [size for size in (m, m // 2, m // 4) if size // 2 > SMALLEST]
+            watch.time(*[m, *(size // 2 for size in sizes), SMALLEST] * 2)
+        if watch.work(m) >= conclusive:  # still, so it was no hiccup
+            # The median ignores the one doubling at which a matrix outgrows the cache.
+            clear = [size for size in sizes if watch.work(size // 2) > watch.overhead] or [m]
+            return median_low(watch.exponent(size // 2, size) for size in clear)
+        # Double, unless cubic code would then take far longer than we need.
+        m = int(m * min(2, (2 * conclusive / watch.work(m)) ** (1 / 3)))
+    watch.time(LARGEST)
+    return 2

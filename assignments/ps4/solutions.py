@@ -1,0 +1,2 @@
+# ruff: noqa: F401
+from reference.boxes import tightest_box

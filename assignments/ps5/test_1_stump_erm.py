@@ -1,0 +1,59 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import stump_cases as cases
+
+from grader.judge.kit import check_quadratic, parts
+
+worth = partial(pytest.mark.exercise, "stump_erm")
+
+
+def ask(student, x, y):
+    return cases.read_stump(*parts(student.stump_erm(x, y), "threshold", "sign"))
+
+
+def check(student, samples, hint, lenient=False):
+    for x, y in samples:
+        least, _, *best = cases.fewest_mistakes(x[:, None], y)
+        cases.check_stump(x, y, *ask(student, x, y), least, tuple(best), hint, lenient)
+
+
+@pytest.mark.public
+@worth(points=0)
+def test_example(student):
+    """An example with four points."""
+    check(student, [(np.array([3.0, 1, 4, 2]), np.array([-1, 1, -1, 1]))], cases.SIGNS_HINT)
+
+
+@worth(points=2)
+@pytest.mark.parametrize("sign", [1, -1], ids="{:+} on the left".format)
+def test_separable(student, rng, sign):
+    """When the two classes lie apart, you cut where they meet."""
+    check(student, cases.separable(rng, sign), cases.SIGNS_HINT, lenient=True)
+
+
+@worth(points=2)
+def test_noisy(student, rng):
+    """With noisy labels, you find the best place to cut."""
+    check(student, cases.noisy(rng), cases.NOISE_HINT, lenient=True)
+
+
+@worth(points=4)
+@pytest.mark.parametrize("case", cases.SPECIAL_CASES)
+def test_special(student, rng, case):
+    """Your stump makes the fewest possible mistakes in special cases too."""
+    samples, hint = cases.SPECIAL_CASES[case]
+    check(student, samples(rng), hint)
+
+
+@worth(points=2)
+def test_speed(student, rng, sandbox):
+    """On large samples you still find the best cut, in O(m²) time."""
+
+    def call(m):
+        x, y, least, *best = cases.planted(rng, m)
+        hint = "Speed counts only if you try every cut, with both signs."
+        cases.check_stump(x, y, *ask(student, x, y), least, tuple(best), hint, lenient=True)
+
+    check_quadratic(sandbox, call, cases.SPEED_HINT)
