@@ -1,6 +1,7 @@
 """Which of a student's notebooks and scripts is the one to grade. No code is run to decide."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from grader.intake.files import File
 from grader.submission import Cell
 
 _DEFINED = re.compile(
-    r"^[ \t]*+(?:(?:async )?def|class) +(\w+)|^(\w[\w, ()]*+)(?::[^=\n]*+)?=(?!=)", re.M
+    r"^[ \t]*+(?:(?:async )?def|class) +(\w+)|^\(?(\w[\w, ]*+)(?:\) *+)?(?::[^=\n]*+)?=(?!=)", re.M
 )
 _IMPORTED = re.compile(
     r"^[ \t]*+(?:(?:from +([\w.]++) +)?import +(\([^()]*+\)|.*)|%run +(?:-\w +)*+(.*))", re.M
@@ -25,6 +26,13 @@ class Candidate:
     @cached_property
     def code(self) -> str:
         return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
+
+    @cached_property
+    def words(self) -> set[str]:
+        return _words(self.code)
+
+    def mentions(self, name: str) -> bool:
+        return _words(name) <= self.words
 
     @cached_property
     def statements(self) -> list[str]:
@@ -72,21 +80,29 @@ def choose(
         return *by_content, -len(candidate.defined & wanted), len(file.parts), file.parts
 
     chosen = min(candidates, key=rank)
-    loaded = set().union(*(candidate.imported for candidate in candidates))
-
-    def is_helper(candidate: Candidate) -> bool:
-        if names.is_script(candidate.file.name):
-            return candidate.module in loaded and candidate.module != chosen.module
-        return candidate.module in chosen.included
-
+    helpers = _helpers(chosen, candidates)
     rivals = [
         candidate
         for candidate in candidates
         if candidate.defined & wanted
         and candidate.statements != chosen.statements
-        and not is_helper(candidate)
+        and candidate.file not in helpers
     ]
     return chosen, bool(given(chosen)), rivals
+
+
+def _helpers(main: Candidate, candidates: list[Candidate]) -> set[File]:
+    """The files that `main` loads, directly or through others."""
+    unseen = defaultdict(list)
+    for candidate in candidates:
+        if candidate.module != main.module:
+            unseen[candidate.module].append(candidate)
+    reached = [main]
+    for user in reached:
+        for module in user.imported:
+            found = unseen.pop(module, [])
+            reached += (c for c in found if names.is_script(c.file.name) or module in user.included)
+    return {candidate.file for candidate in reached}
 
 
 def _words(text: str) -> set[str]:

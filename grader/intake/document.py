@@ -6,13 +6,15 @@ import re
 from grader.intake import names
 from grader.intake.notebook import notebook_cells
 from grader.intake.script import script_cells
-from grader.intake.unreadable import CLEAR_OUTPUTS, FINISH_MERGE, SAVE_AGAIN, Blank, Unreadable
+from grader.intake.unreadable import FINISH_MERGE, SAVE_AGAIN, Blank, Unreadable
 from grader.submission import Cell
 
 _JSON = re.compile(r'\s*+\{\s*+(?:["}<]|\Z)')
+_LAST_WORD = re.compile(r"[\w.+\-\ufffd]{0,9}[\s\0]*+\Z")
 _PYTHON = re.compile(r"^(?:def \w+\(|import \w|from [\w.]+ import |# %%|# In\[)", re.M)
 _CONFLICT = re.compile(r"^<{7}(?: |\r?$)", re.M)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BINARY = "The file is damaged, or holds binary data and not a notebook."
 _TEXT_FORMATS = {
     r"%PDF-": "a PDF",
     r"\{\\rtf": "a rich text (RTF) document",
@@ -36,10 +38,7 @@ _BINARY_FORMATS = {
 
 def read_cells(name: str, data: bytes) -> list[Cell]:
     """The cells of a notebook or a script, whatever the file's name claims."""
-    try:
-        cells = _parse(name, _decode(data))
-    except MemoryError:
-        raise Unreadable("The file is too large for the memory at hand.", CLEAR_OUTPUTS) from None
+    cells = _parse(name, _decode(data))
     if not any(cell.source.strip() for cell in cells):
         found = "only empty cells" if cells else "no cells"
         raise Blank(f"The notebook has {found}.", "Save your work, then hand in the saved file.")
@@ -47,17 +46,19 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
 
 
 def _decode(data: bytes) -> str:
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeError:
-        text = None
-    if text is None or "\0" in text[:1000]:
+    encoding = json.detect_encoding(data)
+    if b"\0" in data[:1000]:
         _refuse_known_format(data)
-    if text is None:
-        from charset_normalizer import from_bytes
+    try:
+        has_mark = encoding in ("utf-8-sig", "utf-16", "utf-32")
+        return data.decode(encoding, "replace" if has_mark else "strict")
+    except UnicodeError:
+        _refuse_known_format(data)
+    from charset_normalizer import from_bytes
 
-        text = str(from_bytes(data).best() or "\0")
-    return text
+    if b"\0" in data or not (match := from_bytes(data).best()):
+        raise Unreadable(_BINARY)
+    return str(match)
 
 
 def _parse(name: str, text: str) -> list[Cell]:
@@ -69,7 +70,7 @@ def _parse(name: str, text: str) -> list[Cell]:
             return notebook_cells(text)
         except json.JSONDecodeError as error:
             _refuse_conflict(text)
-            if error.pos >= len(text.rstrip("\0\r\n\t ")) - 6 or "Unterminated" in error.msg:
+            if _LAST_WORD.match(text, error.pos) or "Unterminated" in error.msg:
                 raise Unreadable("The notebook is cut off before its end.", SAVE_AGAIN) from None
             raise Unreadable(
                 f"The notebook is damaged: its JSON breaks at line {error.lineno}.", SAVE_AGAIN
@@ -78,11 +79,13 @@ def _parse(name: str, text: str) -> list[Cell]:
         if re.match(rf"\s*+(?:{start})", text):
             raise Unreadable(f"The file is {kind}, not a notebook.")
     if "\0" in text:
-        raise Unreadable("The file is damaged, or holds binary data and not a notebook.")
+        raise Unreadable(_BINARY)
     _refuse_conflict(text)
-    may_be_code = names.is_notebook(name) or "." not in name or name.lower().endswith(".txt")
+    may_be_code = names.is_notebook(name) or names.is_neutral(name)
     if names.is_script(name) or (may_be_code and _PYTHON.search(text)):
         return script_cells(_clean(text))
+    if '"cell_type"' in text:
+        raise Unreadable("The notebook is damaged at its start.", SAVE_AGAIN)
     raise Unreadable("The file is plain text, not a notebook or a Python script.")
 
 

@@ -15,9 +15,13 @@ from grader.intake import limits, names
 from grader.intake.limits import MB
 from grader.intake.unreadable import CLEAR_OUTPUTS, Unreadable
 
+_HEAD_BYTES = 1000
 _ZIP_AGAIN = "Hand in the notebook itself, or an ordinary zip of it with no password."
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT = _ENVIRONMENT_MARKS | {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
+
+#: A file's position and checksum in each of the zips around it, outermost first.
+Entries = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,11 @@ class File:
     size: int
     #: The file on disk: this one, or the outermost zip around it.
     disk: str
-    #: Its position in each of the zips around it, outermost first.
-    entries: tuple[int, ...] = ()
+    entries: Entries = ()
 
     @property
     def name(self) -> str:
-        return self.parts[-1]
+        return self.parts[-1] if self.parts else ""
 
     @property
     def label(self) -> str:
@@ -98,7 +101,7 @@ def unzip(archive: File) -> list[File]:
     files: dict[object, File] = {}
     for index, (info, parts) in enumerate(zip(infos, paths, strict=True)):
         kept = _before_clutter(parts, environments)
-        place = archive.disk, (*archive.entries, index)
+        place = archive.disk, (*archive.entries, (index, info.CRC))
         if kept and (kept != parts or info.filename.endswith(("/", "\\"))):
             files[kept] = File(kept, "folder", 0, *place)
         elif kept:
@@ -117,8 +120,18 @@ def read(file: File) -> bytes:
         with _open_plain(file.disk) as stream:
             data = stream.read(file.size + 1)
     if len(data) > file.size:
-        raise Unreadable("The file changed while it was being read.", "Staff: grade it again.")
+        raise _changed()
     return data
+
+
+def head(file: File) -> bytes:
+    """Enough of a file's start to tell its kind."""
+    _require_plain(file)
+    with _disk_errors():
+        if file.entries:
+            return next(_inflate(file.disk, file.entries, _HEAD_BYTES), b"")
+        with _open_plain(file.disk) as stream:
+            return stream.read(_HEAD_BYTES)
 
 
 def _require_plain(file: File) -> None:
@@ -160,10 +173,13 @@ def _before_clutter(
     return parts
 
 
-def _inflate(disk: str, entries: tuple[int, ...]) -> Iterator[bytes]:
+def _inflate(disk: str, entries: Entries, step: int = MB) -> Iterator[bytes]:
     with _zip_errors():
         archive = _open_zip(disk, entries[:-1])
-        info = archive.infolist()[entries[-1]]
+        index, checksum = entries[-1]
+        info = archive.infolist()[index]
+        if checksum != info.CRC:
+            raise _changed()
         require_small(info.file_size)
         if info.flag_bits & 1:
             raise Unreadable("The zip is encrypted with a password.", _ZIP_AGAIN)
@@ -172,10 +188,10 @@ def _inflate(disk: str, entries: tuple[int, ...]) -> Iterator[bytes]:
             raise Unreadable("The zip uses an unusual method of compression.", _ZIP_AGAIN)
         # It stops at the size that the header declares; a lie then fails the checksum.
         with archive.open(info) as stream:
-            yield from iter(lambda: stream.read(MB), b"")
+            yield from iter(lambda: stream.read(step), b"")
 
 
-def _open_zip(disk: str, entries: tuple[int, ...]) -> zipfile.ZipFile:
+def _open_zip(disk: str, entries: Entries) -> zipfile.ZipFile:
     status = os.stat(disk)
     # Forked workers must not share a file position.
     version = os.getpid(), status.st_ino, status.st_size, status.st_mtime_ns
@@ -183,7 +199,7 @@ def _open_zip(disk: str, entries: tuple[int, ...]) -> zipfile.ZipFile:
 
 
 @lru_cache(maxsize=8)
-def _cached_zip(disk: str, entries: tuple[int, ...], version: object) -> zipfile.ZipFile:
+def _cached_zip(disk: str, entries: Entries, version: object) -> zipfile.ZipFile:
     """Kept open, as reading a class zip's index again for each student takes quadratic time."""
     stream: Any = _ZipStream(SpooledTemporaryFile(MB) if entries else _open_plain(disk))  # noqa: SIM115
     if entries:
@@ -211,6 +227,10 @@ class _ZipStream:
 
     def __del__(self) -> None:
         self._stream.close()
+
+
+def _changed() -> Unreadable:
+    return Unreadable("The file changed while it was being read.", "Staff: grade it again.")
 
 
 def _too_many_entries() -> Unreadable:

@@ -20,4 +20,4 @@ ZIP_DEPTH = 3
 JSON_TOKENS = 6_000_000
 CELLS = 5_000
 #: The text of all cells together.
-SOURCE_CHARACTERS = 5 * MB
+SOURCE_CHARACTERS = 2 * MB

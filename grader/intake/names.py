@@ -18,7 +18,7 @@ _CLUTTER = {
 # Browsers and mail programs add to a name: "hw2.ipynb.txt", "hw2.ipynb (1)".
 _NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\))?(\.txt|\.json)?$", re.I)
 _SCRIPT = re.compile(r"\.py(\.txt)?$", re.I)
-_ARCHIVE = re.compile(r"\.(zip|rar|7z|tar|tgz|gz|bz2|xz)$", re.I)
+_ARCHIVE = re.compile(r"\.(zip|rar|7z|tgz|tar(\.\w+)?)$", re.I)
 _DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pages)$", re.I)
 _SUFFIXES = re.compile(r"(?<=.)(\.ipynb|\.py|\.tar)?\.[^.]*$", re.I | re.S)
 
@@ -37,6 +37,11 @@ def is_zip(name: str) -> bool:
 
 def is_document(name: str) -> bool:
     return bool(_DOCUMENT.search(name))
+
+
+def is_neutral(name: str) -> bool:
+    """Whether the name leaves open what the file holds."""
+    return "." not in name or name.lower().endswith((".txt", ".json"))
 
 
 def is_work(name: str) -> bool:

@@ -57,15 +57,18 @@ def _cell(cell: dict[str, Any]) -> Cell:
     source = cell.get("source", cell.get("input"))
     if not isinstance(source, str):
         source = _joined(_list_of(str, source), old_format="source" not in cell)
-    match cell.get("cell_type"):
+    kind = cell.get("cell_type")
+    if not isinstance(kind, str):
+        raise _damaged()
+    match kind.strip().lower():
         case "code":
             return Cell("code", source)
-        case "markdown" | "heading" | "html":
+        case "heading":
+            return Cell("markdown", f"# {source}")
+        case "markdown" | "html":
             # Colab keeps a pasted picture in the cell's text, where it would count as source.
-            return Cell("markdown", re.sub(r"(?<=;base64,)[\w+/=]{1000,}", "", source))
-        case str():
-            return Cell("raw", source)
-    raise _damaged()
+            return Cell("markdown", re.sub(r"(?<=;base64,)[\w+/=]{1000,}+", "", source))
+    return Cell("raw", source)
 
 
 def _joined(lines: list[str], old_format: bool) -> str:

@@ -10,9 +10,11 @@ from grader.intake.document import read_cells
 from grader.intake.files import File
 from grader.intake.limits import MB
 from grader.intake.sources import Source
-from grader.intake.unreadable import FINISH_MERGE, Blank, Unreadable
+from grader.intake.unreadable import CLEAR_OUTPUTS, FINISH_MERGE, Blank, Unreadable
 from grader.submission import Flag, Submission
 
+_MOST_OTHERS = 20
+_MOST_LOST = 10
 _ONLY_WHAT_IS_NEEDED = "Hand in one notebook, and only the files that it needs."
 # nbdime leaves a valid notebook, with the markers inside a cell or in red between cells.
 _CONFLICT_IN_CELL = re.compile(r"^(?:<span [^>\n]{0,40}>(?:<b>|[*`])*+)?<{7} ", re.M)
@@ -22,6 +24,8 @@ def read_submission(source: Source, answers: Collection[str]) -> Submission:
     """Read the notebook or script that holds the names in `answers`, or raise Unreadable."""
     try:
         return _Reading(source).submission(answers)
+    except MemoryError:
+        raise Unreadable("The file is too large for the memory at hand.", CLEAR_OUTPUTS) from None
     except Unreadable as refusal:
         if not source.flags:
             raise
@@ -39,23 +43,25 @@ class _Reading:
         self.files: list[File] = []
         self.candidates: list[Candidate] = []
         self.failures: list[tuple[File, Unreadable]] = []
+        #: The failures that may have been the work.
+        self.lost: list[tuple[File, Unreadable]] = []
         self.bytes_left = limits.UNPACKED_BYTES
-        self.characters_left = 4 * limits.SOURCE_CHARACTERS
+        self.characters_left = 5 * limits.SOURCE_CHARACTERS
 
     def submission(self, answers: Collection[str]) -> Submission:
         self._search(self._listed(), depth=0)
-        lost = [
-            (file, refusal)
-            for file, refusal in self.failures
-            if names.is_work(file.name) and not isinstance(refusal, Blank)
-        ]
+        lost = self.lost
         if not self.candidates:
             raise self._refusal(lost or self.failures)
         chosen, rivals = self.candidates[0], list[Candidate]()
         if len(self.candidates) + len(self.failures) > 1:
             chosen, matches, rivals = choose(self.candidates, answers)
-            if not matches and lost:
-                raise self._refusal(lost)
+            if len(lost) < _MOST_LOST:  # else the search was cut short, which must be flagged
+                lost = [(file, refusal) for file, refusal in lost if not _loads(chosen, file)]
+            notebooks = [failure for failure in self.failures if names.is_notebook(failure[0].name)]
+            # What is left is then a helper or a scrap, and a score for it would mislead.
+            if not matches and (lost or (notebooks and names.is_script(chosen.file.name))):
+                raise self._refusal(lost or notebooks)
         submission = Submission(self.source.name, chosen.cells, flags=list(self.source.flags))
         if rivals:
             submission.flags.append(
@@ -87,7 +93,7 @@ class _Reading:
                 yield file
 
     def _search(self, listed: Iterable[File], depth: int) -> None:
-        """Read all that might be the work. Other names are tried only if there is no such file."""
+        """Read all that might be the work, going by names first and then by content."""
         room = limits.FILES - len(self.files)
         found = list(islice(listed, room + 1))
         if len(found) > room:
@@ -98,19 +104,23 @@ class _Reading:
         self.files += found
         work = [file for file in found if names.is_work(file.name)]
         for file in sorted(work, key=lambda file: not names.is_notebook(file.name)):
-            self._try(file, depth)
-        if not self.candidates:
-            others = (file for file in found if not names.is_work(file.name))
-            for file in islice(others, 20):
+            if len(self.lost) < _MOST_LOST:
                 self._try(file, depth)
+        others = [file for file in found if not names.is_work(file.name)]
+        if self.candidates:
+            others = [file for file in others if names.is_neutral(file.name)][:_MOST_OTHERS]
+            others = [file for file in others if _starts_as_notebook(file)]
+        for file in sorted(others, key=lambda file: not names.is_neutral(file.name))[:_MOST_OTHERS]:
+            self._try(file, depth)
 
     def _try(self, file: File, depth: int) -> None:
         try:
-            data = b"" if names.is_zip(file.name) else self._read(file)
-            if names.is_zip(file.name) or (names.is_work(file.name) and _is_plain_zip(data)):
+            packed = names.is_zip(file.name)
+            data = files.head(file) if packed else self._read(file)
+            if _is_plain_zip(data) and (names.is_work(file.name) or names.is_neutral(file.name)):
                 self._search(self._unzipped(file, depth), depth + 1)
                 return
-            cells = read_cells(file.name, data)
+            cells = read_cells(file.name, self._read(file) if packed else data)
             self.characters_left -= sum(len(cell.source) + 100 for cell in cells)
             if self.characters_left < 0:
                 self.bytes_left = 0
@@ -118,6 +128,8 @@ class _Reading:
         except Unreadable as refusal:
             # A copy, as the traceback would keep the file's content alive.
             self.failures.append((file, type(refusal)(*refusal.args)))
+            if names.is_work(file.name) and not isinstance(refusal, Blank):
+                self.lost.append(self.failures[-1])
 
     def _unzipped(self, archive: File, depth: int) -> Iterator[File]:
         if depth >= limits.ZIP_DEPTH:
@@ -163,7 +175,7 @@ class _Reading:
             for file in self.files
             if file is not home
             and _container(file) == _container(home)
-            and (not names.is_notebook(file.name) or file.name in chosen.code)
+            and (not names.is_notebook(file.name) or chosen.mentions(file.name))
         ]
         extras.sort(key=lambda file: (-shared(file), not names.is_script(file.name), file.size))
         folders: set[str] = set()
@@ -188,10 +200,15 @@ class _Reading:
                 f"Left out, as links, damaged or over {limits.EXTRA_BYTES // MB} MB in all: "
                 f"{_listing(left_out)}."
             )
-            if any(names.stem(file.name) in chosen.code for file in left_out[:100]):
+            if any(chosen.mentions(names.stem(file.name)) for file in left_out):
                 submission.flags.append(Flag(reason, _ONLY_WHAT_IS_NEEDED))
             else:
                 submission.notes.append(reason)
+
+
+def _loads(chosen: Candidate, file: File) -> bool:
+    """Whether a file is packed data, as far as the code shows."""
+    return not names.is_notebook(file.name) and chosen.mentions(file.name)
 
 
 def _container(file: File) -> object:
@@ -199,8 +216,16 @@ def _container(file: File) -> object:
 
 
 def _is_plain_zip(data: bytes) -> bool:
-    """Office files are zips too."""
-    return data.startswith(b"PK\3\4") and not re.search(rb"\[Content_Types\]|mimetypeapp", data)
+    """Office files are zips too, but their first entry gives them away."""
+    office = (b"[Content_Types]", b"_rels/", b"docProps/", b"word/", b"mimetype")
+    return data.startswith((b"PK\3\4", b"PK\5\6")) and not data.startswith(office, 30)
+
+
+def _starts_as_notebook(file: File) -> bool:
+    try:
+        return bool(re.search(rb'"(?:cell_type|nbformat)"', files.head(file)))
+    except Unreadable:
+        return False
 
 
 def _listing(found: Iterable[File]) -> str:

@@ -22,6 +22,7 @@ _SAME_NAME = Flag(
 )
 #: More hand-ins than this in one zip are a class, whatever their names.
 _MOST_FROM_ONE_STUDENT = 6
+_MOST_WRAPPERS = 10
 #: Words that name a piece of work, and not its author.
 _WORK_WORDS = re.compile(
     r"""(?<![^\W\d_])(?:
@@ -107,30 +108,27 @@ def _group(found: Iterable[File]) -> list[Source]:
     return sorted(sources, key=lambda source: (names.folded(source.name), source.name))
 
 
-def _class_zip(archive: File) -> list[Source]:
+def _class_zip(archive: File, wrappers: int = 0) -> list[Source]:
     """The students in a zip; none if it is one student's, or if reading it will have to refuse."""
-    strays: list[Source] = []
     with suppress(Unreadable):
-        found = files.unzip(archive)
-        while found:
-            sources = _group(found)
-            handed_in = [source for source in sources if _is_hand_in(source)]
-            if _are_classmates(handed_in):
-                return sources + strays
-            with_work = [s for s in handed_in if any(names.is_work(f.label) for f in s.files)]
-            if len(with_work) != 1:
-                break
-            # Look inside a wrapping folder or zip.
-            (wrapper,) = with_work
-            inside = [file for file in wrapper.files if file.parts]
-            strays += [source for source in sources if source is not wrapper]
-            if not set(inside) <= set(found):
-                found = inside
-            elif names.is_zip(inside[0].name) and len(inside[0].entries) < limits.ZIP_DEPTH:
-                found = files.unzip(inside[0])
-            else:
-                break
+        if len(archive.entries) < limits.ZIP_DEPTH:
+            return _students(files.unzip(archive), wrappers)
     return []
+
+
+def _students(found: list[File], wrappers: int) -> list[Source]:
+    sources = _group(found)
+    with_work = [source for source in sources if any(names.is_work(f.name) for f in source.files)]
+    if len(with_work) == 1 and wrappers < _MOST_WRAPPERS:
+        (wrapper,) = with_work
+        inside: list[Source] = []
+        if wrapper.files[0] not in found:  # a folder, as its files have lost its name
+            inside = _students([file for file in wrapper.files if file.parts], wrappers + 1)
+        elif names.is_zip(wrapper.files[0].name):
+            inside = _class_zip(wrapper.files[0], wrappers + 1)
+        if inside:
+            return inside + [source for source in sources if source is not wrapper]
+    return sources if _are_classmates(list(filter(_is_hand_in, sources))) else []
 
 
 def _is_hand_in(source: Source) -> bool:
@@ -147,12 +145,11 @@ def _are_classmates(sources: list[Source]) -> bool:
         return False
     if len(sources) <= 3 * _MOST_FROM_ONE_STUDENT:
         sources = _without_modules(sources)
-    authors = [(_author(source.name), names.folded(source.name)) for source in sources]
-    named = [author for author in authors if author[0]]
-    with_notebooks = [s for s in sources if any(names.is_notebook(f.label) for f in s.files)]
+    with_notebooks = [s.name for s in sources if any(names.is_notebook(f.name) for f in s.files)]
+    namesakes = Counter(names.folded(name) for name in with_notebooks if _author(name))
     return (
-        len({author for author, _ in named}) > 1
-        or len(set(named)) < len(named)
+        len({_author(source.name) for source in sources} - {""}) > 1
+        or max(namesakes.values(), default=0) > 1
         or len(with_notebooks) > _MOST_FROM_ONE_STUDENT
     )
 
@@ -167,15 +164,16 @@ def _author(name: str) -> str:
 
 def _without_modules(sources: list[Source]) -> list[Source]:
     """Leave out the scripts and packages that the code beside them imports."""
-    modules = [s for s in sources if not any(names.is_notebook(f.label) for f in s.files)]
+    modules = [s for s in sources if not any(names.is_notebook(f.name) for f in s.files)]
     if not modules:
         return sources
+    wanted = {module.name.encode(errors="replace") for module in modules}
     imported: set[str] = set()
     for file in (source.files[0] for source in sources):
-        if names.is_notebook(file.label) or names.is_script(file.label):
+        is_code = names.is_notebook(file.name) or names.is_script(file.name)
+        if is_code and file.size < limits.EXTRA_BYTES:
             with suppress(Unreadable):
                 found = re.finditer(rb"(?:import|from|%run) +(\w+)", files.read(file))
-                wanted = {module.name.encode(errors="replace") for module in modules}
                 imported.update(match[1].decode() for match in found if match[1] in wanted)
     return [source for source in sources if source not in modules or source.name not in imported]
 
