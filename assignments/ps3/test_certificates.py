@@ -208,13 +208,14 @@ def test_interval_refute_repeats(student, rng):
 
 # Boxes
 
+ENCLOSED_HINT = "Which point can a box around the others not leave out?"
 dimensions = pytest.mark.parametrize("p", [1, 2, 3, 4], ids="p = {}".format)
 
 
 def star(rng, p):
     """A centre, then 2p points, each alone in sticking out on one side of one axis."""
     arms = np.vstack([np.eye(p), -np.eye(p)]) * rng.integers(4, 12, (2 * p, 1))
-    arms += rng.integers(-1, 2, arms.shape)
+    arms += rng.integers(1, 3, arms.shape)  # all one way, so enclosing the centre takes every axis
     return (rng.integers(-40, 40, p) + np.vstack([np.zeros(p), rng.permutation(arms)])) / 4
 
 
@@ -231,8 +232,10 @@ def check_box_realise(student, X, labellings, hint):
 
 
 def check_box_refute(student, X, hint):
-    labels = read_labels(student.box_refute(X), len(X))
-    assert not box_can_label(X, labels), f"There is a box that gives your labels. {hint}"
+    """In every rotation, so that each point has been in each place."""
+    for points in (np.roll(X, shift, axis=0) for shift in range(len(X))):
+        labels = read_labels(student.box_refute(points), len(X))
+        assert not box_can_label(points, labels), f"There is a box that gives your labels. {hint}"
 
 
 @pytest.mark.public
@@ -241,7 +244,7 @@ def test_box_example(student):
     """An example of box_realise and one of box_refute, in the plane."""
     X = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1], [0, 0]])
     check_box_realise(student, X[:4], [(1, 1, -1, 1)], "Points on a face are inside.")
-    check_box_refute(student, X, "Which point can a box not leave out?")
+    check_box_refute(student, X, ENCLOSED_HINT)
 
 
 @box(points=1)
@@ -280,10 +283,7 @@ def test_box_constant_labels(student, rng):
 @dimensions
 def test_box_refute(student, rng, p):
     """For 2p + 1 points in any order, box_refute gives labels that no box can."""
-    X = star(rng, p)
-    hint = f"Which point can a box around the others not leave out?{plane_only(p)}"
-    for shift in range(len(X)):
-        check_box_refute(student, np.roll(X, shift, axis=0), hint)
+    check_box_refute(student, star(rng, p), ENCLOSED_HINT + plane_only(p))
 
 
 @box(points=0.5)
@@ -291,8 +291,8 @@ def test_box_refute_diagonal(student, rng):
     """box_refute works when one point is the extreme on several axes."""
     for p in (2, 3):
         X = np.column_stack([increasing(rng, 2 * p + 1) for _ in range(p)])
-        for shift in range(len(X)):
-            check_box_refute(student, np.roll(X, shift, axis=0), "Need the extremes all differ?")
+        check_box_refute(student, X, "Need the extremes all differ?")
+    check_box_refute(student, star(rng, 2), ENCLOSED_HINT)  # which no fixed labelling passes
 
 
 @box(points=0.5)
@@ -300,8 +300,6 @@ def test_box_refute_ties(student, rng):
     """box_refute works when no point is strictly inside the others' box, or points repeat."""
     hint = "Do you look for a point strictly inside? There may be none, and boxes are closed."
     corners_and_edge = np.array([[0, 0], [0, 2], [2, 0], [2, 2], [1, 0]]) + increasing(rng, 2)
-    for shift in range(5):
-        check_box_refute(student, np.roll(corners_and_edge, shift, axis=0), hint)
-    for p in (1, 2, 3, 4):
-        check_box_refute(student, rng.integers(0, 2, (2 * p + 1, p)) / 2, hint)
-    check_box_refute(student, np.ones((5, 2)), hint)
+    for X in (corners_and_edge, np.ones((3, 1)), rng.integers(0, 2, (7, 3)) / 2):
+        check_box_refute(student, X, hint)
+    check_box_refute(student, star(rng, 2), ENCLOSED_HINT)  # which no fixed labelling passes

@@ -5,7 +5,7 @@ as an array. Anything else raises `Wrong`, whose message calls the value by `nam
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
@@ -75,11 +75,15 @@ def _scalar(value: Any) -> float | None:
 
 
 def _items(value: Any, count: int) -> list[Any] | None:
-    value = _unwrap(value)
-    if not isinstance(value, Iterable) or isinstance(value, str | bytes | dict | set | frozenset):
+    if isinstance(value, str | bytes | dict | set | frozenset):
         return None
-    items = list(islice(value, count + 1))  # an iterator need not end
-    return items if len(items) == count else None
+    with suppress(TypeError):
+        len(value)  # an iterator has no length, and is no array either
+        value = _unwrap(value)
+    with suppress(TypeError):
+        if len(items := list(islice(value, count + 1))) == count:
+            return items
+    return None
 
 
 def _describe(value: Any) -> str:
@@ -110,12 +114,15 @@ class Sandbox(Protocol):
     def flag(self, reason: str) -> None: ...
 
 
-# Sizes. No cubic code gets to the largest in time, and an m × m matrix is still only 128 MB there.
-SMALLEST, LARGEST = 4, 4096
+SMALLEST, LARGE = 4, 1024
+# Seconds. Not even numpy takes a step this quickly, so code that beats m³ of them is not cubic.
+# That also ends the search while an m × m matrix is still small.
+FASTEST_STEP = 2e-11
 # CPU seconds of one call: enough to see that code is quadratic, and enough to say that it is not.
 MEASURABLE, CONCLUSIVE = 0.01, 0.2
 # Exponents. Between the last two, a person decides.
 CLEARLY_QUADRATIC, QUADRATIC, CUBIC = 2.2, 2.3, 2.7
+MAX_REPEATS = 8
 
 
 def check_quadratic(sandbox: Sandbox, call: Callable[[int], object], hint: str = "") -> None:
@@ -157,26 +164,36 @@ class _Stopwatch:
 
 
 def _excess_exponent(watch: _Stopwatch) -> float:
-    """The k in time ≈ m^k, or 2 as soon as it is plain that k is no more than that."""
+    """The k in time ≈ m^k, or 2 as soon as it is plain that the code passes."""
     watch.time(SMALLEST, SMALLEST, 2 * SMALLEST)  # the first call also pays for imports
     m = 4 * SMALLEST
-    while m < LARGEST:
+    while True:
         watch.time(m)
         measurable = min(max(MEASURABLE, 10 * watch.overhead), 0.5)
         conclusive = max(CONCLUSIVE, 2 * measurable)
+        if watch.work(m) >= conclusive:
+            watch.time(m)  # or was that a hiccup?
+        if m >= LARGE and watch.work(m) < FASTEST_STEP * m**3:
+            return 2
+        if watch.work(m) >= conclusive:
+            return _careful_exponent(watch, m)
         if watch.work(m) >= measurable:
             # Only a slow call at a smaller size could flatter the code, so only those repeat.
             watch.time(m // 2, m // 4, m // 4, SMALLEST)
             if max(watch.exponent(m // 2, m), watch.exponent(m // 4, m)) < CLEARLY_QUADRATIC:
                 return 2
-        if watch.work(m) >= conclusive:
-            sizes = [size for size in (m, m // 2, m // 4) if size // 2 > SMALLEST]
-            watch.time(*[m, *(size // 2 for size in sizes), SMALLEST] * 2)
-        if watch.work(m) >= conclusive:  # still, so it was no hiccup
-            # The median ignores the one doubling at which a matrix outgrows the cache.
-            clear = [size for size in sizes if watch.work(size // 2) > watch.overhead] or [m]
-            return median_low(watch.exponent(size // 2, size) for size in clear)
         # Double, unless cubic code would then take far longer than we need.
         m = int(m * min(2, (2 * conclusive / watch.work(m)) ** (1 / 3)))
-    watch.time(LARGEST)
-    return 2
+
+
+def _careful_exponent(watch: _Stopwatch, top: int) -> float:
+    """The median over the last three doublings, as a matrix may outgrow the cache in one."""
+    sizes = [m for m in (top, top // 2, top // 4) if m // 2 > SMALLEST]
+    for repeat in range(MAX_REPEATS):
+        watch.time(*(m // 2 for m in sizes), SMALLEST)
+        clear = [m for m in sizes if watch.work(m // 2) > watch.overhead] or [top]
+        exponent = median_low(watch.exponent(m // 2, m) for m in clear)
+        if repeat and not QUADRATIC < exponent <= CUBIC:
+            break
+        watch.time(top)
+    return exponent
