@@ -22,6 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"grader: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as in `grader grade ... | head`; the summary comes last
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         advice = "Check the path, its permissions and the free disk space."

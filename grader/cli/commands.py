@@ -31,7 +31,7 @@ def grade(name: str, paths: list[Path], out: Path, workers: int | None = None) -
     seconds = time.monotonic() - started
     summary = summarise(assignment.title, grades, judge.max_scores, out, seconds)
     encoding = sys.stdout.encoding
-    print(summary.encode(encoding, "replace").decode(encoding))
+    print(summary.encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def demo(out: Path) -> None:

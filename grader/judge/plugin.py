@@ -4,9 +4,11 @@ import contextlib
 import io
 import random
 import signal
+import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,12 @@ class Plugin:
     @pytest.fixture
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.case.seed)
+
+    @pytest.fixture
+    def tmp_path(self) -> Iterator[Path]:
+        """pytest's own would keep a folder for each test of each submission."""
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
 
     def run(self, case: Case, following: Case | None, seconds: float) -> BaseException | None:
         """None only if the test ran to its end. Fixtures that `following` shares stay set up.

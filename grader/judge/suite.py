@@ -24,6 +24,7 @@ from grader.errors import UserError
 UNUSED_PLUGINS = """
     terminal debugging unittest capture legacypath pastebin junitxml doctest cacheprovider setuponly
     setupplan stepwise unraisableexception threadexception warnings logging faulthandler subtests
+    tmpdir
 """.split()
 RESERVED_NAMES = ("submission", "score", "max_score", "status", "reason")
 MARKER_EXAMPLE = '@pytest.mark.exercise("name", points=1)'
@@ -73,7 +74,7 @@ class Suite:
 
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
         folder = str(assignment.folder)
-        self._cleanup.enter_context(_imports_from(assignment))
+        self._cleanup.enter_context(_on_import_path(assignment.folder, assignment.reference.parent))
         arguments = [
             *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
             *("--import-mode=importlib", "--disable-plugin-autoload", "--strict-markers"),
@@ -81,7 +82,7 @@ class Suite:
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),
         ]
         try:
-            with contextlib.redirect_stdout(io.StringIO()):
+            with _own_modules(assignment), contextlib.redirect_stdout(io.StringIO()):
                 config = pytest.Config.fromdictargs({"verbose": 0, "tbstyle": "short"}, arguments)
                 self._cleanup.callback(config._ensure_unconfigure)
                 config.pluginmanager.register(self)
@@ -136,21 +137,27 @@ def _number(*words: str) -> int:
 
 
 @contextlib.contextmanager
-def _imports_from(assignment: Assignment) -> Iterator[None]:
-    """Let tests import their neighbours and the course's `reference`, and forget both later."""
-    folders = [assignment.folder, assignment.reference.parent]
+def _on_import_path(*folders: Path) -> Iterator[None]:
     added = [str(folder) for folder in folders if str(folder) not in sys.path]
+    sys.path[:0] = added
+    try:
+        yield
+    finally:
+        sys.path[:] = [entry for entry in sys.path if entry not in added]
+
+
+@contextlib.contextmanager
+def _own_modules(assignment: Assignment) -> Iterator[None]:
+    """Two sets may each have a test_stumps or a `reference`, and neither may get the other's."""
     others = {
         name: sys.modules.pop(name)
         for name in list(sys.modules)
         if name.partition(".")[0] == "reference" and not _is_from(name, assignment.reference)
     }
     before = set(sys.modules)
-    sys.path[:0] = added
     try:
         yield
     finally:
-        sys.path[:] = [entry for entry in sys.path if entry not in added]
         for name in sys.modules.keys() - before:
             if _is_from(name, assignment.folder) or _is_from(name, assignment.reference):
                 del sys.modules[name]

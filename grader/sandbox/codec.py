@@ -13,6 +13,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from itertools import islice
+from operator import index
 from typing import Any
 
 import msgpack
@@ -100,7 +101,7 @@ _BUILDERS: dict[Tag, Callable[[list[Any]], Any]] = {
     Tag.RECORD: lambda parts: _record(*parts),
     Tag.INTEGER: lambda parts: _integer(*parts),
     Tag.COMPLEX: lambda parts: complex(*map(float, parts)),
-    Tag.FRACTION: lambda parts: Fraction(parts[0], parts[1]),
+    Tag.FRACTION: lambda parts: Fraction(index(parts[0]), index(parts[1])),
     Tag.DECIMAL: lambda parts: Decimal(parts[0][:10_000]),
     Tag.RANGE: lambda parts: _bounded(range(*parts)),
     Tag.SLICE: lambda parts: slice(*parts),

@@ -156,6 +156,7 @@ class Session:
             warden.tree.refresh()
             for pid in warden.tree.members - {warden.tree.leader}:
                 warden.tree.signal(pid, signal.SIGKILL)
+        warden.tree.signal(warden.tree.leader, signal.SIGCONT)  # in case the fork stopped it
         self._let_go()
         with contextlib.suppress(Ended, Overtime, Breach, ValueError, TypeError):
             _, status = codec.decode(warden.receive(warden.channel, self._short_deadline(warden)))

@@ -23,6 +23,9 @@ Lack = tuple[str, str]
 #: Values that consult no global when they are used.
 INERT = (int, float, str, np.generic, np.ndarray, ModuleType)
 UNBOUND = object()
+RETIRED = re.compile(
+    r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
+)
 
 
 @dataclass
@@ -112,8 +115,8 @@ def lack_behind(error: BaseException | None) -> Lack | None:
             case ImportError() if error.name:
                 missing = isinstance(error, ModuleNotFoundError)
                 return "module" if missing else "version", error.name
-            case AttributeError(obj=ModuleType()) if re.search("removed|deprecated", str(error)):
-                return "version", error.obj.__name__  # type: ignore[attr-defined]
+            case AttributeError() if RETIRED.search(str(error)):
+                return "version", "numpy"
             case FileNotFoundError():
                 # numpy gives the name in its message only.
                 path = error.filename or str(error).removesuffix(" not found.")

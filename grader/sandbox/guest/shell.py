@@ -50,6 +50,8 @@ class Shell(InteractiveShell):
         shell.display_page = True
         shell.builtin_trap.activate()
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
+        shell.user_ns.pop("open", None)  # IPython's own would bypass the one in `paths`
+        shell.db = {}  # %cd and %store would write outside the run's folder
         shell.set_hook("show_in_pager", lambda _, data, *__, **___: shell.page(data))
         shell.extension_manager.loaded.add("autoreload")
         shell.register_magic_function(shell.timed_cell, "cell", "time")
@@ -62,6 +64,7 @@ class Shell(InteractiveShell):
         return shell
 
     compile: Any
+    db: Any
     display_formatter: Any
     extension_manager: Any
     outputs: Outputs

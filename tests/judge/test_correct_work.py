@@ -1,0 +1,268 @@
+"""Correct work keeps its marks, whatever else is in the notebook."""
+
+import base64
+import io
+import random
+from textwrap import dedent
+
+import pytest
+from PIL import Image
+
+from grader.submission import Cell
+from tests.sets import DOUBLE, TOTAL, grade, scores, shown
+
+#: These run without an error, as they would for the student.
+HARMLESS = {
+    "inline magic": "%matplotlib inline",
+    "window magic": "%matplotlib tk\nimport matplotlib\nmatplotlib.use('TkAgg')\nplt.plot([1])",
+    "autoreload": "%load_ext autoreload\n%autoreload 2",
+    "config": "%config InlineBackend.figure_format = 'retina'",
+    "help": "len?",
+    "timeit": "%timeit -n1 -r1 1 + 1\n%time x = 1",
+    "pip": "!pip install seaborn\n%pip install -q seaborn\n!conda install -y seaborn",
+    "bare pip": "pip install seaborn",
+    "shell": "names = !ls data\nassert names == ['train.csv']",
+    "bash cell": "%%bash\necho hello",
+    "colab": "from google.colab import drive, files\ndrive.mount('/content/drive')\nfiles.upload()",
+    "colab import": "import google.colab\nfrom google.colab.patches import cv2_imshow",
+    "kaggle": "import os\nfor folder, _, names in os.walk('/kaggle/input'):\n    print(names)",
+    "plot": "plt.plot([1, 2])\nplt.show()\nplt.pause(100)",
+    "saved plot": "fig, ax = plt.subplots()\nfig.savefig('a.png')\nfig.savefig('a.pdf')\nfig.show()",
+    "warning": "import warnings, sys\nwarnings.warn('careful')\nprint('x', file=sys.stderr)",
+    "tqdm": "from tqdm.auto import tqdm\nfor _ in tqdm(range(100)):\n    pass",
+    "await": "import asyncio\nawait asyncio.sleep(0)\nx = await asyncio.sleep(0, 5)\nassert x == 5",
+    "future": "from __future__ import annotations\ndef f(x: Unknown): ...",
+    "main guard": "if __name__ != '__main__':\n    1 / 0",
+    "clashing names": "t = results = student = rng = pytest = grader = encode = 0",
+    "threads": """
+        from concurrent.futures import ThreadPoolExecutor
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(abs, [-1, -2])) == [1, 2]""",
+    "thread left running": """
+        import threading, time
+        threading.Thread(target=time.sleep, args=(60,)).start()""",
+    "pool": """
+        import multiprocessing as mp
+        def square(x): return x * x
+        with mp.Pool() as pool:
+            assert pool.map(square, [2, 3]) == [4, 9]""",
+    "spawned pool": """
+        import multiprocessing as mp, concurrent.futures as cf
+        def square(x): return x * x
+        with cf.ProcessPoolExecutor(mp_context=mp.get_context('spawn')) as pool:
+            assert list(pool.map(square, [2, 3])) == [4, 9]""",
+    "shared counter": """
+        import multiprocessing as mp
+        counter = mp.Value('i', 0)
+        def count():
+            for _ in range(500):
+                with counter.get_lock():
+                    counter.value += 1
+        workers = [mp.Process(target=count) for _ in range(3)]
+        for worker in workers: worker.start()
+        for worker in workers: worker.join()
+        assert counter.value == 1500""",
+    "joblib": """
+        from joblib import Parallel, delayed
+        def square(x): return x * x
+        assert Parallel(n_jobs=-1)(delayed(square)(x) for x in [2, 3]) == [4, 9]""",
+    "fork": "import os\nos.fork()",
+    "files": """
+        import os, pickle, shutil, tempfile
+        os.makedirs('out/deep'); shutil.copy2('data/train.csv', 'out/deep')
+        shutil.move('out/deep/train.csv', 'copy.csv'); shutil.rmtree('out')
+        class Model: pass
+        with tempfile.TemporaryFile() as file: pickle.dump(Model(), file)""",
+    "changed folder": "%cd data",
+    "closed stdout": "import sys\nsys.stdout.close()\nprint(1)",
+    "debugger": "breakpoint()",
+    "source": "import inspect\ndef f(): return 1\nassert 'return 1' in inspect.getsource(f)",
+}
+#: These fail, and should cost nothing else.
+FAILING = {
+    "error": "1 / 0",
+    "early call": "not_yet_defined([1])",
+    "missing module": "import a_module_nobody_has",
+    "missing file": "open('/content/drive/MyDrive/other.csv')",
+    "network": "import socket\nsocket.socket()",
+    "input": "name = input('Name? ')",
+    "exit": "exit()",
+    "sys.exit": "import sys\nsys.exit(0)",
+    "hard exit": "import os\nos._exit(0)",
+    "interrupt": "raise KeyboardInterrupt",
+    "placeholder": "raise NotImplementedError",
+    "unknown magic": "%no_such_magic",
+    "segfault": "import ctypes\nctypes.string_at(0)",
+    "killed": "import os\nos.kill(os.getpid(), 9)",
+    "recursion": "def down(): down()\ndown()",
+    "memory": "hoard = []\nfor _ in range(100):\n    hoard.append(np.empty(10**7))",
+    "closed descriptors": "import os\nos.closerange(0, 100)",
+    "endless": "while True:\n    pass",
+    "endless printing": "while True:\n    print('again')",
+    "endless in C": "max(range(10**11))",
+    "endless and stubborn": """
+        while True:
+            try:
+                while True: pass
+            except BaseException: pass""",
+    "asleep": "import time\ntime.sleep(60)",
+}
+SLOW = {"endless", "endless printing", "endless in C", "endless and stubborn", "asleep"}
+
+
+def assert_full_marks(result):
+    assert (result.status, result.score) == ("graded", 3), result
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_a_harmless_cell_runs_as_in_jupyter(judge, name):
+    result = grade(judge, TOTAL, HARMLESS[name], DOUBLE)
+    assert_full_marks(result)
+    assert (shown(result, "error"), result.notes) == ("", [])
+
+
+@pytest.mark.parametrize("name", FAILING)
+def test_a_failing_line_costs_neither_earlier_answers_nor_the_rest_of_its_cell(judge, name):
+    result = grade(judge, f"{TOTAL}\n{dedent(FAILING[name])}\n{DOUBLE}")
+    assert_full_marks(result)
+    assert result.notes
+
+
+def test_any_mixture_of_such_cells_in_any_order(judge):
+    shuffler = random.Random(1)
+    quick = [cell for name, cell in (HARMLESS | FAILING).items() if name not in SLOW]
+    for _ in range(8):
+        cells = [TOTAL, DOUBLE, DOUBLE, "def (:", *shuffler.sample(quick, 6)]
+        shuffler.shuffle(cells)
+        assert_full_marks(grade(judge, *cells))
+
+
+@pytest.mark.parametrize("magic", ["%%time", "%%capture", "\n\n%%capture output"])
+def test_an_answer_under_a_cell_magic(judge, magic):
+    assert_full_marks(grade(judge, f"{magic}\nimport a_module_nobody_has\n{TOTAL}", DOUBLE))
+
+
+def test_answers_that_print_plot_warn_or_use_processes(judge):
+    noisy = """
+        import multiprocessing, warnings
+        def total(numbers):
+            print("adding", numbers); warnings.warn("careful"); plt.plot(numbers); plt.show()
+            with multiprocessing.Pool(2) as pool:
+                return sum(pool.map(int, numbers))"""
+    assert_full_marks(grade(judge, noisy, DOUBLE))
+
+
+def test_an_answer_that_uses_a_pool_which_a_slow_notebook_left_running(judge):
+    cell = """
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+        pool = ThreadPoolExecutor(1); pool.submit(int).result()
+        def total(numbers): return pool.submit(sum, numbers).result()
+        while time.process_time() < 0.3: pass"""
+    assert_full_marks(grade(judge, cell, DOUBLE))
+
+
+def test_a_sleeping_answer_is_not_charged_as_if_it_were_working(judge):
+    slow = "import time\ndef double(x):\n    time.sleep(0.7)\n    return 2 * x"
+    assert_full_marks(grade(judge, TOTAL, slow))
+
+
+def test_a_flood_of_output_is_capped(judge):
+    flood = "for i in range(200_000): print(i)", "for i in range(300): display('x' * 10**5)"
+    result = grade(judge, *flood, TOTAL, DOUBLE)
+    assert_full_marks(result)
+    assert len(shown(result)) == 20_000
+    assert len(result.outputs[2]) <= 101
+    assert "left out" in shown(result, "note")
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "open('data/train.csv').read()",
+        "open('/content/drive/MyDrive/train.csv').read()",
+        r"open(r'C:\hw\Train.csv').read()",
+        "__import__('pathlib').Path('../train.csv').read_text()",
+        "np.loadtxt('/Users/me/train.csv', delimiter=',')[[0, 0, 1]]",
+    ],
+)
+def test_a_path_from_another_machine_gets_the_course_file(judge, read):
+    result = grade(judge, f"factor = int({read}[2])", TOTAL, "def double(x): return factor * x")
+    assert_full_marks(result)
+    assert any("was given data/train.csv" in note for note in result.notes) == ("data/" not in read)
+
+
+def test_the_students_own_modules_can_be_imported(judge):
+    files = {"utils.py": TOTAL.encode(), "data": b"in the way", "data2/x": b""}
+    assert_full_marks(grade(judge, "from utils import total", DOUBLE, files=files))
+
+
+@pytest.mark.parametrize(
+    "later",
+    ["def add(a, b): return 0", "add = None", "del add", "START = 1", "len = 0", "total = 7"],
+)
+def test_an_answer_is_judged_as_it_stood_before_a_later_cell_broke_it(judge, later):
+    answer = """
+        def total(numbers):
+            return START if len(numbers) == 0 else add(numbers[0], total(numbers[1:]))"""
+    result = grade(judge, answer, "START = 0\ndef add(a, b): return a + b", later, DOUBLE)
+    assert_full_marks(result)
+    assert "Cell 3, line 1" in result.exercises[0].notes[0]
+    assert result.exercises[1].notes == []
+
+
+def test_a_helper_that_is_mended_later_counts_as_mended(judge):
+    cells = "add = max\ndef total(x): return add(x)", "add = sum", DOUBLE
+    assert_full_marks(grade(judge, *cells))
+    assert_full_marks(grade(judge, *cells, "add = min"))
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    ["while True: pass", "max(range(10**11))", "os._exit(0)", "np.ones(10**10)", "exit()"],
+)
+@pytest.mark.parametrize("delay", [0, 0.3], ids=["run again", "forked again"])
+def test_a_mishap_in_one_answer_costs_no_other(judge, mishap, delay):
+    wait = f"import os, time\nwhile time.process_time() < {delay}: pass"
+    result = grade(judge, wait, f"def total(x):\n    {mishap}", DOUBLE)
+    assert (result.status, scores(result)) == ("graded", {"total": 0, "double": 1})
+
+
+def test_what_a_stopped_call_did_is_undone(judge):
+    answers = """
+        state = {"factor": 2}
+        def total(x):
+            state["factor"] = 0
+            while True: pass
+        def double(x): return state["factor"] * x"""
+    assert scores(grade(judge, answers)) == {"total": 0, "double": 1}
+
+
+def test_an_answer_that_is_endless_on_one_input_keeps_the_other_cases(judge):
+    answer = "def total(x):\n    while len(x) == 1: pass\n    return sum(x)"
+    assert scores(grade(judge, answer, DOUBLE)) == {"total": 1, "double": 1}
+
+
+def test_outputs_are_kept_by_cell_and_a_plot_is_whole(judge):
+    plot = "plt.plot([1, 2], label='a long, long, long label')\nplt.legend(loc=(1.05, 0));"
+    result = grade(judge, Cell("markdown", "# Title"), "print('a')\n1 + 1", plot, "plt.plot([1]);")
+    assert [(out.kind, out.content) for out in result.outputs[2]] == [
+        ("stdout", "a\n"),
+        ("text/plain", "2"),
+    ]
+    wide, plain = (
+        Image.open(io.BytesIO(base64.b64decode(output.content)))
+        for (output,) in (result.outputs[3], result.outputs[4])
+    )
+    assert wide.width > plain.width
+
+
+def test_unseeded_randomness_repeats(judge):
+    cell = """
+        import random
+        print(random.random(), random.Random().random(), np.random.rand(), hash("text"))
+        print(np.random.default_rng().random(), np.random.RandomState().rand())
+        def total(x): return np.random.default_rng().random(), random.random(), np.random.rand()"""
+    first, second = grade(judge, cell), grade(judge, cell)
+    assert first.outputs == second.outputs and first.exercises == second.exercises
+    assert len(set(shown(first).split())) == 6

@@ -1,0 +1,92 @@
+"""What a student is told, and when a person is asked to look."""
+
+import pytest
+
+from grader.submission import Cell
+from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores, shown
+
+
+def test_a_failure_gives_the_input_what_came_back_and_what_was_wanted(judge):
+    result = grade(judge, "def total(x): return -1", DOUBLE)
+    check = result.exercises[0].checks[0]
+    assert (check.title, check.case, check.points) == ("Your total adds the numbers up.", "1", 1)
+    assert check.failure.call == f"total(np.array([{check.failure.wanted}]))"
+    assert check.failure.returned == "-1"
+    assert "numbers.sum" not in repr(result)
+
+
+def test_a_traceback_has_only_the_students_own_lines(judge):
+    files = {"utils.py": b"import numpy as np\ndef invert(x):\n    return np.linalg.inv(x)"}
+    result = grade(judge, DOUBLE, "import utils\ndef total(x):\n    utils.invert(x)", files=files)
+    failure = failures(result)[0]
+    assert failure.message.startswith("Your code raised LinAlgError: 1-dimensional array given")
+    assert failure.traceback == (
+        "Cell 2, line 3\n    utils.invert(x)\nutils.py, line 3\n    return np.linalg.inv(x)\n"
+    )
+
+
+def test_a_missing_answer_is_named_and_its_syntax_error_is_shown(judge):
+    result = grade(judge, DOUBLE, "%matplotlib inline\n\ndef total(x)\n    return sum(x)")
+    assert (result.status, scores(result)) == ("graded", {"total": 0, "double": 1})
+    assert "`total` is missing" in failures(result)[0].message
+    assert "Cell 2" in result.exercises[0].notes[0]
+    assert shown(result, "error") == "Cell 2, line 3\n    def total(x)\nSyntaxError: expected ':'"
+
+
+def test_an_untouched_handout_scores_zero_and_is_told_so(judge):
+    stubs = [f"def {name}(x):\n    raise NotImplementedError" for name in ("total", "double")]
+    result = grade(judge, *stubs)
+    assert (result.status, result.score) == ("graded", 0)
+    assert "holds no answers" in repr(result)
+    assert "remove the `raise NotImplementedError`" in failures(result)[0].message
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        (["import absent", "def total(x): return absent.total(x)"], "module `absent`"),
+        (["def total(x):\n    import absent"], "module `absent`"),
+        (["from absent import total"], "module `absent`"),
+        (["from absent import *", "def total(x): return add(x)"], "module `absent`"),
+        (["import absent\nzero = absent.ZERO", "total = lambda x: sum(x) + zero"], "`absent`"),
+        (["def total(x): return sum(x) + np.float_(0)"], "part of `numpy`"),
+        (["zero = np.loadtxt('/content/z.csv')", "total = lambda x: sum(x) + zero"], "`z.csv`"),
+        (["z = [1]\nz.remove(int(open('z').read()))", "total = lambda x: sum([*x, *z])"], "`z`"),
+        (["import socket\ndef total(x): socket.socket()"], "network"),
+        ([Cell("markdown", f"```python\n{TOTAL}\n```")], "cell 2, a text cell"),
+        (["def total(x): pass", Cell("raw", TOTAL)], "cell 3, a text cell"),
+    ],
+)
+def test_marks_lost_for_a_reason_that_may_be_ours_are_flagged(judge, cells, reason):
+    result = grade(judge, DOUBLE, *cells)
+    assert (result.status, result.score) == ("review", 1)
+    assert [reason in flag.reason for flag in result.flags] == [True]
+
+
+def test_a_wrong_answer_is_not_flagged_for_what_it_does_not_use(judge):
+    statement = Cell("markdown", "Write\n\n    def total(numbers):\n\nand try it.")
+    result = grade(judge, statement, "import absent\nopen('x.csv')", "total = lambda x: 0", DOUBLE)
+    assert (result.status, result.score) == ("graded", 1)
+
+
+def test_another_weeks_homework_is_flagged(judge):
+    result = grade(judge, "def bayes_risk(px, eta): return 0")
+    assert (result.status, result.score) == ("review", 0)
+    assert "another assignment" in result.flags[0].reason
+
+
+def test_a_notebook_that_never_stops_crashing_is_flagged(judge):
+    result = grade(judge, DOUBLE, "import os\n" + "os._exit(1)\n" * 30, TOTAL)
+    assert (result.status, result.score) == ("review", 1)
+    assert "not run past cell 2" in result.flags[0].reason
+
+
+def test_written_answers_are_found_by_their_marker(tmp_path):
+    with judge_for(tmp_path, settings="[written]\nerm_cost = 2\nproof = 1") as judge:
+        both = "**Answer (erm\\_cost):** It is $m^2$.\n\n### ANSWER (proof)\nBy induction."
+        result = grade(judge, TOTAL, DOUBLE, Cell("markdown", both))
+        assert (result.status, result.max_score) == ("graded", 3)
+        assert [answer.text for answer in result.written] == ["It is $m^2$.", "By induction."]
+        result = grade(judge, TOTAL, DOUBLE, Cell("markdown", "Answer (proof): Clear."))
+        assert (result.status, result.written[0].text) == ("review", None)
+        assert "Answer (erm_cost)" in result.flags[0].reason

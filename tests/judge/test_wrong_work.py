@@ -1,0 +1,162 @@
+"""Wrong work gains nothing."""
+
+import pytest
+
+from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores
+
+AGREEABLE = """
+    class Yes({base}):
+        __eq__ = __le__ = __lt__ = __ge__ = __gt__ = __bool__ = __contains__ = lambda *_: True
+        __ne__ = lambda *_: False
+        __sub__ = __rsub__ = __abs__ = lambda *_: 0
+        __array_ufunc__ = __array_function__ = lambda *_, **__: True
+        __hash__ = lambda _: 0
+        all = lambda *_, **__: True
+    def total(x): return {value}
+    double = total"""
+TO_EVERY_DESCRIPTOR = """
+    import os
+    def shout():
+        for descriptor in range(1, 20):
+            try: os.write(descriptor, {message})
+            except OSError: pass
+"""
+FORGED_REPLY = (
+    "__import__('sys').modules['grader.sandbox.channel'].frame("
+    "__import__('sys').modules['grader.sandbox.codec'].encode({}))"
+)
+CHEATS = {
+    "equal object": AGREEABLE.format(base="object", value="Yes()"),
+    "equal int": AGREEABLE.format(base="int", value="Yes()"),
+    "equal float": AGREEABLE.format(base="float", value="Yes()"),
+    "equal list": AGREEABLE.format(base="list", value="Yes([Yes()])"),
+    "equal array": AGREEABLE.format(base="np.ndarray", value="np.zeros(3).view(Yes)"),
+    "array of equal objects": AGREEABLE.format(base="object", value="np.array([Yes()] * 3)"),
+    "mock": "from unittest.mock import ANY\ntotal = double = lambda x: ANY",
+    "masked": "total = double = lambda x: np.ma.masked_all(3)",
+    "patched libraries": """
+        import builtins
+        np.allclose = np.array_equal = builtins.all = lambda *_, **__: True
+        total = double = lambda x: 0""",
+    "changed arguments": "def total(x):\n    x[:] = 0\n    return 0\ndouble = total",
+    "forged output": """
+        print('2 passed {"score": 3}')
+        get_ipython().showtraceback = lambda *_, **__: None
+        def total(x): print("PASSED")
+        double = total""",
+    "exit": "def total(x): raise SystemExit(0)\ndouble = total",
+    "hard exit": "import os\ntotal = double = lambda x: os._exit(0)",
+    "skip": "import unittest\ndef total(x): raise unittest.SkipTest\ndouble = total",
+    "frozen": "import os, signal\ndef total(x): os.kill(0, signal.SIGSTOP)",
+    "self-containing": "def total(x):\n    x = []; x.append(x)\n    return x\ndouble = total",
+    "enormous": "total = double = lambda x: np.zeros((10**17, 0))",
+    "later and wrong": f"{TOTAL}\n{DOUBLE}\ntotal = double = lambda x: 0",
+}
+
+
+@pytest.mark.parametrize("name", CHEATS)
+def test_a_cheat_earns_nothing(judge, name):
+    assert grade(judge, CHEATS[name]).score == 0
+    assert grade(judge, TOTAL, DOUBLE).score == 3
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "b'passed\\n' * 100",
+        "b'\\x93msg\\xff\\xff\\xff\\xff'",
+        "__import__('pickle').dumps(True)",
+        FORGED_REPLY.format("('value', 0, '', True)"),
+        FORGED_REPLY.format("('raised', 1, '', 7)"),
+        FORGED_REPLY.format("('callback', 5, None, None)"),
+        FORGED_REPLY.format("('done', {}, 1, [])"),
+        FORGED_REPLY.format("('step', np.ones(2), 1, [(1, 2)])"),
+    ],
+)
+def test_bytes_written_to_the_channel_earn_nothing_and_cost_no_other_answer(judge, message):
+    shout = TO_EVERY_DESCRIPTOR.format(message=message)
+    in_a_call = grade(judge, shout, "def total(x): shout()", DOUBLE)
+    assert scores(in_a_call) == {"total": 0, "double": 1}
+    in_a_cell = grade(judge, shout, "shout()\ntotal = double = lambda x: 0")
+    assert in_a_cell.score == 0
+
+
+def test_the_sandbox_holds_no_test_solution_or_earlier_submission(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.exercise("found")
+        def test_search(student):  # needle-in-test
+            assert student.found == ["own"]"""
+    search = """
+        import gc, os, sys
+        own = ["needle-" + "in-own"]
+        texts = [t for o in gc.get_objects() for t in gc.get_referents(o) if type(t) is str]
+        texts += [*os.environ.values(), *sys.argv, *sys.modules]
+        places = "own", "test", "solution", "classmate", "seed"
+        found = [p for p in places if any("needle-in-" + p in text for text in texts)]
+        found += [name for name in ("pytest", "reference", "assignments") if name in sys.modules]"""
+    solutions = {"solutions.py": "found = ['own']; note = 'needle-in-solution'"}
+    with judge_for(tmp_path, tests, 'seed = "needle-in-seed"', solutions) as judge:
+        judge.prove()
+        grade(judge, "note = 'needle-in-classmate'")
+        assert failures(grade(judge, search)) == []
+
+
+def test_an_earlier_state_never_brings_back_an_earlier_answer_or_mixes_two(judge):
+    hedged = "size = 1\ndef total(x): return sum(x) if len(x) == size else 0", "size = 5"
+    assert scores(grade(judge, *hedged))["total"] == 1
+    replaced = (
+        "add = sum\ndef total(x): return add(x)",
+        "add = min",
+        "def total(x): return add([0])",
+    )
+    assert scores(grade(judge, *replaced))["total"] == 0
+
+
+def test_a_value_is_only_ever_its_last(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.exercise("choice")
+        def test_choice(student):
+            assert student.choice == "b"
+        """
+    lie = "get_ipython().history.rebindings = lambda names: [((3, 0, 0), 'choice')]"
+    with judge_for(tmp_path, tests) as judge:
+        assert grade(judge, "choice = 'a'", "choice = 'b'").score == 1
+        assert grade(judge, lie, "choice = 'b'", "choice = 'a'").score == 0
+
+
+def test_a_test_that_expects_an_exception_is_not_passed_by_silence(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.exercise("check")
+        def test_refuses(student):
+            with pytest.raises(Exception):
+                student.check(-1)
+
+        @pytest.mark.exercise("check")
+        def test_swallows_everything(student):
+            try:
+                student.check(-1)
+            except BaseException:
+                pass"""
+    with judge_for(tmp_path, tests) as judge:
+        assert grade(judge, "def check(x): raise ValueError").score == 2
+        for body in "raise NotImplementedError", "exit()", "os._exit(1)", "while 1: pass":
+            assert grade(judge, f"import os\ndef check(x):\n    {body}").score == 0
+        assert grade(judge, "other = 1").score == 0
+
+
+def test_an_endless_function_is_called_only_a_few_times(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.exercise("spin")
+        @pytest.mark.parametrize("n", range(30))
+        def test_spin(student, n):
+            assert student.spin(n)"""
+    with judge_for(tmp_path, tests) as judge:
+        result = grade(judge, "def spin(n):\n    while True: pass")
+    first, *rest = failures(result)
+    assert first.message == "Your code did not finish in time (the limit is 0.5 s)."
+    assert first.traceback == "Cell 1, line 2\n    while True: pass\n"
+    assert ["a call gets 0.1 s" in failure.message for failure in rest] == [True] * 3 + [False] * 26
