@@ -57,7 +57,7 @@ def test_example(student):
 def test_only_positives(student, rng):
     """When every point is positive, each face of your box touches one."""
     for m in (2, 6):
-        check(student, around_zero(rng, m, 2) * m // 0.25 / 4, [1] * m)
+        check(student, around_zero(rng, m, 2), [1] * m)
 
 
 @worth(points=2.5)
@@ -66,8 +66,7 @@ def test_negatives_outside(student, rng, p):
     """Your box fits tightly around the positive points."""
     for m in (2, 30):
         far = around_zero(rng, m, p)
-        near = np.round(around_zero(rng, m, p) * m / 30, 4)
-        check_mixed(student, rng, near, np.round(far + 10 * np.sign(far), 2))
+        check_mixed(student, rng, around_zero(rng, m, p), np.round(far + 10 * np.sign(far), 2))
 
 
 @worth(points=0.5)
@@ -82,7 +81,7 @@ def test_one_positive(student, rng):
 def test_negatives_inside(student, rng):
     """Negative points change nothing, even when they lie among the positive ones."""
     for p in (1, 2):
-        corners = abs(around_zero(rng, 2, p)) // 0.25 + 11
+        corners = rng.integers(11, 50, (2, p))
         check_mixed(student, rng, corners * [[1], [-1]], around_zero(rng, 3, p))
 
 

@@ -37,12 +37,12 @@ def check(student, X, y, separator, hint=STOP_HINT):
         )
     rows = np.column_stack([X, np.ones(len(X))])
     unit = separator / (y * (rows @ separator)).min()
-    bound = (rows**2).sum(axis=1).max() * (unit @ unit)
-    if not 1 <= updates <= bound + 1e-6:
+    bound = int((rows**2).sum(axis=1).max() * (unit @ unit) + 1e-6)
+    if not 1 <= updates <= bound:
         raise Wrong(
             f"Starting from zero, the perceptron cannot take {updates:g} updates on this sample. "
             "Do you count just the steps that change w and b?",
-            f"between 1 and {bound + 1e-6:.0f} updates",
+            f"between 1 and {bound} updates",
         )
     return w, b, updates
 
