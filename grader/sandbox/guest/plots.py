@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 MAX_PIXELS = 4_000_000
+MARGIN_INCHES = 0.3
+BORDER_PIXELS = 8
 
 #: Off while tests call in: a function that plots would draw hundreds of figures for nobody.
 drawing = True
@@ -57,18 +59,31 @@ def discard() -> None:
 
 
 def _png(figure: Figure) -> bytes | None:
+    """Fitted to its content, as in Jupyter, which draws twice for that. We draw wide and crop."""
     if not drawing:
         return None
-    width, height = figure.get_size_inches()
-    figure.dpi = min(figure.dpi, (MAX_PIXELS / max(width * height, 1)) ** 0.5)
-    canvas = figure.canvas if isinstance(figure.canvas, FigureCanvasAgg) else FigureCanvas(figure)
-    canvas.draw()
-    file = io.BytesIO()
-    pixels = np.asarray(canvas.buffer_rgba())
-    edges = pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]
-    if all((edge == pixels[0, 0]).all() for edge in edges):
-        Image.fromarray(pixels).save(file, "png", compress_level=1)
-    else:
-        # A label or legend runs off the edge. Jupyter always fits the frame, at a second drawing.
-        figure.savefig(file, format="png", dpi=figure.dpi, bbox_inches="tight")
-    return file.getvalue()
+    frame = figure.bbox_inches.padded(MARGIN_INCHES)
+    dpi = min(figure.dpi, (MAX_PIXELS / (frame.width * frame.height)) ** 0.5)
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+        figure._layout_engine = None  # type: ignore[attr-defined]
+    raw, png = io.BytesIO(), io.BytesIO()
+    try:
+        figure.savefig(raw, format="rgba", dpi=dpi, bbox_inches=frame, transparent=False)
+        pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, int(frame.width * dpi + 1e-8))
+        ink = pixels != pixels[0, 0]
+        rows, columns = ink.any(axis=1), ink.any(axis=0)
+        if rows[0] or rows[-1] or columns[0] or columns[-1] or not rows.any():
+            figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight")
+        else:
+            cropped = np.ascontiguousarray(pixels[_extent(rows), _extent(columns)])
+            image = Image.frombuffer("RGBA", cropped.shape[::-1], cropped.data)
+            image.save(png, "png", compress_level=1)
+    finally:
+        figure._layout_engine = layout  # type: ignore[attr-defined]
+    return png.getvalue()
+
+
+def _extent(used: np.ndarray) -> slice:
+    positions = np.flatnonzero(used)
+    return slice(max(positions[0] - BORDER_PIXELS, 0), positions[-1] + 1 + BORDER_PIXELS)
