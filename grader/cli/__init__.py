@@ -1,6 +1,7 @@
 """The `grader` command. Nothing heavy is imported here, so that --help answers at once."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     # Each worker has one core, and sums that do not depend on how many the machine has.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    gc.set_threshold(50_000)  # at the default, imports spend a sixth of their time in collections
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         from grader.cli import commands

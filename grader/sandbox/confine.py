@@ -1,5 +1,6 @@
 """The steps by which a process gives up its powers. A step that fails stops the run."""
 
+import array
 import ctypes
 import os
 import resource
@@ -26,6 +27,7 @@ def confine_zygote() -> None:
     _checked(_libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
     _checked(_libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     _drop_capabilities()
+    landlock.get_abi_version()  # the library's first call searches for libc, which takes 4 ms
     _load_filter(syscalls.zygote_filter())
 
 
@@ -69,8 +71,8 @@ def _limit_resources(limits: Limits) -> None:
 
 
 def _load_filter(program: bytes, flags: int = 0) -> int:
-    instructions = ctypes.create_string_buffer(program)
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    instructions = array.array("Q", program)
+    header = struct.pack("HP", len(instructions), instructions.buffer_info()[0])
     return _checked(_libc.syscall(_SECCOMP, SECCOMP_SET_MODE_FILTER, flags, header))
 
 

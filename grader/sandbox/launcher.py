@@ -21,6 +21,9 @@ WAY_OUT = (
     "Fedora, WSL2 on Windows, or a Linux container or virtual machine on macOS."
 )
 
+#: Imports leave little garbage, and looking for it would take a sixth of their time.
+START = "import gc; gc.disable(); import grader.sandbox.zygote as zygote; zygote.start()"
+
 #: A run sees these variables and no others. They make it repeatable and keep it from waiting.
 ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -79,7 +82,7 @@ class Zygote:
         settings = {"socket": theirs.fileno(), "limits": asdict(limits), "preload": list(preload)}
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "grader.sandbox.zygote", json.dumps(settings)],
+                [sys.executable, "-P", "-c", START, json.dumps(settings)],
                 env=_environment(self.home),
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,

@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from grader.sandbox import confine, scratch
-from grader.sandbox.guest.server import Guest, prepare
+from grader.sandbox.guest.preparation import prepare
+from grader.sandbox.guest.server import Guest
 from grader.sandbox.limits import Limits
 
 
@@ -32,8 +33,9 @@ def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
             control.send(json.dumps({"error": f"{type(error).__name__}: {error}"}).encode())
             return
         control.send(json.dumps({"path": sys.path}).encode())
-        gc.collect()
         gc.freeze()  # a collection in a fork would otherwise copy every page that it visits
+        gc.set_threshold(20_000)
+        gc.enable()
         while True:
             folder, descriptors, _, _ = socket.recv_fds(control, 4096, 2)
             if not folder:
@@ -105,7 +107,7 @@ def _exit_after(job: Callable[..., None], *arguments: object) -> NoReturn:
         os._exit(0)
 
 
-if __name__ == "__main__":
+def start() -> NoReturn:
     settings = json.loads(sys.argv.pop())
     control = socket.socket(fileno=settings["socket"])
     _exit_after(main, control, Limits(**settings["limits"]), settings["preload"])

@@ -8,7 +8,7 @@ Requests, each followed by its replies:
 """
 
 import builtins
-import importlib
+import contextlib
 import io
 import operator
 import os
@@ -17,7 +17,6 @@ import socket
 import sys
 import tempfile
 import threading
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,21 +25,10 @@ import numpy as np
 
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, decode, encode
-from grader.sandbox.guest import colab, parallel, paths, plots, seeds
+from grader.sandbox.guest import paths, plots, seeds
 from grader.sandbox.guest.history import History, Step, lack_behind
 from grader.sandbox.guest.outputs import headline, own_lines
 from grader.sandbox.guest.shell import Shell
-
-#: Run in the zygote, so that no run pays for a first import, first plot or first traceback.
-WARM_UP = """
-%matplotlib inline
-import collections, fractions, itertools, math, numpy as np, matplotlib.pyplot as plt
-x = np.unique(np.random.default_rng(0).normal(size=9))
-print(x, np.median(x), np.allclose(x, x))
-plt.scatter(x, x, c=x, label="data"); plt.plot(x, x, "k--"); plt.axvline(0); plt.legend()
-plt.title("title"); plt.xlabel("x"); plt.ylabel("y")
-x
-"""
 
 
 class TimeLimit(BaseException):
@@ -79,8 +67,9 @@ class Guest:
     def serve(self, connection: socket.socket) -> None:
         self._channel = Channel(connection)
         signal.signal(signal.SIGXCPU, self._interrupt)
-        while True:
-            self._handle(self._receive())
+        with contextlib.suppress(EOFError):
+            while True:
+                self._handle(self._receive())
 
     def _handle(self, request: tuple[Any, ...]) -> None:
         handlers: dict[str, Callable[..., None]]
@@ -107,6 +96,7 @@ class Guest:
             return True
 
         seeds.restart(0)
+        plots.drawing = True
         paths.offer(shell.folder, files)
         shell.may_take = may_take
         shell.history = History(shell.user_ns)
@@ -184,24 +174,3 @@ class Guest:
         return tuple(decode(self._channel.receive(), self._borrow))
 
 
-def prepare(preload: list[str]) -> Guest:
-    """Everything that can be done once, before any fork."""
-    shell = Shell.start()
-    for part in seeds, parallel, paths, colab:
-        part.install()
-    plots.install(shell)
-    for module in preload:
-        importlib.import_module(module)
-    untouched = dict(shell.user_ns)
-    shell.may_take, shell.history = lambda step: True, History(shell.user_ns)
-    shell.run_numbered_cell(0, WARM_UP)
-    shell.outputs.take()
-    shell.user_ns.clear()
-    shell.user_ns.update(untouched)
-    warnings.showwarning = _show_warning
-    return Guest(shell)
-
-
-def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    """Without the file that raised it, which would be a path on the grader's machine."""
-    print(f"{category.__name__}: {message}", file=sys.stderr)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+import numpy as np
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from traitlets.config import Config
@@ -26,6 +27,8 @@ INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|
 NOT_INSTALLED = "Nothing is installed while grading, so this command was left out."
 #: These would wait for a person, open a window or reload the grader itself.
 IGNORED_MAGICS = "matplotlib gui autoreload aimport pdb debug autosave colors xmode".split()
+#: These have only one form, which spares asking each of IPython's formatters.
+PLAIN_TYPES = {bool, int, float, str, tuple, np.ndarray, np.float64, np.int64}
 
 
 class Publisher(DisplayPublisher):
@@ -124,7 +127,9 @@ class Shell(InteractiveShell):
                 value = self.loop_runner(value)
             if value is not None:
                 self.user_ns["_"] = value
-                self.display_pub.publish(self.display_formatter.format(value)[0])
+                plain = type(value) in PLAIN_TYPES
+                formats = plain and {"text/plain": repr(value)}
+                self.display_pub.publish(formats or self.display_formatter.format(value)[0])
 
         error = self.attempt(run)
         if code:

@@ -1,0 +1,62 @@
+"""Everything that can be done once, in the zygote, so that no run pays for it."""
+
+import importlib
+import socket
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+
+from grader.sandbox.channel import Channel
+from grader.sandbox.codec import Reference, encode
+from grader.sandbox.guest import colab, parallel, paths, plots, seeds
+from grader.sandbox.guest.server import Guest
+from grader.sandbox.guest.shell import Shell
+
+#: Libraries fill caches and import their parts on first use, and Python tunes code that has run.
+REHEARSAL = """
+%matplotlib inline
+import collections, fractions, itertools, math, numpy as np, matplotlib.pyplot as plt
+def summary(x): return np.median(np.unique(x)), np.allclose(x, x), np.quantile(x, 0.5), x @ x.T
+x = np.random.default_rng(0).normal(size=9)
+print(x, summary(x), x.astype(int), x > 0)
+plt.scatter(x, x, c=x, label="$x$"); plt.plot(x, x, "k--"); plt.axvline(0); plt.hist(x)
+plt.legend(); plt.grid(); plt.title("title"); plt.xlabel("x"); plt.ylabel("y"); plt.tight_layout()
+[x]
+"""
+
+
+def prepare(preload: list[str]) -> Guest:
+    shell = Shell.start()
+    for part in seeds, parallel, paths, colab:
+        part.install()
+    plots.install(shell)
+    for module in preload:
+        importlib.import_module(module)
+    untouched = dict(shell.user_ns)
+    _rehearse(Guest(shell))
+    shell.user_ns.clear()
+    shell.user_ns.update(untouched)
+    warnings.showwarning = _show_warning
+    return Guest(shell)
+
+
+def _rehearse(guest: Guest) -> None:
+    call = "call", (Reference(True, "summary", ""), (np.ones((2, 2)),), {})
+    requests = [
+        ("cells", "", [(1, REHEARSAL)], [], set(), None),
+        *[("do", 0, 0, "", *call)] * 10,
+        ("do", 0, 0, "", "explain", (["summary"],)),
+    ]
+    ours, theirs = socket.socketpair()
+    with ours, theirs:  # the replies are few and small enough to wait in the socket
+        for request in requests:
+            Channel(ours).send(encode(request, lend=lambda reference: reference))
+        ours.shutdown(socket.SHUT_WR)
+        guest.serve(theirs)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    """Without the file that raised it, which would be a path on the grader's machine."""
+    print(f"{category.__name__}: {message}", file=sys.stderr)
