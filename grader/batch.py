@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from grader import report
 from grader.intake import Source, Unreadable, read_submission
@@ -100,8 +101,9 @@ def _in_parallel(
 def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
     """Workers are forks, so the tests are collected and the templates compiled only once."""
     others = set(multiprocessing.active_children())
+    forking = multiprocessing.get_context("fork")
     gc.freeze()
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _become_worker, (job,))
+    pool = ProcessPoolExecutor(workers, forking, _become_worker, (job, workers, forking.Value("i")))
     try:
         yield pool
     finally:
@@ -115,9 +117,14 @@ def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
 _job: Job
 
 
-def _become_worker(job: Job) -> None:
+def _become_worker(job: Job, workers: int, started: Any) -> None:
     global _job
     _job = job
+    if workers == len(cores := sorted(os.sched_getaffinity(0))):
+        # A worker and its run take turns, which is a tenth faster on one core than across two.
+        with started.get_lock():
+            os.sched_setaffinity(0, {cores[started.value]})
+            started.value += 1
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:

@@ -1,5 +1,6 @@
-"""One worker's share of the zygote: a folder, and one run in it at a time."""
+"""One worker's share of the zygote: a folder, and one run at a time on the worker's cores."""
 
+import json
 import os
 import socket
 import tempfile
@@ -18,8 +19,9 @@ class Lane:
         self.folder = Path(tempfile.mkdtemp(dir=zygote.home))
         ruleset = files.ruleset(import_path, self.folder, zygote.secrets, zygote.abi)
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        request = json.dumps([str(self.folder), sorted(os.sched_getaffinity(0))]).encode()
         with theirs:
-            socket.send_fds(zygote.control, [bytes(self.folder)], [theirs.fileno(), ruleset])
+            socket.send_fds(zygote.control, [request], [theirs.fileno(), ruleset])
         os.close(ruleset)
 
     def start(self, contents: Mapping[str, bytes]) -> tuple[int, socket.socket, int]:

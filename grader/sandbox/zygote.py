@@ -37,13 +37,13 @@ def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
         gc.set_threshold(20_000)
         gc.enable()
         while True:
-            folder, descriptors, _, _ = socket.recv_fds(control, 4096, 2)
-            if not folder:
+            request, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
+            if not request:
                 return
             if os.fork() == 0:
                 control.close()
                 worker, ruleset = socket.socket(fileno=descriptors[0]), descriptors[1]
-                _exit_after(serve, worker, ruleset, Path(os.fsdecode(folder)), limits, guest)
+                _exit_after(serve, worker, ruleset, *json.loads(request), limits, guest)
             for descriptor in descriptors:
                 os.close(descriptor)
     except ConnectionError:
@@ -53,8 +53,11 @@ def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
         shutil.rmtree(home, ignore_errors=True)
 
 
-def serve(worker: socket.socket, ruleset: int, folder: Path, limits: Limits, guest: Guest) -> None:
+def serve(
+    worker: socket.socket, ruleset: int, folder: str, cores: list[int], limits: Limits, guest: Guest
+) -> None:
     """Start one worker's runs, one at a time."""
+    os.sched_setaffinity(0, cores)
     guest.move_into(folder)
     confine.confine_zygote()
     try:
@@ -72,7 +75,7 @@ def serve(worker: socket.socket, ruleset: int, folder: Path, limits: Limits, gue
     except ConnectionError:
         pass
     finally:
-        scratch.empty(folder)
+        scratch.empty(Path(folder))
 
 
 def run(channel: socket.socket, ruleset: int, limits: Limits, guest: Guest) -> None:

@@ -18,7 +18,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -56,11 +55,11 @@ class Guest:
             "explain": lambda names: (shell.history.rebindings(names), shell.history.lacks(names)),
         }
 
-    def move_into(self, folder: Path) -> None:
+    def move_into(self, folder: str) -> None:
         os.chdir(folder)
-        self._shell.folder = tempfile.tempdir = str(folder)
-        os.environ.update(HOME=str(folder), TMPDIR=str(folder), MPLCONFIGDIR=str(folder))
-        sys.path.insert(0, str(folder))
+        self._shell.folder = tempfile.tempdir = folder
+        os.environ.update(HOME=folder, TMPDIR=folder, MPLCONFIGDIR=folder)
+        sys.path.insert(0, folder)
         sys.argv[:] = ["notebook"]
         sys.dont_write_bytecode = True
 
