@@ -125,7 +125,8 @@ def _become_worker(job: Job, workers: int, started: Any) -> None:
         with started.get_lock():
             os.sched_setaffinity(0, {cores[started.value]})
             started.value += 1
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for from_the_terminal in signal.SIGINT, signal.SIGHUP:
+        signal.signal(from_the_terminal, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, resource.RLIM_INFINITY))

@@ -171,5 +171,3 @@ class Guest:
 
     def _receive(self) -> tuple[Any, ...]:
         return tuple(decode(self._channel.receive(), self._borrow))
-
-
