@@ -26,7 +26,6 @@ UNUSED_PLUGINS = """
     setupplan stepwise unraisableexception threadexception warnings logging faulthandler subtests
     tmpdir
 """.split()
-RESERVED_NAMES = ("submission", "score", "max_score", "status", "reason")
 MARKER_EXAMPLE = '@pytest.mark.exercise("name", points=1)'
 
 
@@ -104,14 +103,13 @@ def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
     marker = item.get_closest_marker("exercise")
     try:
         name, points = arguments(*marker.args, **marker.kwargs)  # type: ignore[union-attr]
-        valid = name.isprintable() and name not in ("", *RESERVED_NAMES) and 0 <= points < math.inf
+        valid = name.isprintable() and name != "" and 0 <= points < math.inf
     except (AttributeError, TypeError):
         valid = False
     if not valid:
         raise UserError(
             f"{item.path}, line {item.function.__code__.co_firstlineno}: mark {item.originalname} "
-            f"with {MARKER_EXAMPLE}. Points are 0 or more, and the name is none of "
-            f"{', '.join(RESERVED_NAMES)}."
+            f"with {MARKER_EXAMPLE}. Points are 0 or more."
         )
     summary = " ".join((inspect.getdoc(item.function) or "").split("\n\n")[0].split())
     return Case(

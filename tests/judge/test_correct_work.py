@@ -27,7 +27,7 @@ HARMLESS = {
     "colab import": "import google.colab\nfrom google.colab.patches import cv2_imshow",
     "kaggle": "import os\nfor folder, _, names in os.walk('/kaggle/input'):\n    print(names)",
     "plot": "plt.plot([1, 2])\nplt.show()\nplt.pause(100)",
-    "saved plot": "fig, ax = plt.subplots()\nfig.savefig('a.png')\nfig.savefig('a.pdf')\nfig.show()",
+    "saved plot": "fig, _ = plt.subplots()\nfig.savefig('a.png')\nfig.savefig('a.pdf')\nfig.show()",
     "warning": "import warnings, sys\nwarnings.warn('careful')\nprint('x', file=sys.stderr)",
     "tqdm": "from tqdm.auto import tqdm\nfor _ in tqdm(range(100)):\n    pass",
     "await": "import asyncio\nawait asyncio.sleep(0)\nx = await asyncio.sleep(0, 5)\nassert x == 5",

@@ -88,7 +88,7 @@ def _png(figure: Figure) -> bytes | None:
             figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight")
         else:
             cropped = np.ascontiguousarray(pixels[_extent(rows), _extent(columns)])
-            image = Image.frombuffer("RGBA", cropped.shape[::-1], cropped.data)
+            image = Image.frombuffer("RGBA", cropped.shape[::-1], cropped)
             image.save(png, "png", compress_level=1)
     finally:
         figure._layout_engine = layout  # type: ignore[attr-defined]

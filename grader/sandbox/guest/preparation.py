@@ -43,7 +43,7 @@ def prepare(preload: list[str]) -> Guest:
 
 
 def _rehearse(guest: Guest) -> None:
-    call = "call", (Reference(True, "summary", ""), (np.ones((2, 2)),), {})
+    call: Any = "call", (Reference(True, "summary", ""), (np.ones((2, 2)),), {})
     requests = [
         ("cells", "", [(1, REHEARSAL)], [], set(), None),
         *[("do", 0, 0, "", *call)] * 10,
