@@ -25,6 +25,10 @@ class Wrong(AssertionError):
         self.wanted = wanted
 
 
+class TooSlow(Wrong):
+    """A verdict on many calls together, so the report shows none of them."""
+
+
 def number(value: Any, name: str = "your result") -> float:
     """One real number. It may be infinite, but not NaN."""
     return float(array(value, (), name))
@@ -134,7 +138,7 @@ def check_quadratic(sandbox: Sandbox, call: Callable[[int], object], hint: str =
     exponent = _excess_exponent(_Stopwatch(sandbox, call))
     if exponent > CUBIC:
         message = "Doubling m makes your function about 8 times slower or worse; O(m²) allows 4."
-        raise Wrong(f"{message} {hint}".strip())
+        raise TooSlow(f"{message} {hint}".strip())
     if exponent > QUADRATIC:
         sandbox.flag("The running time seems to grow faster than m², but more slowly than m³.")
 

@@ -125,7 +125,7 @@ class Caller:
         if raised.lack:
             self.attempt.lacks.add(raised.lack)
         if "NotImplementedError" in raised.kinds:
-            hint = "If you have written your answer, remove the `raise NotImplementedError` line."
+            hint = "Once you have written your answer, remove the `raise NotImplementedError` line."
             self.give_up(f"Your code reached the placeholder. {hint}", raised.traceback, True)
         if "SystemExit" in raised.kinds:
             self.give_up("Your code called exit() instead of returning.", raised.traceback)

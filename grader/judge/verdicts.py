@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from grader.judge.kit import TooSlow
 from grader.judge.plugin import Endless
 from grader.judge.showing import show, show_call
 from grader.judge.student import NOTHING, Caller, Handle, StudentError
@@ -83,6 +84,8 @@ def verdict_on(
             flags.append(Flag(reason, fix))
     else:
         raise BrokenTest(f"{case.item.nodeid} is broken: {_headline(error)}") from error
+    if isinstance(error, TooSlow):
+        return Verdict(Failure(message), flags)
     call = show_call(*caller.last_call) if caller.last_call else ""
     returned = "" if caller.returned is NOTHING else show(caller.returned)
     if caller.returned is None and not caller.forfeit and call.endswith(")"):

@@ -1,12 +1,13 @@
 """report.html: one file that needs nothing else and can load nothing else."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.report import notebook
 from grader.report.findings import findings
@@ -28,13 +29,18 @@ def warm_up() -> None:
     notebook.Renderer().cell(Cell("markdown", sample))
 
 
+def _sentence(text: str) -> Markup:
+    """Plain text, in which `names` are set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(cut(text)))))
+
+
 @cache
 def _template() -> Template:
     style = (_HERE / "report.css").read_text(encoding="utf-8")
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(cut=cut, number=number, findings=findings)
+    environment.filters.update(cut=cut, sentence=_sentence, number=number, findings=findings)
     environment.globals = {
         "style": Markup(style),
         "style_hash": b64encode(sha256(style.encode()).digest()).decode(),

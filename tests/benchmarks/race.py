@@ -27,6 +27,7 @@ PEERS = {
     "otter": (peers.lay_out_otter, peers.read_otter_scores),
 }
 OUR_RUNS = 5
+PROCESSES = "default: two a core, as one would leave it idle while a kernel starts"
 WORK = Path(tempfile.gettempdir()) / "shatterproof-race"
 
 
@@ -55,7 +56,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--size", type=count, default=200, help="notebooks in the class")
     parser.add_argument("--work", type=Path, default=WORK, help="for environments and results")
     parser.add_argument("--tools", nargs="+", choices=[US, *PEERS], default=[US, *PEERS])
-    parser.add_argument("--peer-processes", type=count, default=CORES, help="default: one a core")
+    parser.add_argument("--peer-processes", type=count, default=2 * CORES, help=PROCESSES)
     return parser.parse_args()
 
 
