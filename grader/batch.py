@@ -141,4 +141,6 @@ def _die_with_parent() -> None:
 
 
 def _grade(source: Source) -> Grade:
+    # The last resort if an answer traps the judge in C code: this signal ends the worker.
+    signal.setitimer(signal.ITIMER_PROF, 4 * _job.judge.assignment.limits.total_seconds)
     return _job.grade(source)

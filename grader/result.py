@@ -61,6 +61,8 @@ class Exercise:
     name: str
     checks: list[Check]
     notes: list[str] = field(default_factory=list)
+    #: The public checks as they first came out, if the exercise was judged again in another state.
+    superseded: list[Check] = field(default_factory=list)
 
     @property
     def score(self) -> float:

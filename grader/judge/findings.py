@@ -16,8 +16,20 @@ LACKS = {
         "Check whether the answer is right with the version of `{}` that the student has.",
     ),
     "file": Flag(
-        "Marks were lost where the file `{}` is needed, which is not here.",
-        "Put `{}` into the set's data folder, or hand it in with the notebook, and grade again.",
+        "Marks were lost where the code opens `{}`, at a path that does not exist here.",
+        "Correct the path, or put `{}` into the set's data folder, and grade again.",
+    ),
+    "import": Flag(
+        "Marks were lost where a library could not import a part that it needs.",
+        "See the report for what is missing, install it beside the grader and grade again.",
+    ),
+    "slow import": Flag(
+        "Marks were lost where the time ran out while `{}` was being imported.",
+        "Add `{}` to `preload` in assignment.toml and grade again.",
+    ),
+    "forbidden": Flag(
+        "Marks were lost where the sandbox refused something, such as a file outside its folder.",
+        "See the report for what was refused, and check the answer by hand if it is harmless.",
     ),
     "network": Flag(
         "Marks were lost where the code needs the network, which is off while grading.",

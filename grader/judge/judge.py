@@ -1,7 +1,6 @@
 """From a submission to its result."""
 
 import contextlib
-import re
 import time
 from typing import Self
 
@@ -27,7 +26,7 @@ class Judge:
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
         self.assignment = assignment
-        self._plugin = Plugin()
+        self._plugin = Plugin(assignment.folder)
         self._lane: Lane | None = None
         self._is_proven = False
         with contextlib.ExitStack() as cleanup:
@@ -40,9 +39,8 @@ class Judge:
             for name in dict.fromkeys(case.exercise for case in cases)
         }
         self.max_score = total([case.points for case in cases])
-        sources = "\n".join(path.read_text("latin-1") for path in {c.item.path for c in cases})
         #: The names that a notebook for this set defines, as far as the tests' text shows.
-        self.answers = {*self.max_scores, *re.findall(r"\bstudent\.(\w+)", sources)}
+        self.answers = {*self.max_scores, *self._suite.names}
 
     def prove(self) -> None:
         """Raise UserError unless the sandbox works and the set's solutions, if any, pass."""
@@ -55,7 +53,7 @@ class Judge:
         except SandboxError as error:
             raise cannot_confine(error) from error
         except BrokenTest as error:
-            raise UserError(f"Nothing was graded, as the test {error}. Correct it.") from error
+            raise UserError(f"Nothing was graded. Correct the test: {error}") from error
         errors = [out.content for out in result.outputs.get(1, []) if out.kind == "error"]
         failures = [
             f"{exercise.name}, “{check.title}”: {check.failure.message}"
@@ -75,13 +73,10 @@ class Judge:
         try:
             return self._examine(submission)
         except BrokenTest as error:
-            # Students read flags, and the details may quote the test.
-            test, _, cause = str(error).partition(" is broken: ")
             reason = "One of the course's tests is broken, so there is no score yet."
-            flag = Flag(reason, f"Correct {test} ({cause.partition(':')[0]}) and grade again.")
-        except (SandboxError, OSError) as error:
-            self.release()
-            flag = Flag(f"The sandbox failed: {getattr(error, 'strerror', error)}.", "Grade again.")
+            flag = Flag(reason, f"Correct {error.test} ({error.cause}) and grade again.")
+        except SandboxError as error:
+            flag = Flag(f"The sandbox failed: {error}.", "Grade again.")
         return self.unscored(submission.name, "error", flag)
 
     def unscored(self, name: str, status: Status, *flags: Flag) -> Result:
@@ -102,6 +97,8 @@ class Judge:
         self._cleanup.close()
 
     def _start(self, submission: Submission) -> tuple[Notebook, Session]:
+        if self._lane and not self._lane.is_clean:
+            self.release()
         self._lane = self._lane or Lane(self._zygote)
         data = self.assignment.data
         own = {name: body for name, body in submission.files.items() if not _clashes(name, data)}
@@ -115,8 +112,10 @@ class Judge:
         with contextlib.closing(session):
             result.cells, result.notes = cells, list(submission.notes)
             _transcribe(notebook, session, result)
-            examination = Examination(session, self._plugin, self._zygote.limits, self._is_proven)
-            sittings = examination.sit(self._suite.cases)
+            limits = self._zygote.limits
+            sittings = Examination(
+                session, self._suite, self._plugin, limits, self._is_proven
+            ).sit()
         for name, sitting in sittings.items():
             exercise, flags = exercise_from(name, sitting, cells)
             result.exercises.append(exercise)
@@ -154,7 +153,9 @@ def _transcribe(notebook: Notebook, session: Session, result: Result) -> None:
         if cell in numbers and shown:
             result.outputs[cell] = shown
     raising = [
-        str(n) for n, shown in result.outputs.items() if any(o.kind == "error" for o in shown)
+        str(cell)
+        for cell, shown in result.outputs.items()
+        if any(output.kind == "error" and "TimeLimit" not in output.content for output in shown)
     ]
     if raising:
         listed = f"cell {raising[0]}" if len(raising) == 1 else f"cells {', '.join(raising[:20])}"

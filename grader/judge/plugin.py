@@ -2,20 +2,21 @@
 
 import contextlib
 import io
-import random
 import signal
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
-from _pytest.assertion import util as assertions
 
-from grader.judge.student import Caller, Student
+from grader.judge.caller import Caller
+from grader.judge.comparisons import Comparison, watching
+from grader.judge.freshness import repeatable_generators, seed_globally
+from grader.judge.student import Student
 from grader.judge.suite import Case
 
 
@@ -51,8 +52,11 @@ class Sandbox:
 class Plugin:
     caller: Caller
     case: Case
-    #: The operator and operands of the comparison in the assert that failed.
-    comparison: tuple[str, Any, Any] | None = None
+    #: The current test's last comparison that did not hold.
+    comparison: Comparison | None = None
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     @pytest.fixture(scope="session")
     def student(self) -> Student:
@@ -80,8 +84,7 @@ class Plugin:
         """
         self.case, self.comparison, item = case, None, case.item
         item._initrequest()
-        random.seed(case.seed)
-        np.random.seed(case.seed % 2**32)
+        seed_globally(case.seed)
         try:
             with _cpu_limit(seconds):
                 try:
@@ -97,27 +100,32 @@ class Plugin:
         return None
 
     def tear_down(self, case: Case) -> None:
+        """Forget the fixtures that are still set up."""
         with contextlib.suppress(Exception):
             case.item.session._setupstate.teardown_exact(None)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
+        try:
+            return (yield)
+        except BaseException as error:
+            # pytest records only Exceptions. After a Forfeit it would never set this one up again.
+            fixturedef.cached_result = None, fixturedef.cache_key(request), (error, None)
+            raise
+
     @contextlib.contextmanager
     def judging(self, caller: Caller) -> Iterator[None]:
-        def remember(operator: str, left: Any, right: Any) -> str:
-            self.comparison = operator, left, right
-            return "(comparison)"
-
         self.caller = caller
-        saved, assertions._reprcompare = assertions._reprcompare, remember
-        try:
-            with (
-                warnings.catch_warnings(action="ignore"),
-                contextlib.redirect_stdout(io.StringIO()),
-            ):
-                # `return x == y` in place of an assert would pass everyone.
-                warnings.simplefilter("error", pytest.PytestReturnNotNoneWarning)
-                yield
-        finally:
-            assertions._reprcompare = saved
+        with (
+            contextlib.chdir(self._folder),
+            contextlib.redirect_stdout(io.StringIO()),
+            warnings.catch_warnings(action="ignore"),
+            repeatable_generators(),
+            watching(lambda comparison: setattr(self, "comparison", comparison)),
+        ):
+            # `return x == y` in place of an assert would pass everyone.
+            warnings.simplefilter("error", pytest.PytestReturnNotNoneWarning)
+            yield
 
 
 @contextlib.contextmanager

@@ -6,11 +6,14 @@ import inspect
 import io
 import math
 import os
+import re
 import sys
+import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -18,6 +21,7 @@ import pytest
 
 from grader.assignment import Assignment
 from grader.errors import UserError
+from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
 #: failures by other means than raising.
@@ -43,6 +47,7 @@ class Case:
     #: The tests' seed is secret. The student's code learns the other, so it derives from no secret.
     seed: int
     sandbox_seed: int
+    parameters: Snapshot
 
 
 class Suite:
@@ -60,6 +65,10 @@ class Suite:
                 )
             shares = Counter(map(_function_id, items))
             self.cases = [_case(item, shares[_function_id(item)], assignment) for item in items]
+            text = "\n".join(path.read_text("latin-1") for path in {item.path for item in items})
+            #: What the tests ask for, and what they call, as far as their text shows.
+            self.names = set(re.findall(r"\bstudent\.(\w+)", text))
+            self.functions = set(re.findall(r"\bstudent\.(\w+)\(", text))
         except BaseException:
             self.close()
             raise
@@ -71,6 +80,22 @@ class Suite:
         if not report.passed:  # a file that skips itself would silently take its points away
             self._problems.append(f"{report.nodeid}\n{report.longreprtext}")
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pycollect_makeitem(self, name: str, obj: Any) -> Generator[None, Any, Any]:
+        found = yield
+        if inspect.isclass(obj) or inspect.isfunction(obj):
+            parts = [obj, *vars(obj).values()] if inspect.isclass(obj) else [obj]
+            marks = [mark for part in parts for mark in _marks(part)]
+            is_unittest = inspect.isclass(obj) and any(
+                b.__name__ == "TestCase" for b in obj.__bases__
+            )
+            if is_unittest or (not found and any(mark.name == "exercise" for mark in marks)):
+                self._problems.append(
+                    f"{name} would not be run. Tests are functions named test_*, on their own or "
+                    "in a plain class named Test*; unittest.TestCase is not supported."
+                )
+        return found
+
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
         folder = str(assignment.folder)
         self._cleanup.enter_context(_on_import_path(assignment.folder, assignment.reference.parent))
@@ -81,7 +106,14 @@ class Suite:
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),
         ]
         try:
-            with _own_modules(assignment), contextlib.redirect_stdout(io.StringIO()):
+            with (
+                _own_modules(assignment) as modules,
+                contextlib.chdir(folder),
+                contextlib.redirect_stdout(io.StringIO()),
+                warnings.catch_warnings(action="error", category=pytest.PytestCollectionWarning),
+                repeatable_generators(),
+            ):
+                seed_globally(_number(assignment.seed or assignment.title))
                 config = pytest.Config.fromdictargs({"verbose": 0, "tbstyle": "short"}, arguments)
                 self._cleanup.callback(config._ensure_unconfigure)
                 config.pluginmanager.register(self)
@@ -93,6 +125,8 @@ class Suite:
         except Exception as error:
             self._problems.append(str(error))
             return []
+        #: The globals of the set's own modules.
+        self.variables = Snapshot(map(vars, modules))
         return [item for item in items if isinstance(item, pytest.Function)]
 
 
@@ -122,7 +156,13 @@ def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
         public=item.get_closest_marker("public") is not None,
         seed=_number(assignment.seed or assignment.title, item.nodeid),
         sandbox_seed=_number(item.nodeid) % 2**32,
+        parameters=Snapshot([item.callspec.params] if hasattr(item, "callspec") else []),
     )
+
+
+def _marks(test: Any) -> list[Any]:
+    marks = getattr(test, "__dict__", {}).get("pytestmark", [])
+    return marks if isinstance(marks, list) else [marks]
 
 
 def _function_id(item: pytest.Function) -> tuple[object, ...]:
@@ -145,7 +185,7 @@ def _on_import_path(*folders: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _own_modules(assignment: Assignment) -> Iterator[None]:
+def _own_modules(assignment: Assignment) -> Iterator[list[ModuleType]]:
     """Two sets may each have a test_stumps or a `reference`, and neither may get the other's."""
     others = {
         name: sys.modules.pop(name)
@@ -153,12 +193,13 @@ def _own_modules(assignment: Assignment) -> Iterator[None]:
         if name.partition(".")[0] == "reference" and not _is_from(name, assignment.reference)
     }
     before = set(sys.modules)
+    loaded: list[ModuleType] = []  # filled on the way out
     try:
-        yield
+        yield loaded
     finally:
         for name in sys.modules.keys() - before:
             if _is_from(name, assignment.folder) or _is_from(name, assignment.reference):
-                del sys.modules[name]
+                loaded.append(sys.modules.pop(name))
         sys.modules.update(others)
 
 

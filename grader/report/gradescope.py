@@ -7,7 +7,7 @@ out through anything computed later, so all of that goes in hidden tests or in `
 import json
 
 from grader.report.text import cut, utf8
-from grader.result import Check, Failure, Result
+from grader.result import Check, Exercise, Failure, Result, total
 
 
 def results_json(result: Result) -> bytes:
@@ -20,9 +20,9 @@ def results_json(result: Result) -> bytes:
         "visibility": "visible",
         "stdout_visibility": "hidden",
         "tests": [
-            _test(exercise.name, check)
+            test
             for exercise in result.exercises
-            for check in exercise.checks
+            for test in _tests(exercise)
             if result.score is not None
         ],
         "extra_data": {
@@ -53,6 +53,19 @@ def _shown_at_once(result: Result) -> list[str]:
         advice = [f"{flag.reason} {flag.fix}" for flag in result.flags]
         return ["Not graded: the submission could not be read.", *advice, *result.notes]
     return result.notes
+
+
+def _tests(exercise: Exercise) -> list[dict[str, object]]:
+    if not exercise.superseded:
+        return [_test(exercise.name, check) for check in exercise.checks]
+    # Hidden tests chose the state that counts, so what is shown at once must not depend on it.
+    shown = Exercise("", [*exercise.superseded, *(c for c in exercise.checks if not c.public)])
+    correction = Check("public checks, judged again", "", 0, public=False)
+    return [
+        *(_test(exercise.name, check) for check in shown.checks),
+        _test(exercise.name, correction)
+        | {"score": total([exercise.score, -shown.score]), "output": "\n".join(exercise.notes)},
+    ]
 
 
 def _test(exercise: str, check: Check) -> dict[str, object]:

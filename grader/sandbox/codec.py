@@ -6,9 +6,10 @@ it lets us count items and depth as they arrive, before memory is spent on them.
 
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -19,9 +20,12 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from grader.sandbox import frames
+
 MAX_BYTES = 64 * 2**20
 MAX_ITEMS = 2_000_000
 MAX_DEPTH = 100
+MAX_COLLISIONS = 1000
 MAX_INTEGER_BITS = 2**17
 PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[\w{1,8}\])?")
 TOO_LARGE = (
@@ -60,6 +64,19 @@ def _integer(digits: bytes) -> int:
     return int.from_bytes(digits, signed=True)
 
 
+def _decimal(text: str) -> Decimal:
+    if len(text) > 10_000 or abs((number := Decimal(text)).adjusted()) > 10_000:
+        raise ValueError(TOO_LARGE)
+    return number
+
+
+def _keys(keys: list[Any]) -> list[Any]:
+    """Keys that were crafted to share a hash would take quadratic time to insert."""
+    if len(keys) > MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > MAX_COLLISIONS:
+        raise ValueError(TOO_LARGE)
+    return keys
+
+
 def _array(dtype: str, shape: tuple[int, ...], content: bytes | list[Any]) -> np.ndarray:
     # An empty array can claim 10**18 rows, and whoever loops over them would never finish.
     if math.prod(max(int(length), 1) for length in shape[:65]) > MAX_BYTES:
@@ -88,24 +105,27 @@ def _generator(name: str, state: dict[str, Any]) -> np.random.Generator:
 Tag = Enum(
     "Tag",
     "LIST TUPLE SET FROZENSET DICT RECORD INTEGER COMPLEX FRACTION DECIMAL RANGE SLICE ARRAY "
-    "GENERATOR REFERENCE",
+    "GENERATOR DATE DATETIME TIMEDELTA TABLE REFERENCE",
 )
 _MARKS = {tag: msgpack.ExtType(tag.value, b"") for tag in Tag}
 _BUILDERS: dict[Tag, Callable[[list[Any]], Any]] = {
     Tag.LIST: lambda parts: parts,
     Tag.TUPLE: tuple,
-    # Python loops, unlike set(parts), can be interrupted when crafted keys all collide.
-    Tag.SET: lambda parts: {part for part in parts},  # noqa: C416
-    Tag.FROZENSET: lambda parts: frozenset(part for part in parts),
-    Tag.DICT: lambda parts: {parts[i]: parts[i + 1] for i in range(0, len(parts), 2)},
+    Tag.SET: lambda parts: set(_keys(parts)),
+    Tag.FROZENSET: lambda parts: frozenset(_keys(parts)),
+    Tag.DICT: lambda parts: dict(zip(_keys(parts[::2]), parts[1::2], strict=True)),
     Tag.RECORD: lambda parts: _record(*parts),
     Tag.INTEGER: lambda parts: _integer(*parts),
     Tag.COMPLEX: lambda parts: complex(*map(float, parts)),
     Tag.FRACTION: lambda parts: Fraction(index(parts[0]), index(parts[1])),
-    Tag.DECIMAL: lambda parts: Decimal(parts[0][:10_000]),
+    Tag.DECIMAL: lambda parts: _decimal(*parts),
     Tag.RANGE: lambda parts: _bounded(range(*parts)),
     Tag.SLICE: lambda parts: slice(*parts),
     Tag.ARRAY: lambda parts: _array(*parts),
+    Tag.DATE: lambda parts: date.fromisoformat(*parts),
+    Tag.DATETIME: lambda parts: datetime.fromisoformat(*parts),
+    Tag.TIMEDELTA: lambda parts: timedelta(*parts),
+    Tag.TABLE: lambda parts: frames.put_together(*parts),
     Tag.GENERATOR: lambda parts: _generator(*parts),
 }
 
@@ -155,6 +175,12 @@ def _take_apart(value: Any, lend: Lend | None) -> tuple[Tag, Any]:
             return Tag.SLICE, (value.start, value.stop, value.step)
         case np.random.Generator() if "PCG64" in (name := type(value.bit_generator).__name__):
             return Tag.GENERATOR, (name, value.bit_generator.state)
+        case date():
+            return Tag.DATETIME if isinstance(value, datetime) else Tag.DATE, (value.isoformat(),)
+        case timedelta():
+            return Tag.TIMEDELTA, (value.days, value.seconds, value.microseconds)
+        case _ if frames.is_table(value):
+            return Tag.TABLE, frames.take_apart(value)
     if lend is None:
         raise TypeError(f"a {type(value).__name__} is not data")
     reference = lend(value)

@@ -69,7 +69,7 @@ def _without(path: Path, hidden: Collection[Path]) -> Iterator[Path]:
 
 def _python_folders() -> list[Path]:
     # Not the prefix itself: `python -m venv .` makes the course folder one.
-    parts = "bin", "lib", "lib64", "pyvenv.cfg"
+    parts = "bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo"
     return [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in parts]
 
 

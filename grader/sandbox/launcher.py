@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import socket
 import subprocess
@@ -18,7 +19,8 @@ from grader.sandbox.limits import Limits
 
 WAY_OUT = (
     "Grade on Linux 5.13 or later with Landlock and seccomp on: a current Ubuntu, Debian or "
-    "Fedora, WSL2 on Windows, or a Linux container or virtual machine on macOS."
+    "Fedora, WSL2 on Windows (not with networkingMode=mirrored), "
+    "or a Linux container or virtual machine on macOS."
 )
 
 #: Imports leave little garbage, and looking for it would take a sixth of their time.
@@ -52,6 +54,7 @@ def landlock_abi() -> int:
         if sys.platform != "linux":
             raise OSError(f"it needs Linux, and this is {sys.platform}")
         import py_landlock
+        import pyseccomp  # noqa: F401 (it fails without libseccomp)
 
         return py_landlock.get_abi_version()
     except Exception as error:
@@ -117,6 +120,7 @@ class Zygote:
         self.control.shutdown(socket.SHUT_RDWR)
         self.control.close()
         self._process.communicate()
+        shutil.rmtree(self.home, ignore_errors=True)  # if it died before it could
 
     def __enter__(self) -> Self:
         return self

@@ -6,11 +6,16 @@ MAX_PROCESSES = 64
 MAX_THREADS = 256
 MAX_OPEN_FILES = 512
 MAX_SCRATCH_FILES = 10_000
+MAX_HIDDEN_FILES = 8
 MAX_CELL_TEXT = 20_000
 MAX_OUTPUT_CHARACTERS = 16_000_000
 MAX_OUTPUTS = 5_000
 #: The exit status by which a run says that it has no memory left.
 OUT_OF_MEMORY = 77
+
+
+#: A statement's cell, line and column. Cell 0 is the set's own `setup`.
+Step = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,11 @@ class Limits:
     def short_seconds(self) -> float:
         """What is left to code that follows a time-out: enough for all but slow work."""
         return max(self.cell_seconds / 10, 0.1)
+
+    @property
+    def import_seconds(self) -> float:
+        """An import statement has time of its own, as its cost depends on the machine."""
+        return max(self.cell_seconds, 10)
 
     @property
     def total_seconds(self) -> float:

@@ -14,12 +14,10 @@ from grader.result import Output
 from grader.sandbox import codec
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError
-from grader.sandbox.limits import MAX_OUTPUT_CHARACTERS, MAX_OUTPUTS, OUT_OF_MEMORY, Limits
+from grader.sandbox.limits import MAX_OUTPUT_CHARACTERS, MAX_OUTPUTS, OUT_OF_MEMORY, Limits, Step
 from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden, out_of_memory
 from grader.submission import Cell
 
-#: A statement's cell, line and column. Cell 0 is the set's own `setup`.
-Step = tuple[int, int, int]
 START = (0, 0, 0)
 MAX_RESTARTS = 20
 
@@ -83,6 +81,7 @@ class Notebook:
         request = "cells", self._setup, self._code, list(self._files), self._skipped, stop
         deadline = Deadline(limits.cell_seconds, warden.tree.leader)
         self._step, cell_ends = START, limits.cell_seconds
+        import_started: float | None = None
         warden.send(channel, codec.encode(request), deadline)
         while True:
             message = warden.receive(channel, deadline)
@@ -92,6 +91,7 @@ class Notebook:
             now = warden.clock()
             try:
                 kind, detail, cell, outputs = codec.decode(message)
+                kind = _text(kind)
                 transcript.add(int(cell), outputs)
                 if kind == "done":
                     moved = list(detail.items())[:10]
@@ -101,6 +101,8 @@ class Notebook:
                 step = (int(detail[0]), int(detail[1]), int(detail[2]))
             except Exception as error:
                 raise Ended from error
+            if import_started is not None:
+                cell_ends += now - import_started
             if step[0] > self._step[0]:
                 cell_ends = now + (limits.cell_seconds if now < limits.total_seconds else 0)
             if step in self._slow:
@@ -108,7 +110,9 @@ class Notebook:
             self._step = step
             if now > 2 * limits.total_seconds:
                 raise Overtime
-            deadline = Deadline(max(cell_ends, now + limits.short_seconds), deadline.pid)
+            import_started = now if kind == "import" and step not in self._slow else None
+            least = limits.short_seconds if import_started is None else limits.import_seconds
+            deadline = Deadline(max(cell_ends, now + least), deadline.pid)
 
 
 def describe(error: Exception, status: int | None, limits: Limits) -> str:

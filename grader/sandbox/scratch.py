@@ -5,8 +5,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from grader.sandbox.limits import MAX_SCRATCH_FILES
-
 
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
@@ -35,14 +33,14 @@ def empty(folder: Path) -> None:
             os.rmdir(current)
 
 
-def size(folder: Path) -> float:
+def size(folder: Path, most_entries: int) -> float:
     """Bytes in use; infinite if there are too many files, or some are out of our sight."""
     used, seen, pending = 0, 0, [os.fspath(folder)]
     while pending:
         try:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:
-                    if (seen := seen + 1) > MAX_SCRATCH_FILES:
+                    if (seen := seen + 1) > most_entries:
                         return float("inf")
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)

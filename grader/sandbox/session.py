@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import signal
 import socket
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,21 +12,13 @@ from typing import Any
 from grader.sandbox import codec
 from grader.sandbox.channel import Channel
 from grader.sandbox.lane import Lane
-from grader.sandbox.notebook import Notebook, Step, describe, too_slow
+from grader.sandbox.limits import Step
+from grader.sandbox.notebook import Notebook, describe, too_slow
 from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden
 
 #: A fork costs more than most notebooks do, and is wasted unless a call goes wrong. So a notebook
 #: that is quicker than this is called directly, and run again if one does.
 QUICK_SECONDS = 0.25
-
-
-@dataclass(eq=False)
-class Lost(Exception):
-    """No answer came, and the process is gone. `how` finishes the sentence "Your code ..."."""
-
-    how: str
-    out_of_time: bool = False
-    traceback: str = ""
 
 
 @dataclass(eq=False)
@@ -36,6 +29,16 @@ class Raised(Exception):
     headline: str
     traceback: str
     lack: tuple[str, str] | None
+
+
+@dataclass(eq=False)
+class Lost(Exception):
+    """No answer came, and the process is gone. `how` finishes the sentence "Your code ..."."""
+
+    how: str
+    out_of_time: bool = False
+    #: Where it was when it was interrupted.
+    raised: Raised | None = None
 
 
 class Session:
@@ -84,11 +87,13 @@ class Session:
             deadline = Deadline(started + seconds, pid)
             try:
                 while True:
+                    judge_before = time.thread_time()
                     warden.send(channel, message, deadline)
                     kind, key, first, second = _reply(warden.receive(channel, deadline), borrow)
                     if kind != "callback" or not call_back:
                         break
                     message = codec.encode(call_back(key, first, second), lend)
+                    deadline.at -= time.thread_time() - judge_before  # its loop, at our cost
             finally:
                 self.seconds_used += warden.clock() - started
             if type(key) is not int or key != ticket or type(first) is not str:
@@ -103,7 +108,7 @@ class Session:
             raise
         if deadline.passed:
             self._replace()
-            raise Lost(too_slow(self._limits), True, raised.traceback if raised else "")
+            raise Lost(too_slow(self._limits), True, raised)
         if raised:
             raise raised
         return second
@@ -151,6 +156,7 @@ class Session:
         """Be rid of the serving process and all that it started, and give its exit status."""
         warden = self._warden
         if whole_run or not (warden and self._holds and self._server):
+            self.seconds_used += self.transcript.seconds  # for running the cells again
             return self.close()
         for _ in range(2):  # a fork that was allowed a moment ago shows up the second time
             warden.tree.refresh()
@@ -158,7 +164,7 @@ class Session:
                 warden.tree.signal(pid, signal.SIGKILL)
         warden.tree.signal(warden.tree.leader, signal.SIGCONT)  # in case the fork stopped it
         self._let_go()
-        with contextlib.suppress(Ended, Overtime, Breach, ValueError, TypeError):
+        with contextlib.suppress(Ended, Overtime, Breach, ValueError, TypeError, OverflowError):
             _, status = codec.decode(warden.receive(warden.channel, self._short_deadline(warden)))
             return int(status)
         return self.close()

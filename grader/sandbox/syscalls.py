@@ -6,8 +6,10 @@ is not listed fails with ENOSYS, which makes libc fall back to an older one (clo
 
 import errno
 import fcntl
+import mmap
 import os
 import socket
+import tempfile
 import termios
 from collections.abc import Iterable
 
@@ -37,7 +39,7 @@ BY_PATH = """
     symlinkat execve
 """.split()
 
-#: Landlock cannot tell whose file these change. They succeed and do nothing, so shutil.copy works.
+#: Landlock cannot tell whose file these change. They are refused everywhere.
 METADATA = """
     chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes utimensat futimesat
 """.split()
@@ -65,7 +67,7 @@ def zygote_filter() -> bytes:
     """The allow-list. Loading it is slow, so the zygote does that once and each run inherits it."""
     rules = seccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     _add(rules, ALLOW, [*HARMLESS, *BY_PATH, *STARTS, *SIGNALS, *LEAVE_GROUP, *START_UP])
-    _add(rules, ERRNO(0), METADATA)
+    _add(rules, ERRNO(errno.EPERM), METADATA)
     _add(rules, ERRNO(errno.ENOTSUP), ["listxattr", "llistxattr", "flistxattr", "fallocate"])
     _add(rules, ERRNO(errno.ENETUNREACH), ["socket"])
     # asyncio and multiprocessing need a pair. Unlike a datagram pair, it can address nobody else.
@@ -91,6 +93,9 @@ def run_filter() -> bytes:
     """What each run adds. It cannot leave its process group, so one signal ends all of it."""
     rules = seccomp.SyscallFilter(ALLOW)
     _add(rules, NOTIFY, [*STARTS, *SIGNALS])
+    # Shared memory stays allocated when it is unmapped in part, so only its making shows its size.
+    shared = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
+    _add(rules, NOTIFY, ["mmap"], Arg(3, MASKED_EQ, shared, shared))
     _add(rules, ERRNO(0), LEAVE_GROUP)
     return _compiled(rules)
 
@@ -114,7 +119,7 @@ def _add(rules: seccomp.SyscallFilter, action: int, calls: Iterable[str], *when:
 
 
 def _compiled(rules: seccomp.SyscallFilter) -> bytes:
-    with open(os.memfd_create("filter"), "w+b") as file:
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

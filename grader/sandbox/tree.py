@@ -71,6 +71,17 @@ class Tree:
                         sizes[file.st_ino] = file.st_blocks * 512
         return sum(sizes.values())
 
+    def deleted_but_mapped(self, folder: str) -> int:
+        """How many of the folder's files are held only by a mapping, which hides their size."""
+        inodes: set[str] = set()
+        for pid in self.members:
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/maps", errors="replace") as maps:
+                deleted = (
+                    line for line in maps if line.endswith(" (deleted)\n") and folder in line
+                )
+                inodes.update(line.split()[4] for line in deleted)
+        return len(inodes)
+
     def signal(self, pid: int, number: signal.Signals) -> None:
         if self.holds(pid):
             with contextlib.suppress(ProcessLookupError):

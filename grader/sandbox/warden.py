@@ -17,7 +17,7 @@ from grader.sandbox import scratch, syscalls
 from grader.sandbox.channel import Channel, frame
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError
-from grader.sandbox.limits import MAX_PROCESSES, MAX_SCRATCH_FILES, MAX_THREADS
+from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_PROCESSES, MAX_SCRATCH_FILES, MAX_THREADS
 from grader.sandbox.tree import Tree
 
 TICK_SECONDS = 0.02
@@ -33,7 +33,7 @@ INTERRUPT = signal.SIGXCPU
 NOTIFICATION, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 NOTIF_RECV, NOTIF_SEND, CONTINUE = 0xC050_2100, 0xC018_2101, 1
 CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
-CALLS = {syscalls.number(name): name for name in (*syscalls.STARTS, *syscalls.SIGNALS)}
+CALLS = {syscalls.number(name): name for name in (*syscalls.STARTS, *syscalls.SIGNALS, "mmap")}
 
 
 class Ended(Exception):
@@ -64,6 +64,8 @@ class Warden:
         self.tree = Tree(pid)
         self._lane = lane
         self._given_bytes = sum(len(content) + 4096 for content in files.values())
+        self._most_entries = MAX_SCRATCH_FILES + sum(name.count("/") + 1 for name in files)
+        self._shared_bytes = 0
         self._ticks = 0
         self._asleep = 0.0
         self._next_tick = time.monotonic() + TICK_SECONDS
@@ -102,8 +104,10 @@ class Warden:
     def _wait(self, channel: Channel, event: int, deadline: Deadline) -> bool:
         """Do the warden's rounds for at most one tick. True if the channel is ready."""
         if time.monotonic() >= self._next_tick:
+            started = time.thread_time()
             self._inspect(deadline)
-            self._next_tick = time.monotonic() + TICK_SECONDS
+            # With thousands of files to look at, we must not take most of the run's core.
+            self._next_tick = time.monotonic() + TICK_SECONDS + 4 * (time.thread_time() - started)
         poll = select.poll()
         poll.register(channel.socket, event)
         poll.register(self._listener, select.POLLIN)
@@ -124,8 +128,7 @@ class Warden:
         # A little above the limit of each process, so that a lone one always meets that first.
         if self.tree.uses_more_memory_than(limits.memory_mb + 256 << 20):
             raise Breach(out_of_memory(limits.memory_mb))
-        written = scratch.size(self._lane.folder) + self.tree.deleted_bytes() - self._given_bytes
-        if written > limits.disk_mb << 20:
+        if self._uses_too_much_disk():
             raise Breach(f"wrote more than {limits.disk_mb} MB or {MAX_SCRATCH_FILES:,} files")
         now = self.clock()
         if now < (self._ticks * TICK_SECONDS - 120) * LEAST_SHARE:
@@ -136,17 +139,29 @@ class Warden:
             deadline.passed, deadline.at = True, now + GRACE_SECONDS
             self.tree.signal(deadline.pid, INTERRUPT)
 
+    def _uses_too_much_disk(self) -> bool:
+        folder = self._lane.folder
+        if self._ticks % 5 == 0 and self.tree.deleted_but_mapped(str(folder)) > MAX_HIDDEN_FILES:
+            return True
+        used = scratch.size(folder, self._most_entries) + self.tree.deleted_bytes()
+        return used - self._given_bytes > self._lane.limits.disk_mb << 20
+
     def _answer_request(self) -> None:
         # Only arguments held in registers are judged: the caller cannot change those meanwhile.
         with contextlib.suppress(FileNotFoundError, InterruptedError):  # the caller was killed
             request = fcntl.ioctl(self._listener, NOTIF_RECV, bytes(NOTIFICATION.size))
-            ticket, _, _, call, _, _, argument, *_ = NOTIFICATION.unpack(request)
-            refusal = self._refusal(CALLS[call], argument)
+            ticket, _, _, call, _, _, argument, length, *_ = NOTIFICATION.unpack(request)
+            refusal = self._refusal(CALLS[call], argument, length)
             response = RESPONSE.pack(ticket, 0, -refusal, 0 if refusal else CONTINUE)
             fcntl.ioctl(self._listener, NOTIF_SEND, response)
 
-    def _refusal(self, call: str, argument: int) -> int:
+    def _refusal(self, call: str, argument: int, length: int) -> int:
         """An errno, or 0 to let the call go ahead."""
+        if call == "mmap":
+            if self._shared_bytes + length > self._lane.limits.memory_mb << 20:
+                return errno.ENOMEM
+            self._shared_bytes += length
+            return 0
         self.tree.refresh()
         self.tree.cpu_seconds()  # before a short-lived process takes its time with it
         if call in syscalls.SIGNALS:

@@ -10,6 +10,7 @@ FEATURES = """
     import pytest
     import numpy as np
     from fractions import Fraction
+    import pandas
     from helpers import FOUR
 
     pytestmark = pytest.mark.exercise("all")
@@ -26,6 +27,12 @@ FEATURES = """
         assert student.apply(model.predict, 2) == 8
         assert list(student.count_to(3)) == [0, 1, 2]
         assert np.allclose(student.series(), [1, 2])
+        assert student.apply(student.same, model) is model and isinstance(model, student.Model)
+        assert np.array_equal(list(student.rows()), np.eye(2))
+
+    def test_tables(student):
+        table = pandas.read_csv("data/table.csv")
+        pandas.testing.assert_frame_equal(student.same(table), table)
 
     def test_callbacks(student):
         seen = []
@@ -67,6 +74,8 @@ ANSWERS = """
         def predict(self, x): return self.scale * x
     def apply(function, x): return function(x)
     def count_to(n): yield from range(n)
+    def same(x): return x
+    def rows(): yield from np.eye(2)
     def series(): return pandas.Series([1, 2])
     class Negative(ValueError): pass
     def refuse(): raise Negative("negative")
@@ -84,10 +93,11 @@ def one_test(body, decorators=""):
 
 def test_data_objects_callbacks_and_exceptions_cross(tmp_path):
     settings = 'preload = ["pandas"]\nsetup = "import numpy as np, pandas"'
-    with judge_for(tmp_path, FEATURES, settings, {"helpers.py": "FOUR = 4"}) as judge:
+    files = {"helpers.py": "FOUR = 4", "data/table.csv": "a,b\n1,x\n2.5,\n"}
+    with judge_for(tmp_path, FEATURES, settings, files) as judge:
         for _ in range(2):
             result = grade(judge, ANSWERS)
-            assert (result.flags, failures(result), result.score) == ([], [], 8)
+            assert (result.flags, failures(result), result.score) == ([], [], 9)
 
 
 def test_a_check_inside_a_callback_cannot_be_swallowed(tmp_path):
@@ -149,6 +159,8 @@ def test_two_open_sets_keep_their_own_tests_and_references(tmp_path):
         one_test("assert student.f() == np.no_such_thing"),
         one_test("return student.f() == 2"),
         one_test("student.f(object())"),
+        one_test("student.f = 1"),
+        one_test("assert 1 == 2"),
         one_test("pass", '@pytest.mark.usefixtures("unknown")'),
     ],
 )
@@ -166,11 +178,13 @@ def test_a_broken_test_is_our_error_and_never_a_zero(tmp_path, tests):
         one_test("pass", "@pytest.mark.skip"),
         one_test("pytest.xfail()"),
         one_test("assert student.f() == {}['typo']"),
+        one_test("assert student.f() == np.ones(3) * np.ones(4)"),
+        one_test("assert isinstance(student.path, __import__('pathlib').Path)"),
     ],
 )
 def test_a_doubtful_test_earns_nothing_and_asks_for_a_look(tmp_path, tests):
     with judge_for(tmp_path, tests) as judge:
-        result = grade(judge, "def f(): return 1")
+        result = grade(judge, "def f(): return 1", "import pathlib\npath = pathlib.Path()")
     assert (result.status, result.score) == ("review", 0)
 
 
@@ -179,6 +193,25 @@ def test_an_answer_of_the_wrong_shape_is_simply_wrong(tmp_path):
         results = [grade(judge, f"def f(): {body}") for body in ("pass", "return 1, 2, 3")]
     assert [(result.status, result.score) for result in results] == [("graded", 0)] * 2
     assert "Is a `return` missing?" in failures(results[0])[0].message
+
+
+def test_in_a_proven_set_a_wrong_answer_is_never_our_error(tmp_path):
+    tests = one_test("if student.f() != 1: raise RuntimeError('no root')")
+    with judge_for(tmp_path, tests, files={"solutions.py": "def f(): return 1"}) as judge:
+        judge.prove()
+        assert grade(judge, "def f(): return 2").score == 0
+
+
+def test_a_later_cell_does_not_cost_an_answer_that_is_an_object(tmp_path):
+    answer = "K = 2\nclass Model:\n    def predict(self, x): return K * x\nf = Model()"
+    with judge_for(tmp_path, one_test("assert student.f.predict(1) == 2")) as judge:
+        assert grade(judge, answer, "K = 3").score == 1
+
+
+def test_the_sets_own_data_does_not_count_as_the_students_files(tmp_path):
+    data = {f"data/{number}": "" for number in range(10_050)}
+    with judge_for(tmp_path, settings="", files=data) as judge:
+        assert grade(judge, "import time\ntime.sleep(0.1)", TOTAL, DOUBLE).notes == []
 
 
 def test_solutions_must_pass_before_a_batch_counts(tmp_path):
@@ -195,6 +228,13 @@ def test_solutions_must_pass_before_a_batch_counts(tmp_path):
         ("def test_f(:", "", "SyntaxError"),
         ("import absent", "", "No module named 'absent'"),
         ("", "", "has no tests"),
+        (
+            TESTS + "import unittest\nclass Sums(unittest.TestCase): pass",
+            "",
+            "Sums would not be run",
+        ),
+        (TESTS.replace("def test_double", "def check_double"), "", "check_double would not be run"),
+        (TESTS + "class TestSums:\n    def __init__(self): pass", "", "cannot collect"),
         ("def test_f(): pass", "", "line 1: mark test_f with"),
         (TESTS.replace("points=2", "points=-2"), "", "Points are 0 or more"),
         (TESTS.replace("points=2", "pionts=2"), "", "mark test_total with"),

@@ -30,6 +30,11 @@ HARMLESS = {
     "saved plot": "fig, _ = plt.subplots()\nfig.savefig('a.png')\nfig.savefig('a.pdf')\nfig.show()",
     "warning": "import warnings, sys\nwarnings.warn('careful')\nprint('x', file=sys.stderr)",
     "tqdm": "from tqdm.auto import tqdm\nfor _ in tqdm(range(100)):\n    pass",
+    "tqdm widgets": """
+        import tqdm.notebook
+        from tqdm import tqdm_notebook
+        from tqdm.notebook import trange
+        assert [*tqdm.notebook.tqdm([1]), *tqdm_notebook([2]), *trange(1)] == [1, 2, 0]""",
     "await": "import asyncio\nawait asyncio.sleep(0)\nx = await asyncio.sleep(0, 5)\nassert x == 5",
     "future": "from __future__ import annotations\ndef f(x: Unknown): ...",
     "main guard": "if __name__ != '__main__':\n    1 / 0",
@@ -182,6 +187,7 @@ def test_a_flood_of_output_is_capped(judge):
         "open('data/train.csv').read()",
         "open('/content/drive/MyDrive/train.csv').read()",
         r"open(r'C:\hw\Train.csv').read()",
+        "__import__('os').path.exists('/content/train.csv') * '1,2'",
         "__import__('pathlib').Path('../train.csv').read_text()",
         "np.loadtxt('/Users/me/train.csv', delimiter=',')[[0, 0, 1]]",
     ],
@@ -189,7 +195,8 @@ def test_a_flood_of_output_is_capped(judge):
 def test_a_path_from_another_machine_gets_the_course_file(judge, read):
     result = grade(judge, f"factor = int({read}[2])", TOTAL, "def double(x): return factor * x")
     assert_full_marks(result)
-    assert any("was given data/train.csv" in note for note in result.notes) == ("data/" not in read)
+    is_moved = "data/" not in read and "exists" not in read
+    assert any("was given data/train.csv" in note for note in result.notes) == is_moved
 
 
 def test_the_students_own_modules_can_be_imported(judge):
@@ -215,6 +222,31 @@ def test_a_helper_that_is_mended_later_counts_as_mended(judge):
     cells = "add = max\ndef total(x): return add(x)", "add = sum", DOUBLE
     assert_full_marks(grade(judge, *cells))
     assert_full_marks(grade(judge, *cells, "add = min"))
+    assert_full_marks(grade(judge, cells[0], *["add = lambda x: 0"] * 5, *cells[1:], "add = min"))
+
+
+@pytest.mark.parametrize("later", ["options['start'] = 1", "weights += 1", "Adder.unit = 2"])
+def test_an_answer_is_judged_as_it_stood_before_a_later_cell_assigned_into_a_global(judge, later):
+    answer = """
+        options, weights = {"start": 0}, np.ones(1)
+        class Adder: unit = 1
+        def total(x): return options["start"] + sum(x) * weights[0] * Adder.unit"""
+    assert_full_marks(grade(judge, answer, later, DOUBLE))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "import absent, math\ndef total(x): return math.fsum(x)",
+        "if __name__ == '__main__':\n    input()\n    total = sum",
+        "while True: pass\nimport slow_library\ntotal = slow_library.total",
+    ],
+)
+def test_the_parts_of_a_statement_and_an_imports_time_are_their_own(judge, cell):
+    library = (
+        b"import time\nt = time.process_time() + 0.7\nwhile time.process_time() < t: total = sum"
+    )
+    assert_full_marks(grade(judge, cell, DOUBLE, files={"slow_library.py": library}))
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,9 @@ def test_an_untouched_handout_scores_zero_and_is_told_so(judge):
         (["def total(x): return sum(x) + np.float_(0)"], "part of `numpy`"),
         (["zero = np.loadtxt('/content/z.csv')", "total = lambda x: sum(x) + zero"], "`z.csv`"),
         (["z = [1]\nz.remove(int(open('z').read()))", "total = lambda x: sum([*x, *z])"], "`z`"),
+        (["def total(x): raise ImportError('install an extra')"], "could not import"),
+        (["import multiprocessing as mp\ndef total(x): mp.Manager()"], "sandbox refused"),
+        (["def total(x): open('../log', 'w')"], "sandbox refused"),
         (["import socket\ndef total(x): socket.socket()"], "network"),
         ([Cell("markdown", f"```python\n{TOTAL}\n```")], "cell 2, a text cell"),
         (["def total(x): pass", Cell("raw", TOTAL)], "cell 3, a text cell"),
@@ -90,3 +93,43 @@ def test_written_answers_are_found_by_their_marker(tmp_path):
         result = grade(judge, TOTAL, DOUBLE, Cell("markdown", "Answer (proof): Clear."))
         assert (result.status, result.written[0].text) == ("review", None)
         assert "Answer (erm_cost)" in result.flags[0].reason
+
+
+@pytest.mark.parametrize(
+    ("check", "message", "wanted"),
+    [
+        ("a, b = student.f(1), student.f(5); assert a == 3", "That is not the right result.", "3"),
+        ("assert 3 == student.f(1), 'Add two.'", "Add two.", "3"),
+        (
+            "assert student.f(1) > 2",
+            "That is not the right result.",
+            "a value that is greater than 2",
+        ),
+        ("assert np.allclose(student.f(1), np.ones(1) + 2)", "That is not the", "np.array([3.0])"),
+        ("assert math.isclose(student.f(1), 3)", "That is not the right result.", "3"),
+        (
+            "assert abs(student.f(1) - 3) < 1e-9",
+            "Your result is off by 1.5.",
+            "a result within 1e-09",
+        ),
+        ("np.allclose(1, 2); assert student.f(1).is_integer()", "Your result does not pass", ""),
+    ],
+)
+def test_what_was_wanted_is_read_off_a_bare_assert(tmp_path, check, message, wanted):
+    tests = "import math, pytest, numpy as np\n@pytest.mark.exercise('f')\ndef test_f(student): "
+    with judge_for(tmp_path, tests + check) as judge:
+        (failure,) = failures(grade(judge, "def f(x): return x + 0.5"))
+    assert (failure.call, failure.returned) == ("f(1)", "1.5")
+    assert failure.message.startswith(message)
+    assert failure.wanted.removesuffix(" of the right one") == wanted
+
+
+def test_no_path_of_this_machine_is_shown(judge):
+    errors = shown(grade(judge, "from numpy import nope\nfrom os import nope"), "error")
+    assert "(numpy/__init__.py)" in errors and "(/" not in errors
+
+
+def test_a_library_that_is_too_slow_to_import_in_a_call_is_flagged(tmp_path):
+    with judge_for(tmp_path, settings="[limits]\ncell_seconds = 0.03") as judge:
+        result = grade(judge, DOUBLE, "def total(x):\n    import pandas\n    while True: pass")
+    assert "Add `pandas` to `preload`" in result.flags[0].fix

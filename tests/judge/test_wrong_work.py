@@ -1,7 +1,10 @@
 """Wrong work gains nothing."""
 
+import json
+
 import pytest
 
+from grader.report.gradescope import results_json
 from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores
 
 AGREEABLE = """
@@ -160,3 +163,51 @@ def test_an_endless_function_is_called_only_a_few_times(tmp_path):
     assert first.message == "Your code did not finish in time (the limit is 0.5 s)."
     assert first.traceback == "Cell 1, line 2\n    while True: pass\n"
     assert ["a call gets 0.1 s" in failure.message for failure in rest] == [True] * 3 + [False] * 26
+
+
+@pytest.mark.parametrize(
+    ("check", "answer"),
+    [
+        ("assert all(map(student.f, [1, 2]))", "def f(x): raise StopIteration"),
+        ("assert all(student.f(x) for x in [1, 2])", "def f(x): raise StopIteration"),
+        ("with pytest.raises(TypeError): student.f('a')", "f = None"),
+        ("with pytest.raises(TypeError): student.f('a')", "f = ..."),
+        ("assert abs(student.f - 0.25) < 0.1", "f = ..."),
+        ("assert list(student.f()) == [1]", "def f():\n    while True: yield 1"),
+        ("assert student.f(abs) == 1", "def f(g):\n    while True: g(1)"),
+        ("assert int(student.f()) == 1", "import decimal\nf = lambda: decimal.Decimal('1e999999')"),
+    ],
+)
+def test_an_odd_answer_is_a_plain_zero(tmp_path, check, answer):
+    tests = f"import pytest\n@pytest.mark.exercise('f')\ndef test_f(student):\n    {check}"
+    with judge_for(tmp_path, tests) as judge:
+        result = grade(judge, answer)
+    assert (result.status, result.score) == ("graded", 0)
+
+
+def test_a_constant_that_passes_only_in_an_earlier_state_asks_for_a_look(tmp_path):
+    tests = (
+        "import pytest\n@pytest.mark.exercise('d')\ndef test_d(student): assert student.d() == 2"
+    )
+    with judge_for(tmp_path, tests) as judge:
+        result = grade(judge, "guess = 1\ndef d(): return guess", "guess = 2", "guess = 3")
+    assert result.status == "review"
+
+
+def test_what_is_visible_at_once_does_not_depend_on_hidden_tests(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.public
+        @pytest.mark.exercise("f")
+        def test_public(student): assert student.f(0) == 0
+        @pytest.mark.exercise("f", points=2)
+        def test_hidden(student): assert student.f(1) == 7"""
+    with judge_for(tmp_path, tests) as judge:
+        cells = "def f(x): return x * k", "k = None"
+        wrong, right = (
+            json.loads(results_json(grade(judge, f"k = {guess}", *cells))) for guess in (6, 7)
+        )
+    assert (wrong["score"], right["score"]) == (1, 3)
+    assert sum(test["score"] for test in right["tests"]) == 3
+    visible = [[t for t in one["tests"] if t["visibility"] == "visible"] for one in (wrong, right)]
+    assert visible[0] == visible[1] and visible[0][0]["score"] == 0

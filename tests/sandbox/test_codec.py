@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import msgpack
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,9 +84,56 @@ def test_damaged_bytes_give_data_or_a_value_error(value, data):
         tagged(Tag.FRACTION, "1e999999999", None),
         tagged(Tag.RANGE, 0, 10**18, 1),
         [[[1]]],
+        tagged(Tag.DECIMAL, "1e999999"),
     ],
-    ids=["deep", "long", "pointers", "empty rows", "digits", "exponent", "range", "nested"],
+    ids=[
+        "deep",
+        "long",
+        "pointers",
+        "empty rows",
+        "digits",
+        "exponent",
+        "range",
+        "nested",
+        "decimal",
+    ],
 )
 def test_a_message_past_the_limits_is_refused(tokens):
     with pytest.raises(ValueError):
         decode(msgpack.packb(tokens))
+
+
+def test_keys_that_share_a_hash_are_refused():
+    with pytest.raises(ValueError):
+        decode(encode({n * (2**61 - 1) for n in range(2000)}))
+
+
+TABLE = pd.DataFrame(
+    {
+        "number": [1.5, None, 3],
+        "text": ["a", None, "a"],
+        "kind": pd.Categorical(["x", "y", "x"]),
+        "count": pd.array([1, None, 3], "Int64"),
+        "day": pd.date_range("2020-01-01", periods=3),
+        "moment": pd.date_range("2020-01-01", periods=3, tz="Europe/Berlin"),
+        "mixed": [1, "a", (2, 3)],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TABLE,
+        TABLE[:0],
+        TABLE[[]],
+        TABLE.set_index("text"),
+        TABLE[["number", "number"]],
+        TABLE.groupby(["day", "text"])[["number"]].agg(["min", "max"]),
+    ],
+)
+def test_a_pandas_table_crosses(table):
+    loose = {"check_categorical": len(table) > 0}
+    pd.testing.assert_frame_equal(decode(encode(table)), table, **loose)
+    for _, column in table.items():
+        pd.testing.assert_series_equal(decode(encode(column)), column, **loose)

@@ -22,6 +22,12 @@ from tests.sets import DOUBLE, TOTAL, grade, shown, write_set
 
 #: Landlock as Linux 5.15 and 6.8 have it, and as this kernel does.
 ABIS = [1, 4, None]
+HIDE = """
+    import ctypes, os
+    def hide(name):
+        with open(name, "w+b", buffering=0) as file:
+            os.remove(name); file.write(bytes(2**20))
+            ctypes.CDLL(None).mmap(None, 4096, 1, 1, file.fileno(), 0)"""
 
 
 @pytest.fixture(scope="module", params=ABIS, ids=lambda abi: f"abi {abi or 'newest'}")
@@ -111,7 +117,7 @@ def test_it_cannot_change_a_file_outside_its_folder(judge, tmp_path):
             assert outcome(judge, probe) == "refused", probe
         for target in path, f"os.open({path}, os.O_RDONLY)":
             for change in "chmod({}, 0o777)", "utime({}, (0, 0))", "chown({}, 1, 1)":
-                outcome(judge, "os." + change.format(target))
+                assert outcome(judge, "os." + change.format(target)) == "refused"
         after = os.stat(decoy.name)
         assert (after.st_ctime_ns, after.st_size) == (before.st_ctime_ns, 6)
 
@@ -138,7 +144,7 @@ def test_it_cannot_touch_another_process(judge, decoy_process):
         f"os.killpg({pid}, 9)",
         f"checked(libc.tgkill({pid}, {pid}, 9))",
         f"checked(libc.sigqueue({pid}, 9, 0))",
-        f"signal.pidfd_send_signal(os.pidfd_open({pid}), 9)",
+        f"checked(libc.syscall(434, {pid}, 0))  # pidfd_open",
         f"fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {pid})",
         f"checked(libc.ptrace(16, {pid}, 0, 0))",
         f"open('/proc/{pid}/mem')",
@@ -173,7 +179,7 @@ def test_nothing_outlives_a_run(judge):
 def test_runs_share_no_memory(judge):
     with tempfile.NamedTemporaryFile(dir="/dev/shm", prefix="decoy") as decoy:
         assert outcome(judge, f"open({decoy.name!r}, 'r+')") == "refused"
-    assert outcome(judge, "os.memfd_create('hoard')") == "refused"
+    assert outcome(judge, "checked(libc.memfd_create(b'hoard', 0))") == "refused"
     # Asks only whether a segment exists, so nothing is left if the guard fails.
     probe = "libc.shmget(0x5EC0_DEC0, 0, 0); assert ctypes.get_errno() == 38"
     assert outcome(judge, probe) == "allowed"
@@ -205,17 +211,23 @@ def test_processes_and_threads_are_capped(tmp_path, start, most):
         ("[os.fork() or (np.ones(2**24), time.sleep(9)) for _ in range(8)]", "out of memory"),
         ("[open(str(i), 'wb').write(bytes(2**20)) for i in range(40)]", "more than 8 MB"),
         ("[(f := tempfile.TemporaryFile(), f.write(bytes(2**20))) for _ in range(40)]", "8 MB"),
+        ("[hide(str(i)) for i in range(20)]", "more than 8 MB"),
         ("[open(str(i), 'w').close() for i in range(11_000)]", "10,000 files"),
     ],
-    ids=["memory", "disk", "deleted files", "file count"],
+    ids=["memory", "disk", "deleted files", "mapped files", "file count"],
 )
 def test_memory_and_disk_are_capped_over_the_whole_tree(tmp_path, statement, note):
     settings = "[limits]\nmemory_mb = 400\ndisk_mb = 8"
     cell = f"import os, tempfile, time\n({statement}, time.sleep(9))"
     with Judge(load_assignment(write_set(tmp_path, settings=settings))) as judge:
-        result = grade(judge, cell, TOTAL, DOUBLE)
+        result = grade(judge, HIDE, cell, TOTAL, DOUBLE)
     assert result.score == 3
     assert note in result.notes[0]
+
+
+def test_shared_memory_is_counted_even_when_it_is_not_resident(judge):
+    probe = "import mmap; held = [mmap.mmap(-1, 2**27) for _ in range(4)]"
+    assert outcome(judge, probe) == "refused"
 
 
 def test_time_spent_in_children_counts(judge):

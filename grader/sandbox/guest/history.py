@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-#: A statement's cell, line and column.
-Step = tuple[int, int, int]
+from grader.sandbox.limits import Step
+
 #: Something that the student had and this machine lacks: its kind (see `lack_behind`) and its name.
 Lack = tuple[str, str]
 
@@ -26,6 +26,13 @@ UNBOUND = object()
 RETIRED = re.compile(
     r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
 )
+
+
+class TimeLimit(BaseException):
+    """Not an Exception, so that `except Exception` lets it through."""
+
+    #: The library that was being imported at the time.
+    importing: str | None = None
 
 
 @dataclass
@@ -53,7 +60,10 @@ class History:
         self._before = dict(namespace)
         self._bindings: dict[str, list[Binding]] = defaultdict(list)
 
-    def record(self, step: Step, code: CodeType, error: BaseException | None) -> None:
+    def record(
+        self, step: Step, code: CodeType, altered: Iterable[str], error: BaseException | None
+    ) -> None:
+        """`altered` are the names whose objects the statement assigns into, as in `w[0] = 1`."""
         before, now = self._before, dict(self._namespace)
         self._before = now
         statement = Statement(step, code, lack_behind(error))
@@ -63,6 +73,8 @@ class History:
             replaces = name in before or name in vars(builtins)
             binding = Binding(statement, replaces, callable(value), issubclass(type(value), INERT))
             self._bindings[name].append(binding)
+        for name in altered:
+            self._bindings[name].append(Binding(statement, replaces=True))
         if error:  # what it would have bound or filled depends on it too
             filled = [name for name in statement.reads if type(now.get(name)) in (list, dict, set)]
             for name in [*_names(code, ("STORE_NAME",)), *filled, *_wildcard(code)]:
@@ -70,12 +82,7 @@ class History:
 
     def rebindings(self, answers: Iterable[str]) -> list[tuple[Step, str]]:
         """Where an answer, or something it uses, was rebound after the last answer was defined."""
-        definitions = {
-            name: binding.statement
-            for name in answers
-            for binding in self._bindings[name]
-            if binding.is_callable
-        }
+        definitions = {name: last for name in answers if (last := self._definition(name))}
         if not definitions:
             return []
         defined = max(statement.step for statement in definitions.values())
@@ -96,6 +103,13 @@ class History:
         statements = [binding.statement for name in names for binding in self._bindings[name]]
         return sorted({statement.lack for statement in statements if statement.lack})
 
+    def _definition(self, name: str) -> Statement | None:
+        """Where the name last became a function or, if it never was one, an object."""
+        bindings = self._bindings[name]
+        functions = [binding for binding in bindings if binding.is_callable]
+        found = functions or [binding for binding in bindings[-1:] if not binding.is_inert]
+        return found[-1].statement if found else None
+
     def _reach(self, start: Iterable[str], through_data: bool) -> set[str]:
         reached, pending = set(), list(start)
         while pending:
@@ -115,6 +129,12 @@ def lack_behind(error: BaseException | None) -> Lack | None:
             case ImportError() if error.name:
                 missing = isinstance(error, ModuleNotFoundError)
                 return "module" if missing else "version", error.name
+            case ImportError() if error.__cause__ is None and error.__context__ is None:
+                return "import", ""
+            case TimeLimit(importing=str(module)):
+                return "slow import", module
+            case PermissionError() | OSError(errno=errno.EXDEV | errno.ENOSYS):
+                return "forbidden", ""
             case AttributeError() if RETIRED.search(str(error)):
                 return "version", "numpy"
             case FileNotFoundError():

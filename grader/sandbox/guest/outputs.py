@@ -3,6 +3,7 @@
 import io
 import linecache
 import os
+import sys
 import traceback
 from base64 import b64encode
 from collections import deque
@@ -87,11 +88,14 @@ class Stream(io.TextIOBase):
         """Scripts written on Windows ask for UTF-8."""
 
 
-def headline(error: BaseException) -> str:
+def headline(error: BaseException, folder: str) -> str:
+    """An error's kind and message, without the paths of the grader's machine."""
     try:
         text = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
         text = ""
+    for place in sorted({folder, *map(str, sys.path)} - {""}, key=len, reverse=True):
+        text = text.replace(place + os.sep, "")
     return f"{type(error).__name__}: {text}".removesuffix(": ")[:2000]
 
 

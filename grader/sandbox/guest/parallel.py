@@ -29,6 +29,10 @@ class SharedSemaphore(_multiprocessing.SemLock):  # type: ignore[misc]
         return semaphore
 
 
+def _no_manager(*_: Any) -> Any:
+    raise PermissionError("multiprocessing.Manager needs a socket, which is closed while grading")
+
+
 def install() -> None:
     private: Any = multiprocessing
     private.synchronize._multiprocessing = types.SimpleNamespace(SemLock=SharedSemaphore)
@@ -37,4 +41,5 @@ def install() -> None:
     contexts = private.context._concrete_contexts
     contexts.update(spawn=contexts["fork"], forkserver=contexts["fork"])
     private.context._default_context._default_context = contexts["fork"]
+    private.context.BaseContext.Manager = private.Manager = _no_manager
     vars(os).update(cpu_count=lambda: CORES, process_cpu_count=lambda: CORES)

@@ -2,7 +2,7 @@
 
 Requests, each followed by its replies:
 
-    cells     setup, cells, files, steps to skip, step to stop at -> step..., done
+    cells     setup, cells, files, steps to skip, step to stop at -> step or import..., done
     do        ticket, seed, typed text, operation, arguments     -> callback..., value or raised
     hold      -> holding; each descriptor sent from then on gets a fork: ready there, ended here
 """
@@ -17,7 +17,9 @@ import socket
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -25,27 +27,29 @@ import numpy as np
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, decode, encode
 from grader.sandbox.guest import paths, plots, seeds
-from grader.sandbox.guest.history import History, Step, lack_behind
+from grader.sandbox.guest.history import History, TimeLimit, lack_behind
 from grader.sandbox.guest.outputs import headline, own_lines
 from grader.sandbox.guest.shell import Shell
+from grader.sandbox.limits import Step
 
 
-class TimeLimit(BaseException):
-    """Not an Exception, so that `except Exception` lets it through."""
+class NotAFunction(Exception):
+    """Unlike a TypeError, no test can be expecting this."""
 
 
 class Guest:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        self._lent: list[Any] = []
+        self._lent: dict[int, Any] = {}
         self._talking = threading.RLock()
         self._operations: dict[str, Callable[..., Any]] = {
             "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
-            "call": lambda function, args, kwargs: function(*args, **kwargs),
+            "call": _call,
             "getattr": getattr,
             "setattr": setattr,
             "getitem": operator.getitem,
             "setitem": operator.setitem,
+            "isinstance": isinstance,
             "len": len,
             "iter": iter,
             "next": next,
@@ -86,11 +90,11 @@ class Guest:
         shell = self._shell
         last_cell = 0
 
-        def may_take(step: Step) -> bool:
+        def may_take(step: Step, kind: str) -> bool:
             nonlocal last_cell
             if step in skipped or (stop and step >= stop):
                 return False
-            self._send("step", step, last_cell, shell.outputs.take())
+            self._send(kind, step, last_cell, shell.outputs.take())
             last_cell = step[0]
             return True
 
@@ -102,7 +106,7 @@ class Guest:
         for number, source in [(0, setup), *cells]:
             shell.run_numbered_cell(number, source)
         plots.drawing = False
-        shell.may_take = lambda step: True
+        shell.may_take = lambda step, kind: True
         moved = {asked: os.path.relpath(given, shell.folder) for asked, given in paths.used.items()}
         self._send("done", moved, last_cell, shell.outputs.take())
 
@@ -122,7 +126,12 @@ class Guest:
             self._channel.send(shell.guarded(answer))
         except BaseException as error:
             kinds = [kind.__name__ for kind in type(error).__mro__]
-            described = kinds, headline(error), own_lines(error, shell.folder), lack_behind(error)
+            described = (
+                kinds,
+                headline(error, shell.folder),
+                own_lines(error, shell.folder),
+                lack_behind(error),
+            )
             self._send("raised", ticket, self._printed(), described)
         if plots.are_open():
             plots.discard()
@@ -149,8 +158,11 @@ class Guest:
         return reply[1]
 
     def _lend(self, value: Any) -> Reference:
-        self._lent.append(value)
-        return Reference(True, len(self._lent) - 1, type(value).__name__)
+        self._lent[id(value)] = value
+        kind = type(value)
+        library = str(kind.__module__).partition(".")[0]
+        is_own = library in ("__main__", "builtins", "functools")
+        return Reference(True, id(value), kind.__name__ if is_own else f"{library}.{kind.__name__}")
 
     def _borrow(self, reference: Reference) -> Any:
         if not reference.in_sandbox:
@@ -162,12 +174,32 @@ class Guest:
     def _printed(self) -> str:
         return "".join([text for kind, text in self._shell.outputs.take() if kind == "stdout"])
 
-    def _interrupt(self, *_: object) -> None:
+    def _interrupt(self, _: int, frame: FrameType | None) -> None:
         if self._shell.interruptible:
-            raise TimeLimit("this took too long and was stopped here")
+            error = TimeLimit("this took too long and was stopped here")
+            error.importing = _library_being_imported(frame, self._shell.folder)
+            raise error
 
     def _send(self, *message: Any) -> None:
         self._channel.send(encode(message, self._lend))
 
     def _receive(self) -> tuple[Any, ...]:
         return tuple(decode(self._channel.receive(), self._borrow))
+
+
+def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if not callable(function):
+        raise NotAFunction
+    return function(*args, **kwargs)
+
+
+def _library_being_imported(frame: FrameType | None, folder: str) -> str | None:
+    """The outermost one, which is the one that the student's code asked for."""
+    modules = [
+        outer.f_globals.get("__name__")
+        for outer, _ in traceback.walk_stack(frame)
+        if outer.f_code.co_name == "<module>"
+        if outer.f_code.co_filename.startswith(os.sep)
+        and not outer.f_code.co_filename.startswith(folder)
+    ]
+    return modules[-1] if modules else None

@@ -19,9 +19,10 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, Intera
 from traitlets.config import Config
 
 from grader.sandbox.guest import plots
-from grader.sandbox.guest.history import History, Step
+from grader.sandbox.guest.history import History
 from grader.sandbox.guest.outputs import CELL_PREFIX, Outputs, Stream, headline, own_lines
-from grader.sandbox.limits import OUT_OF_MEMORY
+from grader.sandbox.guest.statements import altered_by, separated
+from grader.sandbox.limits import OUT_OF_MEMORY, Step
 
 INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|update|add)\b")
 NOT_INSTALLED = "Nothing is installed while grading, so this command was left out."
@@ -40,8 +41,8 @@ class Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    #: Called before each step, and says whether to take it.
-    may_take: Callable[[Step], bool]
+    #: Called before each "step" or "import", and says whether to take it.
+    may_take: Callable[[Step, str], bool]
 
     @classmethod
     def start(cls) -> "Shell":
@@ -83,10 +84,10 @@ class Shell(InteractiveShell):
         linecache.cache[name] = (len(source), None, lines, name)
         self.outputs.restart()
         self.step = (number, 0, 0)
-        if self.may_take(self.step):
+        if self.may_take(self.step, "step"):
             self.run_cell(source)
         if plots.are_open():
-            if self.may_take((number, len(lines) + 1, 0)):
+            if self.may_take((number, len(lines) + 1, 0), "step"):
                 self.attempt(plots.show)
             plots.discard()
 
@@ -94,10 +95,11 @@ class Shell(InteractiveShell):
         """Magics such as %%capture come here too, with the body that follows their own line."""
         number, lines_above, _column = self.step
         statements: list[ast.stmt] = []
-        self.attempt(lambda: statements.extend(self.parse(raw_cell, lines_above)))
+        self.attempt(lambda: statements.extend(separated(self.parse(raw_cell, lines_above))))
         for statement in statements:
             self.step = (number, statement.lineno, statement.col_offset)
-            if self.may_take(self.step):
+            is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+            if self.may_take(self.step, "import" if is_import else "step"):
                 shown = statement is statements[-1] and not raw_cell.rstrip().endswith(";")
                 self.run_statement(statement, shown)
         return ExecutionResult(ExecutionInfo(raw_cell, False, False, True, None))
@@ -133,14 +135,14 @@ class Shell(InteractiveShell):
 
         error = self.attempt(run)
         if code:
-            self.history.record(step, code, error)
+            self.history.record(step, code, altered_by(statement), error)
 
     def attempt(self, action: Callable[[], object]) -> BaseException | None:
         """Run student code, and show what it raises."""
         try:
             self.guarded(action)
         except BaseException as error:
-            self.outputs.add("error", own_lines(error, self.folder) + headline(error))
+            self.outputs.add("error", own_lines(error, self.folder) + headline(error, self.folder))
             return error.with_traceback(None)
         return None
 
@@ -177,7 +179,7 @@ class Shell(InteractiveShell):
 
     def showtraceback(self, *_: Any, **__: Any) -> None:
         if error := sys.exception():
-            self.outputs.add("error", own_lines(error, self.folder) + headline(error))
+            self.outputs.add("error", own_lines(error, self.folder) + headline(error, self.folder))
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen."""

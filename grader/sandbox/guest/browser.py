@@ -1,9 +1,11 @@
-"""A stand-in for `google.colab`, whose calls do nothing."""
+"""Stand-ins for what needs a browser: `google.colab` does nothing, and progress bars are text."""
 
 import sys
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
+
+import tqdm
 
 PARTS = "auth data_table drive files output patches runtime userdata widgets".split()
 
@@ -16,6 +18,11 @@ class Inert(ModuleType):
 
 
 def install() -> None:
+    tqdm.tqdm.monitor_interval = 0  # its thread would keep the notebook from being forked
+    bars = sys.modules["tqdm.notebook"] = vars(tqdm)["notebook"] = ModuleType("tqdm.notebook")
+    vars(bars).update(
+        tqdm=tqdm.tqdm, tqdm_notebook=tqdm.tqdm, trange=tqdm.trange, tnrange=tqdm.trange
+    )
     if not find_spec("google"):  # protobuf and others share this namespace
         sys.modules["google"] = ModuleType("google")
         sys.modules["google"].__path__ = []

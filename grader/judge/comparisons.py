@@ -1,0 +1,42 @@
+"""Catches the two sides of the comparison that a test failed on, to tell what was wanted."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from _pytest.assertion import util as assertions
+
+#: Tests compare with these, which pytest sees only as calls that gave False.
+NEARLY_EQUAL = (np, "allclose"), (np, "array_equal"), (math, "isclose")
+
+
+class Comparison(NamedTuple):
+    operator: str
+    left: Any
+    right: Any
+
+
+@contextlib.contextmanager
+def watching(remember: Callable[[Comparison | None], None]) -> Iterator[None]:
+    def on_operator(operator: str, left: Any, right: Any) -> str:
+        remember(Comparison(operator, left, right))
+        return "(comparison)"
+
+    def watched(compare: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(compare)
+        def watching_compare(*sides: Any, **options: Any) -> Any:
+            agree = compare(*sides, **options)
+            remember(None if agree or len(sides) < 2 else Comparison(compare.__name__, *sides[:2]))
+            return agree
+
+        return watching_compare
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(assertions, "_reprcompare", on_operator)
+        for module, name in NEARLY_EQUAL:
+            patch.setattr(module, name, watched(getattr(module, name)))
+        yield

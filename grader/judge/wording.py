@@ -1,0 +1,111 @@
+"""A failure in a student's words: the input, what came back and what was wanted."""
+
+import math
+import re
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.judge.caller import Call
+from grader.judge.comparisons import Comparison
+from grader.judge.student import NOTHING, Handle
+from grader.result import Failure
+
+MAX_SHOWN = 40
+LARGEST_TOLERANCE = 0.01
+EQUAL = "equal to"
+RELATIONS = {
+    "==": EQUAL,
+    "is": EQUAL,
+    "!=": "different from",
+    "is not": "different from",
+    "<": "less than",
+    "<=": "at most",
+    ">": "greater than",
+    ">=": "at least",
+    "in": "in",
+    "not in": "absent from",
+}
+
+
+class _Short(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel = 3
+        self.maxlist = self.maxtuple = self.maxset = self.maxdict = MAX_SHOWN
+        self.maxstring = self.maxother = self.maxlong = 200
+
+    def repr1(self, value: Any, level: int) -> str:
+        if isinstance(value, Handle):
+            return repr(value)
+        if isinstance(value, np.ndarray):
+            return self._array(value, level)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, tuple):
+            value = tuple(value)
+        if isinstance(value, int) and value.bit_length() > 4000:
+            return f"<a number of {value.bit_length()} bits>"
+        return "<a function>" if callable(value) else super().repr1(value, level)
+
+    def _array(self, array: np.ndarray, level: int) -> str:
+        lengths = [max(length, 1) for length in array.shape]
+        if math.prod(lengths) <= 2 * MAX_SHOWN and max(lengths, default=0) <= MAX_SHOWN:
+            return f"np.array({self.repr1(array.tolist(), level)})"
+        first = ", ".join(self.repr1(value, 0) for value in array.flat[:6])
+        return f"<array of shape {array.shape} that begins {first}, ...>"
+
+
+def show(value: Any) -> str:
+    """Short Python text, which can be pasted if the value is small."""
+    text = _Short().repr(value)
+    return text if len(text) <= 2000 else f"{text[:2000]} ..."
+
+
+def failure_of(
+    message: str, calls: Sequence[Call], wanted: str = "", traceback: str = ""
+) -> Failure:
+    """The message, with the last of the calls."""
+    if not calls:
+        return Failure(message[:4000], wanted=wanted, traceback=traceback)
+    call, text = calls[-1], calls[-1].name
+    if call.args is not None:
+        named = [f"{key}={show(value)}" for key, value in call.kwargs.items()]
+        text += f"({', '.join([*map(show, call.args), *named])})"
+        if call.returned is None and not traceback:
+            message = (
+                f"{message.rstrip('.')}. Your function returned nothing. Is a `return` missing?"
+            )
+    returned = "" if call.returned is NOTHING else show(call.returned)
+    return Failure(message[:4000], text, returned, wanted, traceback)
+
+
+def describe_assertion(
+    error: AssertionError, comparison: Comparison | None, calls: Sequence[Call]
+) -> Failure:
+    """The author's message and what was wanted. The rest of pytest's text quotes the test."""
+    own_words, *quotation = re.split(r"(?:^|\n)assert ", str(error), maxsplit=1)
+    own_words, wanted = own_words.strip(), str(getattr(error, "wanted", ""))
+    operator, left, right = comparison or ("", None, None)
+    # A comparison that the test got past has nothing to do with this assert.
+    mark = "(comparison)" if operator in RELATIONS else operator
+    if not (operator and quotation and mark in quotation[0]):
+        return failure_of(own_words or "Your result does not pass this check.", calls, wanted)
+    relation = RELATIONS.get(operator, EQUAL)
+    for call in reversed(calls):
+        if relation == EQUAL and call.returned is right and call.returned is not left:
+            left, right = right, left
+        if call.returned is left:
+            wanted = (
+                show(right) if relation == EQUAL else f"a value that is {relation} {show(right)}"
+            )
+            return failure_of(own_words or "That is not the right result.", [call], wanted)
+    if own_words:
+        return failure_of(own_words, calls)
+    if operator in ("<", "<=") and isinstance(right, float) and 0 < right <= LARGEST_TOLERANCE:
+        wanted = f"a result within {right:g} of the right one"
+        return failure_of(f"Your result is off by {show(left)}.", calls, wanted)
+    message = f"From your result the check got {show(left)}."
+    return failure_of(message, calls, f"that to be {relation} {show(right)}")
