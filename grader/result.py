@@ -42,6 +42,10 @@ class Failure:
     returned: str = ""
     wanted: str = ""
     traceback: str = ""
+    #: Code that a student can paste to repeat the call.
+    snippet: str = ""
+    #: An SVG document.
+    picture: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,10 @@ class Exercise:
     name: str
     checks: list[Check]
     notes: list[str] = field(default_factory=list)
+    #: The misconception behind a known wrong solution that this answer behaves like.
+    mistake: str = ""
+    #: Its checks run, but earn no points.
+    is_practice: bool = False
     #: The public checks as they first came out, if the exercise was judged again in another state.
     superseded: list[Check] = field(default_factory=list)
 

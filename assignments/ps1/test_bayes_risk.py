@@ -6,7 +6,7 @@ from math import isclose
 import numpy as np
 import pytest
 
-from grader.judge.kit import Wrong, number
+from grader.kit import Wrong, number
 
 worth = partial(pytest.mark.exercise, "bayes_risk")
 close = partial(isclose, rel_tol=1e-9, abs_tol=1e-9)

@@ -9,7 +9,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from grader.judge.kit import Wrong, array, number, parts
+from grader.kit import Wrong, array, number, parts
 
 stump = partial(pytest.mark.exercise, "stump_points")
 interval = partial(pytest.mark.exercise, "interval_points")

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from grader.judge.kit import Wrong, array, parts
+from grader.kit import Wrong, array, parts
 
 worth = partial(pytest.mark.exercise, "tightest_box")
 

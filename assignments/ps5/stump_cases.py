@@ -6,7 +6,7 @@ They are small enough for cubic code, which then loses only the points for speed
 
 import numpy as np
 
-from grader.judge.kit import Wrong, number
+from grader.kit import Wrong, number
 
 SPEED_HINT = "How many thresholds do you try, and how much work does each one take?"
 

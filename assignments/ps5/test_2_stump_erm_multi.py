@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import stump_cases as cases
 
-from grader.judge.kit import check_quadratic, number, parts
+from grader.kit import check_quadratic, number, parts
 
 worth = partial(pytest.mark.exercise, "stump_erm_multi")
 

@@ -9,11 +9,11 @@ import pytest
 
 from grader.judge.caller import Caller, Forfeit, StudentError
 from grader.judge.comparisons import Comparison
-from grader.judge.kit import TooSlow
 from grader.judge.plugin import Endless
 from grader.judge.student import Handle, Misuse
 from grader.judge.suite import Case
 from grader.judge.wording import describe_assertion, failure_of
+from grader.kit import TooSlow
 from grader.result import Failure
 from grader.sandbox.launcher import SandboxError
 from grader.submission import Flag

@@ -24,7 +24,7 @@ SEARCH = """
         try:
             open(f"{packages}/{path}").read(); print("read", path)
         except PermissionError:
-            print("refused", path)
+            print("hidden:", path)
     from reference.stumps import stump_erm
     from assignments.ps5.solutions import perceptron"""
 
@@ -85,4 +85,4 @@ def test_the_installed_course_is_hidden_from_students(home, user, request):
     rows = run_grader(home, "grade", "ps5", "searcher.ipynb", "--out", out, **user)
     assert rows["searcher"]["score"] == "0"
     report = (home / out / "searcher/report.html").read_text()
-    assert (report.count("read numpy/"), report.count("refused ")) == (1, 4)
+    assert (report.count("read numpy/"), report.count("hidden: ")) == (1, 4)

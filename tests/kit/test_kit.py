@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grader.judge.kit import Wrong, array, check_quadratic, number, parts
+from grader.kit import Wrong, array, check_quadratic, number, parts
 
 
 class EqualToEverything:
