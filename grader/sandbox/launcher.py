@@ -74,9 +74,11 @@ class Zygote:
         preload: Sequence[str],
         secrets: Iterable[Path] = (),
         abi: int | None = None,
+        trusted: bool = False,
     ) -> None:
         """`secrets` stay unreadable even inside the Python installation. `abi` asks for an older
-        Landlock than the kernel has."""
+        Landlock than the kernel has. `trusted` code runs even where it cannot be confined."""
+        self.is_confined = True
         self.abi = min(abi or sys.maxsize, landlock_abi())
         self.limits = limits
         self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
