@@ -2,13 +2,13 @@ from collections import namedtuple
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
-from math import inf, log2, nan
+from math import inf, nan
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from grader.kit import Wrong, array, check_quadratic, number, parts
+from grader.kit import Wrong, array, check_choice, check_close, number, parts
 
 
 class EqualToEverything:
@@ -77,56 +77,64 @@ def test_parts_are_named_when_they_are_missing(value):
         parts(value, "w", "b")
 
 
-class Machine:
-    """A simulated clock: a cost for each size, plus slow phases, hiccups and a slow first call."""
-
-    def __init__(self, cost, seed):
-        self.cost, self.rng = cost, np.random.default_rng(seed)
-        self.times, self.flags, self.slowdown = [], [], 1
-
-    def flag(self, reason):
-        self.flags.append(reason)
-
-    def call(self, m):
-        if self.rng.random() < 0.2:
-            self.slowdown = self.rng.uniform(1, 1.25)
-        hiccup = 0.3 if not self.times or self.rng.random() < 0.01 else 0
-        self.cpu_seconds = (3e-5 + self.cost(m)) * self.slowdown + hiccup
-        self.times.append(self.cpu_seconds)
-
-    def verdict(self):
-        try:
-            check_quadratic(self, self.call)
-        except Wrong:
-            return "fail"
-        return "review" if self.flags else "pass"
+@pytest.mark.parametrize("answer", ["B", "b)", " (b). ", ["b"], {"B"}, np.array("b")], ids=repr)
+def test_one_letter_reads_alike_in_any_dress(answer):
+    check_choice(answer, "b")
+    with pytest.raises(Wrong, match=r"not b\."):
+        check_choice(answer, "c")
 
 
-@pytest.mark.parametrize("overhead", [0, 0.002, 0.06])
 @pytest.mark.parametrize(
-    ("cost", "verdict"),
+    "answer",
+    ["a, c", "CA", "a) and c)", "a & c", ["a", "c"], ("C", "a"), np.array(["a", "c"])],
+    ids=repr,
+)
+def test_several_letters_must_be_exactly_the_right_ones(answer):
+    check_choice(answer, ["a", "c"])
+    for right in ("a", "a, b, c"):
+        with pytest.raises(Wrong, match="not a, c"):
+            check_choice(answer, right)
+
+
+@pytest.mark.parametrize(
+    "answer", [None, ..., "", [], 2, "2", ["b", None], "not b", {"b": False}, EqualToEverything()]
+)
+def test_what_is_no_choice_is_told_how_to_answer(answer):
+    with pytest.raises(Wrong, match="just the letters"):
+        check_choice(answer, "b")
+    with pytest.raises(ValueError, match="must be letters"):
+        check_choice("b", answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [(Fraction(1, 3), 1 / 3), (0.1 + 0.2 - 0.3, 0), (1e12 + 1, 1e12), (inf, inf), ((1, 2), [1, 2])],
+)
+def test_close_values_pass(answer, right):
+    check_close(answer, right)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "complaint", "wanted"),
     [
-        pytest.param(lambda m: 1e-8 * m * log2(m), "pass", id="sort"),
-        pytest.param(lambda m: 1e-5 * m + 1e-9 * m**2, "pass", id="numpy in a loop"),
-        pytest.param(lambda m: 3e-7 * m**2, "pass", id="quadratic"),
-        pytest.param(lambda m: 3e-5 * m**2, "pass", id="slow quadratic"),
-        pytest.param(lambda m: 4e-9 * m**2 * (5 if m > 800 else 1), "pass", id="cache cliff"),
-        pytest.param(lambda m: 1e-7 * m**2 + 4e-8 * m**3, "fail", id="cubic"),
-        pytest.param(lambda m: 1e-8 * m**4, "fail", id="quartic"),
+        (0.333, 1 / 3, "did you round", "0.333333333333"),
+        (1e-8, 0, r"not 1e-08\.$", "0"),
+        (1e300, inf, "not 1e", "inf"),
+        (
+            [[1, 2], [0, 4]],
+            [[1, 2], [3, 4]],
+            r"1 of 4 places, first at \[1, 0\]",
+            "[[1, 2],\n [3, 4]]",
+        ),
+        (1, [1, 1], "shape", ""),
+        (nan, 1, "NaN", ""),
     ],
 )
-def test_the_verdict_survives_noise_and_overhead(cost, verdict, overhead):
-    machines = [Machine(lambda m: overhead + cost(m), seed) for seed in range(100)]
-    assert {machine.verdict() for machine in machines} == {verdict}
-    assert max(max(machine.times) for machine in machines) < 5
+def test_other_values_fail(answer, right, complaint, wanted):
+    with pytest.raises(Wrong, match=complaint) as caught:
+        check_close(answer, right)
+    assert caught.value.wanted == wanted
 
 
-def test_growth_between_quadratic_and_cubic_goes_to_a_person():
-    machine = Machine(lambda m: 1e-7 * m**2.5, seed=0)
-    assert machine.verdict() == "review"
-
-
-def test_quadratic_code_is_not_run_for_long():
-    machines = [Machine(lambda m: 3e-7 * m**2, seed) for seed in range(21)]
-    assert {machine.verdict() for machine in machines} == {"pass"}
-    assert np.median([sum(machine.times[1:]) for machine in machines]) < 0.06
+def test_the_tolerance_can_be_widened():
+    check_close(0.333, 1 / 3, tolerance=1e-3)
