@@ -7,10 +7,9 @@ from reference.inputs import Floats, as_sample
 
 
 def tightest_box(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    """The smallest box (low, high) that holds every positive point; empty if there is none.
+    """The smallest closed box (low, high) that holds every row of X whose label is +1.
 
-    It lies inside every box that holds them, so if any box fits the sample, this one does.
-    Cost: O(mp).
+    If there is no such row, the box is empty: low > high on some axis.
 
     >>> tightest_box([[1, 5], [3, 2], [9, 9]], [1, 1, -1])
     (array([1., 2.]), array([3., 5.]))
@@ -18,5 +17,7 @@ def tightest_box(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     (array([inf, inf]), array([-inf, -inf]))
     """
     X, y = as_sample(X, y, ndim=2)
+    # It lies inside every box that holds the positive points, so if any box fits the sample,
+    # this one does. Cost: O(mp).
     positives = X[y == 1]
     return positives.min(axis=0, initial=np.inf), positives.max(axis=0, initial=-np.inf)

@@ -13,16 +13,16 @@ from reference.stumps import stump_erm
 
 
 def stump_points() -> Floats:
-    """Two points that stumps shatter. Any two distinct points would do.
+    """Two points that stumps shatter.
 
     >>> stump_points()
     array([0., 1.])
     """
-    return np.array([0.0, 1.0])
+    return np.array([0.0, 1.0])  # any two distinct points would do
 
 
 def stump_realise(points: ArrayLike, labels: ArrayLike) -> tuple[float, int]:
-    """A stump (threshold, sign) that gives the points these labels. Cost: O(m log m).
+    """A stump (threshold, sign) that gives the points these labels.
 
     >>> stump_realise([1, 0], [1, -1])
     (0.0, -1)
@@ -35,34 +35,33 @@ def stump_realise(points: ArrayLike, labels: ArrayLike) -> tuple[float, int]:
 
 
 def stump_refute(points: ArrayLike) -> Labels:
-    """Labels for three points that no stump gives: +, -, + from left to right. Cost: O(1).
-
-    A stump changes its label at most once, and never between equal points.
+    """Labels, -1 or +1, that no stump gives to these three points.
 
     >>> stump_refute([5, 9, 7])
     array([ 1,  1, -1])
     """
+    # +, -, + from left to right: a stump changes its label at most once, and never between
+    # equal points.
     return interval_refute(points)
 
 
 def interval_points() -> Floats:
-    """Two points that intervals shatter. Any two distinct points would do.
+    """Two points that intervals shatter.
 
     >>> interval_points()
     array([0., 1.])
     """
-    return np.array([0.0, 1.0])
+    return np.array([0.0, 1.0])  # any two distinct points would do
 
 
 def interval_realise(points: ArrayLike, labels: ArrayLike) -> tuple[float, float]:
-    """An interval [a, b] with a < b that holds just the positive points. Cost: O(m).
-
-    It reaches as far as it can, to the last float before a negative point on either side.
+    """The ends (a, b), with a < b, of a closed interval that holds just the positive points.
 
     >>> interval_realise([0, 1], [1, -1])
     (-inf, 0.9999999999999999)
     """
     x, y = as_sample(points, labels, ndim=1)
+    # Reach as far as possible, to the last float before a negative point on either side.
     inside = x[y == 1].min(initial=np.inf)  # with no positive point, beyond all the others
     negatives = x[y == -1]
     a = np.nextafter(negatives[negatives < inside], np.inf).max(initial=-np.inf)
@@ -73,20 +72,17 @@ def interval_realise(points: ArrayLike, labels: ArrayLike) -> tuple[float, float
 
 
 def interval_refute(points: ArrayLike) -> Labels:
-    """Labels for three points that no interval gives: +, -, + from left to right. Cost: O(1).
-
-    An interval is a box on the line: with the outer points it holds the middle one.
+    """Labels, -1 or +1, that no interval gives to these three points.
 
     >>> interval_refute([7, 5, 9])
     array([-1,  1,  1])
     """
+    # An interval is a box on the line: with the outer points it holds the middle one.
     return box_refute(as_points(points, ndim=1)[:, None])
 
 
 def box_points(p: int) -> Floats:
-    """2p points that boxes shatter: ±1 on each axis. Each face can shut out one of them alone.
-
-    Cost: O(p²).
+    """2p points in p dimensions, one in each row, that boxes shatter.
 
     >>> box_points(1)
     array([[ 1.],
@@ -94,11 +90,12 @@ def box_points(p: int) -> Floats:
     """
     if p < 1:
         raise ValueError(f"The dimension p must be at least 1, not {p}.")
+    # ±1 on each axis: each face can shut out one of them alone.
     return np.vstack([np.eye(p), -np.eye(p)])
 
 
 def box_realise(points: ArrayLike, labels: ArrayLike) -> tuple[Floats, Floats]:
-    """A box (low, high) that holds just the positive points. Cost: O(mp).
+    """A closed box (low, high) that holds just the positive points.
 
     >>> box_realise([[1, 0], [0, 1], [-1, 0], [0, -1]], [1, 1, 1, -1])
     (array([-1.,  0.]), array([1., 1.]))
@@ -111,9 +108,7 @@ def box_realise(points: ArrayLike, labels: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def box_refute(points: ArrayLike) -> Labels:
-    """Labels for 2p + 1 points that no box gives: +1 on one extreme point for each face.
-
-    That is at most 2p points, and a closed box around them holds the others too. Cost: O(p²).
+    """Labels, -1 or +1, that no box gives to these 2p + 1 points in p dimensions.
 
     >>> box_refute([[1, 0], [0, 1], [0, 0], [-1, 0], [0, -1]])
     array([ 1,  1, -1,  1,  1])
@@ -122,6 +117,8 @@ def box_refute(points: ArrayLike) -> Labels:
     m, p = X.shape
     if m != 2 * p + 1:
         raise ValueError(f"A refutation in dimension {p} takes {2 * p + 1} points, not {m}.")
+    # +1 on one extreme point for each face. That is at most 2p points, and a closed box around
+    # them holds the others too.
     labels = np.full(m, -1)
     labels[X.argmin(axis=0)] = labels[X.argmax(axis=0)] = 1
     return labels
