@@ -1,0 +1,195 @@
+"""Known wrong answers, each under the sentence that a student who gives it is told.
+
+The demo's students hand in these functions one by one, so each `def` needs only numpy.
+"""
+
+# ruff: noqa: F811
+import numpy as np
+
+
+def on_every_axis(stump_erm):
+    """A stump_erm_multi that inherits the mistake of this stump_erm."""
+
+    def stump_erm_multi(X, y):
+        stumps = [(axis, *stump_erm(x, y)) for axis, x in enumerate(X.T)]
+        return max(stumps, key=lambda h: np.where(X[:, h[0]] <= h[1], h[2], -h[2]) @ y)
+
+    return stump_erm_multi
+
+
+# %% Your stumps only ever face one way.
+def stump_erm(x, y):
+    cuts = np.append(-np.inf, x)
+    errors = [np.sum(np.where(x <= t, 1, -1) != y) for t in cuts]
+    return cuts[np.argmin(errors)], 1
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% You only cut between points, so you miss the stumps that give every point the same label.
+def stump_erm(x, y):
+    values = np.unique(x)
+    cuts = (values[:-1] + values[1:]) / 2 if len(values) > 1 else values
+    stumps = [(t, s) for t in cuts for s in (1, -1)]
+    return max(stumps, key=lambda h: np.where(x <= h[0], h[1], -h[1]) @ y)
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% Your thresholds come from a grid, and the best cut can fall between two of its steps.
+def stump_erm(x, y):
+    grid = np.linspace(x.min() - 1, x.max() + 1, 1000)
+    scores = np.where(x <= grid[:, None], 1, -1) @ y
+    i = np.abs(scores).argmax()
+    return grid[i], 1 if scores[i] > 0 else -1
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% You score cuts between equal values, but no threshold can separate those.
+def stump_erm(x, y):
+    order = np.argsort(x)
+    score = 2 * np.cumsum(y[order]) - y.sum()
+    i = np.abs(score).argmax()
+    return x[order[i]], 1 if score[i] > 0 else -1
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% You put a point that lies exactly on the threshold on the wrong side of it.
+def stump_erm(x, y):
+    results = []
+    for t in x:
+        for s in (1, -1):
+            results.append((np.mean(np.where(x < t, s, -s) != y), t, s))
+    _, t, s = min(results)
+    return t, s
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% Your stump is a best one, but your search does too much work: its time grows like m³.
+def stump_erm(x, y):
+    x, y, m = x.tolist(), y.tolist(), len(x)
+    best = (m + 1, None, None)
+    for t in x:
+        errors = 0
+        for i in range(m):
+            rank = 0
+            for j in range(m):
+                if x[j] < x[i]:
+                    rank += 1
+            errors += (1 if sorted(x)[rank] <= t else -1) != y[i]
+        best = min(best, (errors, t, 1), (m - errors, t, -1))
+    return best[1], best[2]
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
+# %% You never get past the first axis.
+def stump_erm_multi(X, y):
+    for axis in range(X.shape[1]):
+        x = X[:, axis]
+        scores = [np.where(x <= t, 1, -1) @ y for t in x]
+        i = np.argmax(np.abs(scores))
+        return axis, x[i], 1 if scores[i] > 0 else -1
+    return None
+
+
+# %% You find the best axis, but return the threshold that you found for another one.
+def stump_erm_multi(X, y):
+    best_score = -1
+    for axis, x in enumerate(X.T):
+        scores = np.where(x <= x[:, None], 1, -1) @ y
+        i = np.abs(scores).argmax()
+        threshold = x[i]
+        if abs(scores[i]) >= best_score:
+            best_axis, best_score, sign = axis, abs(scores[i]), 1 if scores[i] > 0 else -1
+    return best_axis, threshold, sign
+
+
+# %% You pick the axis by a rule of thumb, which need not be the one with the fewest mistakes.
+def stump_erm_multi(X, y):
+    correlation = (y - y.mean()) @ (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-12)
+    axis = np.abs(correlation).argmax()
+    x = X[:, axis]
+    scores = np.where(x <= x[:, None], 1, -1) @ y
+    i = np.abs(scores).argmax()
+    return axis, x[i], 1 if scores[i] > 0 else -1
+
+
+# %% You let a point that lies exactly on the boundary count as correct.
+def perceptron(X, y):
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    while True:
+        predictions = np.where(X @ w + b >= 0, 1, -1)
+        if (predictions == y).all():
+            return w, b, updates
+        i = np.argmax(predictions != y)
+        w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
+
+
+# %% You return after the first update, while other points may still be wrong.
+def perceptron(X, y):
+    w, b = np.zeros(X.shape[1]), 0
+    for x, label in zip(X, y, strict=True):
+        if label * (x @ w + b) <= 0:
+            return w + label * x, b + label, 1
+    return w, b, 0
+
+
+# %% You go through the sample only once, but an update can spoil a point that was right before.
+def perceptron(X, y):
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    for x, label in zip(X, y, strict=True):
+        if label * (x @ w + b) <= 0:
+            w, b, updates = w + label * x, b + label, updates + 1
+    return w, b, updates
+
+
+# %% You give up after a fixed number of steps, but a thin margin can need more than that.
+def perceptron(X, y, max_iter=1000):
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    for _ in range(max_iter):
+        before = updates
+        for x, label in zip(X, y, strict=True):
+            if label * (x @ w + b) <= 0:
+                w, b, updates = w + label * x, b + label, updates + 1
+        if updates == before:
+            break
+    return w, b, updates
+
+
+# %% You count passes through the sample, but one pass can make several updates.
+def perceptron(X, y):
+    w, b, t = np.zeros(X.shape[1]), 0, 0
+    while np.any(y * (X @ w + b) <= 0):
+        t += 1
+        for x, label in zip(X, y, strict=True):
+            if label * (x @ w + b) <= 0:
+                w, b = w + label * x, b + label
+    return w, b, t
+
+
+# %% The number that you report is not the number of updates that you made.
+def perceptron(X, y):
+    w, b = np.zeros(X.shape[1]), 0
+    while (mistakes := np.flatnonzero(y * (X @ w + b) <= 0)).size:
+        w, b = w + y[mistakes[0]] * X[mistakes[0]], b + y[mistakes[0]]
+    return w, b, len(X)
+
+
+# %% Your bias never moves, so your boundary is stuck at the origin.
+def perceptron(X, y):
+    w, updates = np.zeros(X.shape[1]), 0
+    while np.any(y * (X @ w) <= 0):
+        i = np.argmin(y * (X @ w))
+        w += y[i] * X[i]
+        updates += 1
+    return w, 0, updates
