@@ -19,7 +19,7 @@ def bayes_classifier(eta):
     return eta > eta.mean()
 
 
-# %% You round eta before you decide, so a small advantage for one label gets lost.
+# %% You round eta or allow a tolerance, so a small advantage for one label gets lost.
 def bayes_classifier(eta):
     return eta.round(2) >= 0.5
 

@@ -27,6 +27,14 @@ def stump_erm(x, y):
 stump_erm_multi = on_every_axis(stump_erm)
 
 
+# %% Your stumps only ever face one way, with -1 on the left.
+def stump_erm(x, y):
+    return min([-np.inf, *x], key=lambda t: np.sum((x > t) != (y == 1))), -1
+
+
+stump_erm_multi = on_every_axis(stump_erm)
+
+
 # %% You only cut between points, so you miss the stumps that give every point the same label.
 def stump_erm(x, y):
     values = np.unique(x)
@@ -38,7 +46,7 @@ def stump_erm(x, y):
 stump_erm_multi = on_every_axis(stump_erm)
 
 
-# %% Your thresholds come from a grid, and the best cut can fall between two of its steps.
+# %% Your thresholds come from a grid or a fixed step, which can jump over the best cut.
 def stump_erm(x, y):
     grid = np.linspace(x.min() - 1, x.max() + 1, 1000)
     scores = np.where(x <= grid[:, None], 1, -1) @ y
@@ -73,7 +81,7 @@ def stump_erm(x, y):
 stump_erm_multi = on_every_axis(stump_erm)
 
 
-# %% Your stump is a best one, but your search does too much work: its time grows like m³.
+# %% Your stump is a best one, but your search does too much: its time grows like m³ or worse.
 def stump_erm(x, y):
     x, y, m = x.tolist(), y.tolist(), len(x)
     best = (m + 1, None, None)
@@ -135,6 +143,15 @@ def perceptron(X, y):
         w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
 
 
+# %% You never make a first update, because you let a point on the boundary count as correct.
+def perceptron(X, y):
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    while (margins := y * (X @ w + b)).min() < 0:
+        i = margins.argmin()
+        w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
+    return w, b, updates
+
+
 # %% You return after the first update, while other points may still be wrong.
 def perceptron(X, y):
     w, b = np.zeros(X.shape[1]), 0
@@ -166,7 +183,7 @@ def perceptron(X, y, max_iter=1000):
     return w, b, updates
 
 
-# %% You count passes through the sample, but one pass can make several updates.
+# %% You report some other number than that of your updates, such as your passes over the sample.
 def perceptron(X, y):
     w, b, t = np.zeros(X.shape[1]), 0, 0
     while np.any(y * (X @ w + b) <= 0):
@@ -177,12 +194,15 @@ def perceptron(X, y):
     return w, b, t
 
 
-# %% The number that you report is not the number of updates that you made.
+# %% You also count a step that changes nothing, such as your last look at the sample.
 def perceptron(X, y):
-    w, b = np.zeros(X.shape[1]), 0
-    while (mistakes := np.flatnonzero(y * (X @ w + b) <= 0)).size:
-        w, b = w + y[mistakes[0]] * X[mistakes[0]], b + y[mistakes[0]]
-    return w, b, len(X)
+    w, b, steps = np.zeros(X.shape[1]), 0, 0
+    while True:
+        steps += 1
+        i = np.argmin(y * (X @ w + b))
+        if y[i] * (X[i] @ w + b) > 0:
+            return w, b, steps
+        w, b = w + y[i] * X[i], b + y[i]
 
 
 # %% Your bias never moves, so your boundary is stuck at the origin.
