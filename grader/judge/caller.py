@@ -39,7 +39,9 @@ class Attempt:
     """What one exercise has used and touched, in one state of the notebook."""
 
     names: set[str] = field(default_factory=set)
-    found: set[str] = field(default_factory=set)
+    #: Those of the names that the notebook has, in the order of their first use.
+    found: dict[str, None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     lacks: set[tuple[str, str]] = field(default_factory=set)
     #: The types of the objects that it has held behind handles.
     types: set[str] = field(default_factory=set)
@@ -100,7 +102,7 @@ class Caller:
                     self.calls.append(Call(name, returned=value))
                 case _:
                     return NOTHING
-        self.attempt.found.add(name)
+        self.attempt.found[name] = None
         is_function = name in self._functions and type(value) is Handle
         self.attempt.has_answered |= not is_function
         return value

@@ -2,20 +2,20 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Generator
 from dataclasses import dataclass, field
 
-from grader.judge import findings
+from grader.judge import teaching
 from grader.judge.caller import Attempt, Caller
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import Verdict, verdict_on
-from grader.result import Check, Exercise, total
+from grader.result import Check, Failure, total
 from grader.sandbox.limits import Limits, Step
 from grader.sandbox.session import Lost, Raised, Session
-from grader.submission import Cell, Flag
 
 MAX_EARLIER_STATES = 3
+MAX_TAUGHT = 2
 
 
 @dataclass
@@ -27,17 +27,29 @@ class Sitting:
     #: If the state is an earlier one: the step that it stops before, and the name rebound there.
     before: tuple[Step, str] | None = None
     replaces: "Sitting | None" = None
+    #: Better ways to show some cases' failures.
+    taught: dict[int, Failure | None] = field(default_factory=dict)
 
     @property
     def checks(self) -> list[Check]:
         return [
-            Check(case.title, case.label, case.points, case.public, verdict.failure)
+            Check(
+                case.title,
+                case.label,
+                case.points,
+                case.public,
+                self.taught.get(id(case), verdict.failure),
+            )
             for case, verdict in self.verdicts
         ]
 
     @property
     def lost(self) -> float:
         return total([case.points for case, verdict in self.verdicts if verdict.failure])
+
+    @property
+    def has_failed(self) -> bool:
+        return any(verdict.failure for _, verdict in self.verdicts)
 
     @property
     def is_unanswered(self) -> bool:
@@ -64,25 +76,44 @@ class Examination:
             failed = {name: self._explain(one) for name, one in sittings.items() if one.lost}
             for name, rebindings in failed.items():
                 sittings[name] = self._best(sittings[name], rebindings)
+            for sitting in sittings.values():
+                self._teach(sitting)
         return sittings
 
+    def observe(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
+        """Just these cases, for as long as their verdicts are asked for."""
+        with self._plugin.judging(self._caller):
+            yield from self._verdicts(cases, attempt)
+
     def _run(self, cases: list[Case], sitting: Sitting) -> None:
+        sitting.verdicts += zip(cases, self._verdicts(cases, sitting.attempt), strict=True)
+
+    def _verdicts(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
         plugin, caller = self._plugin, self._caller
         if cases:
             self._suite.variables.restore()
         for case, following in zip(cases, [*cases[1:], None], strict=False):
             generation = self._session.generation
             case.parameters.restore()
-            caller.begin(sitting.attempt, case.sandbox_seed)
+            caller.begin(attempt, case.sandbox_seed)
             error = plugin.run(case, following, self._limits.total_seconds)
+            if self._session.generation != generation:
+                plugin.tear_down(case)  # fixtures may hold objects of a process that is gone
             try:
-                verdict = verdict_on(case, error, caller, plugin.comparison, self._is_proven)
+                yield verdict_on(case, error, caller, plugin.comparison, self._is_proven)
             except BaseException:
                 plugin.tear_down(case)  # or the next submission would inherit this one's fixtures
                 raise
-            if self._session.generation != generation:
-                plugin.tear_down(case)  # they may hold objects of a process that is gone
-            sitting.verdicts.append((case, verdict))
+
+    def _teach(self, sitting: Sitting) -> None:
+        """The first failures that the report will show: one for each test, hidden ones first."""
+        firsts: dict[str, tuple[Case, Verdict]] = {}
+        for case, verdict in sorted(sitting.verdicts, key=lambda pair: pair[0].public):
+            if teaching.can_teach(verdict) and len(firsts) < MAX_TAUGHT:
+                firsts.setdefault(case.title, (case, verdict))
+        for case, verdict in firsts.values():
+            self._session.rewind(sitting.before and sitting.before[0])
+            sitting.taught[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
 
     def _explain(self, sitting: Sitting) -> list[tuple[Step, str]]:
         """Ask the notebook what its answers depend on. A lie can only name another state."""
@@ -108,33 +139,3 @@ class Examination:
             if not best.lost or earlier.attempt.time_outs:
                 break
         return best
-
-
-def exercise_from(
-    name: str, sitting: Sitting, cells: Sequence[Cell]
-) -> tuple[Exercise, list[Flag]]:
-    exercise, attempt = Exercise(name, sitting.checks), sitting.attempt
-    flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
-    if sitting.before and sitting.replaces:
-        exercise.superseded = [check for check in sitting.replaces.checks if check.public]
-        (cell, line, _), rebound = sitting.before
-        exercise.notes.append(
-            f"Cell {cell}, line {line} gives `{rebound}` a new value, which breaks this answer. "
-            "It was judged as your notebook stood before that line."
-        )
-        if not attempt.has_given_input:  # a constant that is tried in several states is a guess
-            reason = f"{name} takes no input, and does better before cell {cell} than at the end."
-            flags.append(Flag(reason, "Check that the notebook does not try several answers."))
-    if not sitting.lost:
-        return exercise, flags
-    flags += findings.lack_flags(attempt.lacks)
-    if attempt.is_over_budget:
-        reason = f"The checks of {name} took longer in all than an exercise may."
-        flags.append(Flag(reason, "If the answer is fast enough, raise `cell_seconds`."))
-    for answer in sorted(attempt.names):
-        missing = answer not in attempt.found
-        if (missing or not exercise.score) and (n := findings.cell_defining(answer, cells, False)):
-            flags.append(findings.misplaced_code(answer, n))
-        elif missing and (n := findings.cell_defining(answer, cells, True)):
-            exercise.notes.append(f"Cell {n} was meant to define `{answer}`: see what it shows.")
-    return exercise, flags

@@ -2,23 +2,25 @@
 
 import contextlib
 import time
+from collections.abc import Collection, Generator, Iterator
 from typing import Self
 
 from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment.variants import Variant
 from grader.errors import UserError
-from grader.judge import findings
-from grader.judge.examination import Examination, exercise_from
+from grader.judge import scoring
+from grader.judge.caller import Attempt
+from grader.judge.examination import Examination
+from grader.judge.mistakes import Recogniser
 from grader.judge.plugin import Plugin
-from grader.judge.suite import Suite
-from grader.judge.verdicts import BrokenTest
-from grader.result import Output, Result, Status, total
+from grader.judge.suite import Case, Suite
+from grader.judge.verdicts import BrokenTest, Verdict
+from grader.result import Result, Status, total
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine
 from grader.sandbox.notebook import Notebook
 from grader.sandbox.session import Session
 from grader.submission import Cell, Flag, Submission
-
-NO_ANSWERS = "This notebook holds no answers yet. Did you save it before handing it in?"
 
 
 class Judge:
@@ -29,18 +31,19 @@ class Judge:
         self._plugin = Plugin(assignment.folder)
         self._lane: Lane | None = None
         self._is_proven = False
+        self._recogniser = Recogniser(assignment.mistakes)
         with contextlib.ExitStack() as cleanup:
             self._zygote = zygote or cleanup.enter_context(assignment.start_zygote())
-            self._suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
+            self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
             self._cleanup = cleanup.pop_all()
-        cases = self._suite.cases
+        cases = self.suite.cases
         self.max_scores = {
             name: total([case.points for case in cases if case.exercise == name])
             for name in dict.fromkeys(case.exercise for case in cases)
         }
         self.max_score = total([case.points for case in cases])
         #: The names that a notebook for this set defines, as far as the tests' text shows.
-        self.answers = {*self.max_scores, *self._suite.names}
+        self.answers = {*self.max_scores, *self.suite.names}
 
     def prove(self) -> None:
         """Raise UserError unless the sandbox works and the set's solutions, if any, pass."""
@@ -79,6 +82,20 @@ class Judge:
             flag = Flag(f"The sandbox failed: {error}.", "Grade again.")
         return self.unscored(submission.name, "error", flag)
 
+    def names_used(self, submission: Submission) -> dict[str, list[str]]:
+        """For each exercise, the names of this submission that its tests ask for."""
+        with self._examination(submission) as (_, _, examination):
+            return {name: list(one.attempt.found) for name, one in examination.sit().items()}
+
+    def loses_points(self, submission: Submission, exercises: Collection[str]) -> bool:
+        """A quick answer: it stops at the first loss, and gives each call little time."""
+        cases = [case for case in self.suite.cases if case.exercise in exercises and case.points]
+        with (
+            self._examination(submission) as (_, _, examination),
+            contextlib.closing(examination.observe(cases, Attempt(time_outs=1))) as verdicts,
+        ):
+            return any(verdict.failure for verdict in verdicts)
+
     def unscored(self, name: str, status: Status, *flags: Flag) -> Result:
         title, fingerprint = self.assignment.title, self.assignment.fingerprint
         return Result(name, title, status, self.max_score, fingerprint, flags=list(flags))
@@ -105,61 +122,37 @@ class Judge:
         notebook = Notebook(self._lane, self.assignment.setup, submission.cells, own | data)
         return notebook, Session(self._lane, notebook)
 
-    def _examine(self, submission: Submission) -> Result:
-        started, cells = time.monotonic(), submission.cells
-        result = self.unscored(submission.name, "graded", *submission.flags)
+    @contextlib.contextmanager
+    def _examination(
+        self, submission: Submission
+    ) -> Iterator[tuple[Notebook, Session, Examination]]:
         notebook, session = self._start(submission)
         with contextlib.closing(session):
-            result.cells, result.notes = cells, list(submission.notes)
-            _transcribe(notebook, session, result)
-            limits = self._zygote.limits
-            sittings = Examination(
-                session, self._suite, self._plugin, limits, self._is_proven
-            ).sit()
-        for name, sitting in sittings.items():
-            exercise, flags = exercise_from(name, sitting, cells)
-            result.exercises.append(exercise)
-            result.flags += flags
-        if all(sitting.is_unanswered for sitting in sittings.values()):
-            found = any(sitting.attempt.found for sitting in sittings.values())
-            if not found and findings.is_for_another_set(self.answers, cells):
-                result.flags.append(findings.WRONG_SET)
-            elif not result.flags:
-                result.exercises[0].notes.append(NO_ANSWERS)
-        if notebook.given_up_at and result.score != result.max_score:
-            cell = notebook.given_up_at[0]
-            reason = f"The notebook kept crashing or hanging, and was not run past cell {cell}."
-            result.flags.append(Flag(reason, "Remove the cells at fault and grade again."))
-        result.written, flags = findings.written_answers(self.assignment.written, cells)
-        result.flags = list(dict.fromkeys(result.flags + flags))
-        result.status = "review" if result.flags else "graded"
+            limits, is_proven = self._zygote.limits, self._is_proven
+            yield (
+                notebook,
+                session,
+                Examination(session, self.suite, self._plugin, limits, is_proven),
+            )
+
+    def _examine(self, submission: Submission) -> Result:
+        started = time.monotonic()
+        result = self.unscored(submission.name, "graded", *submission.flags)
+        result.cells, result.notes = submission.cells, list(submission.notes)
+        with self._examination(submission) as (notebook, session, examination):
+            scoring.add_transcript(result, notebook, session.transcript)
+            sittings = examination.sit()
+        scoring.add_exercises(result, sittings, self.assignment, self.answers, notebook.given_up_at)
+        for exercise, sitting in zip(result.exercises, sittings.values(), strict=True):
+            if sitting.has_failed and not sitting.is_unanswered:
+                with contextlib.suppress(BrokenTest):  # a hint is not worth a score
+                    exercise.mistake = self._recogniser.name(sitting, self._observe)
         result.seconds = time.monotonic() - started
         return result
 
-
-def _transcribe(notebook: Notebook, session: Session, result: Result) -> None:
-    """Record what the cells did, before any hidden input has entered the sandbox."""
-    outputs, numbers = session.transcript.outputs, range(1, len(result.cells) + 1)
-    for (cell, line, _), how in sorted(notebook.mishaps.items()):
-        if cell in numbers:
-            is_line = 0 < line <= len(result.cells[cell - 1].source.splitlines())
-            place = f"Cell {cell}, line {line}," if is_line else f"Cell {cell}"
-            note = f"{place} {how}. The rest of the notebook was run without it."
-            outputs[cell].append(Output("note", note))
-            result.notes.append(note)
-    for asked, given in session.transcript.moved_files.items():
-        result.notes.append(f"There is no {asked} here, so your code was given {given}.")
-    for cell, shown in sorted(outputs.items()):
-        if cell in numbers and shown:
-            result.outputs[cell] = shown
-    raising = [
-        str(cell)
-        for cell, shown in result.outputs.items()
-        if any(output.kind == "error" and "TimeLimit" not in output.content for output in shown)
-    ]
-    if raising:
-        listed = f"cell {raising[0]}" if len(raising) == 1 else f"cells {', '.join(raising[:20])}"
-        result.notes.append(f"There was an error in {listed}. It costs only what depends on it.")
+    def _observe(self, mistake: Variant, cases: list[Case]) -> Generator[Verdict, None, None]:
+        with self._examination(self.assignment.answered_with(mistake)) as (_, _, examination):
+            yield from examination.observe(cases, Attempt())
 
 
 def _clashes(name: str, data: dict[str, bytes]) -> bool:

@@ -48,6 +48,10 @@ class Sandbox:
         """Ask a person to look at this submission. The test goes on."""
         self._caller.flags.append(reason)
 
+    def note(self, text: str) -> None:
+        """Add a remark under the exercise in the report, whether or not the test passes."""
+        self._caller.attempt.notes.append(text)
+
 
 class Plugin:
     caller: Caller
@@ -86,7 +90,7 @@ class Plugin:
         item._initrequest()
         seed_globally(case.seed)
         try:
-            with _cpu_limit(seconds):
+            with cpu_limit(seconds):
                 try:
                     case.hooks.pytest_runtest_setup(item=item)
                     case.hooks.pytest_runtest_call(item=item)
@@ -129,7 +133,7 @@ class Plugin:
 
 
 @contextlib.contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
+def cpu_limit(seconds: float) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():  # only it can take signals
         yield
         return

@@ -1,27 +1,28 @@
 """A set's tests: collected once by pytest, then run for one submission after another."""
 
 import contextlib
-import hashlib
 import inspect
 import io
-import math
 import os
 import re
+import runpy
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import pluggy
 import pytest
 
-from grader.assignment import Assignment
-from grader.errors import UserError
+from grader.assignment import SOLUTIONS, Assignment
+from grader.errors import UserError, did_you_mean
+from grader.judge import markers
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
+from grader.judge.seeding import case_seed, sandbox_seed
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
 #: failures by other means than raising.
@@ -30,7 +31,6 @@ UNUSED_PLUGINS = """
     setupplan stepwise unraisableexception threadexception warnings logging faulthandler subtests
     tmpdir
 """.split()
-MARKER_EXAMPLE = '@pytest.mark.exercise("name", points=1)'
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,6 @@ class Case:
     label: str
     points: float
     public: bool
-    #: The tests' seed is secret. The student's code learns the other, so it derives from no secret.
     seed: int
     sandbox_seed: int
     parameters: Snapshot
@@ -52,6 +51,8 @@ class Case:
 
 class Suite:
     def __init__(self, assignment: Assignment, plugin: object) -> None:
+        self._assignment = assignment
+        self._solution: SimpleNamespace | None = None
         self._problems: list[str] = []
         self._cleanup = contextlib.ExitStack()
         try:
@@ -61,10 +62,12 @@ class Suite:
             if not items:
                 raise UserError(
                     f"{assignment.folder} has no tests. Write them in files named test_*.py, "
-                    f"each marked {MARKER_EXAMPLE}."
+                    f"each marked {markers.EXAMPLE}."
                 )
             shares = Counter(map(_function_id, items))
-            self.cases = [_case(item, shares[_function_id(item)], assignment) for item in items]
+            #: With the points that their markers give, whatever the exercise's `use`.
+            self.declared = [_case(item, shares[_function_id(item)], assignment) for item in items]
+            self.cases = _in_use(self.declared, assignment)
             text = "\n".join(path.read_text("latin-1") for path in {item.path for item in items})
             #: What the tests ask for, and what they call, as far as their text shows.
             self.names = set(re.findall(r"\bstudent\.(\w+)", text))
@@ -72,6 +75,20 @@ class Suite:
         except BaseException:
             self.close()
             raise
+
+    @pytest.fixture(scope="session")
+    def solution(self) -> SimpleNamespace:
+        self._solution = self._solution or self._run_solutions()
+        return self._solution
+
+    def _run_solutions(self) -> SimpleNamespace:
+        """What solutions.py defines, run here: it is the author's code, as the tests are."""
+        assignment, names = self._assignment, dict[str, Any]()
+        if not assignment.solutions:
+            raise ImportError(f"the `solution` fixture needs a {SOLUTIONS}")
+        with _own_modules(assignment):
+            exec(assignment.setup, names)
+            return SimpleNamespace(**runpy.run_path(str(assignment.folder / SOLUTIONS), names))
 
     def close(self) -> None:
         self._cleanup.close()
@@ -101,7 +118,7 @@ class Suite:
         self._cleanup.enter_context(_on_import_path(assignment.folder, assignment.reference.parent))
         arguments = [
             *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
-            *("--import-mode=importlib", "--disable-plugin-autoload", "--strict-markers"),
+            *("--import-mode=importlib", "--disable-plugin-autoload"),
             *("-o", "markers=exercise\npublic", "-o", "norecursedirs=.* data"),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),
         ]
@@ -113,7 +130,8 @@ class Suite:
                 warnings.catch_warnings(action="error", category=pytest.PytestCollectionWarning),
                 repeatable_generators(),
             ):
-                seed_globally(_number(assignment.seed or assignment.title))
+                warnings.simplefilter("ignore", pytest.PytestUnknownMarkWarning)  # we say it better
+                seed_globally(case_seed(assignment, ""))
                 config = pytest.Config.fromdictargs({"verbose": 0, "tbstyle": "short"}, arguments)
                 self._cleanup.callback(config._ensure_unconfigure)
                 config.pluginmanager.register(self)
@@ -131,20 +149,10 @@ class Suite:
 
 
 def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
-    def arguments(name: Any, points: Any = 1) -> tuple[Any, Any]:
-        return name, points
-
-    marker = item.get_closest_marker("exercise")
-    try:
-        name, points = arguments(*marker.args, **marker.kwargs)  # type: ignore[union-attr]
-        valid = name.isprintable() and name != "" and 0 <= points < math.inf
-    except (AttributeError, TypeError):
-        valid = False
-    if not valid:
-        raise UserError(
-            f"{item.path}, line {item.function.__code__.co_firstlineno}: mark {item.originalname} "
-            f"with {MARKER_EXAMPLE}. Points are 0 or more."
-        )
+    registered = [
+        line.partition(":")[0].partition("(")[0] for line in item.config.getini("markers")
+    ]
+    name, points = markers.exercise_of(item, registered)
     summary = " ".join((inspect.getdoc(item.function) or "").split("\n\n")[0].split())
     return Case(
         item,
@@ -154,10 +162,28 @@ def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
         label=item.callspec.id if hasattr(item, "callspec") else "",
         points=points / shares,
         public=item.get_closest_marker("public") is not None,
-        seed=_number(assignment.seed or assignment.title, item.nodeid),
-        sandbox_seed=_number(item.nodeid) % 2**32,
+        seed=case_seed(assignment, item.nodeid),
+        sandbox_seed=sandbox_seed(item.nodeid),
         parameters=Snapshot([item.callspec.params] if hasattr(item, "callspec") else []),
     )
+
+
+def _in_use(cases: list[Case], assignment: Assignment) -> list[Case]:
+    tested = {case.exercise for case in cases}
+    for name, settings in assignment.exercises.items():
+        if name not in tested and not settings.rubric:
+            problem = (
+                f"the exercise `{name}` has no tests and no rubric.{did_you_mean(name, tested)}"
+            )
+            assignment.settings_file.refuse(["exercises", name], problem)
+    used = [
+        case if use == "graded" else replace(case, points=0)
+        for case in cases
+        if (use := assignment.use_of(case.exercise)) != "dropped"
+    ]
+    if not used:
+        assignment.settings_file.refuse(["exercises"], "every exercise with tests is dropped.")
+    return used
 
 
 def _marks(test: Any) -> list[Any]:
@@ -168,10 +194,6 @@ def _marks(test: Any) -> list[Any]:
 def _function_id(item: pytest.Function) -> tuple[object, ...]:
     # A case with a marker of its own has points of its own.
     return item.parent, item.originalname, id(item.get_closest_marker("exercise"))
-
-
-def _number(*words: str) -> int:
-    return int.from_bytes(hashlib.sha256(repr(words).encode()).digest()[:16])
 
 
 @contextlib.contextmanager

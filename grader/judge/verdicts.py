@@ -46,6 +46,8 @@ class Verdict:
     flags: list[Flag] = field(default_factory=list)
     #: The answer is missing, or is still the placeholder.
     unanswered: bool = False
+    #: The exception may offer a picture, or a way to a smaller input.
+    error: BaseException | None = None
 
 
 def verdict_on(
@@ -69,9 +71,11 @@ def verdict_on(
             return Verdict(failure, flags, error.unanswered)
         case StudentError(raised=raised):
             message = f"Your code raised {raised.headline}"
-            return Verdict(failure_of(message, calls, traceback=raised.traceback), flags)
+            return Verdict(
+                failure_of(message, calls, traceback=raised.traceback), flags, error=error
+            )
         case TooSlow():
-            return Verdict(Failure(str(error)), flags)
+            return Verdict(Failure(str(error)), flags, error=error)
         case pytest.skip.Exception() | pytest.xfail.Exception():
             flags.append(_doubt(case, "was skipped"))
             return Verdict(Failure("This check was skipped, so it earns no points."), flags)
@@ -91,7 +95,7 @@ def verdict_on(
     # A test may well expect more of a library's object than its handle can give.
     if not is_proven and any("." in name for name in caller.attempt.types):
         flags.append(_doubt(case, "failed on an object that stays in the sandbox"))
-    return Verdict(failure, flags)
+    return Verdict(failure, flags, error=error)
 
 
 def _doubt(case: Case, what: str) -> Flag:

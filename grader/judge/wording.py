@@ -109,3 +109,11 @@ def describe_assertion(
         return failure_of(f"Your result is off by {show(left)}.", calls, wanted)
     message = f"From your result the check got {show(left)}."
     return failure_of(message, calls, f"that to be {relation} {show(right)}")
+
+
+def snippet_for(call: str) -> str:
+    """Code that repeats the call, if all of it could be shown."""
+    if not re.fullmatch(r"\w+\([^<]*\)", call) or "..." in call:
+        return ""
+    special = "\nfrom numpy import inf, nan" if re.search(r"\b(inf|nan)\b", call) else ""
+    return f"import numpy as np{special}\n\nprint({call})"

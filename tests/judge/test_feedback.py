@@ -84,8 +84,11 @@ def test_a_notebook_that_never_stops_crashing_is_flagged(judge):
     assert "not run past cell 2" in result.flags[0].reason
 
 
+RUBRICS = "[exercises]\nerm_cost.rubric = {a = 1, b = 1}\nproof.rubric = {a = 1}"
+
+
 def test_written_answers_are_found_by_their_marker(tmp_path):
-    with judge_for(tmp_path, settings="[written]\nerm_cost = 2\nproof = 1") as judge:
+    with judge_for(tmp_path, settings=RUBRICS) as judge:
         both = "**Answer (erm\\_cost):** It is $m^2$.\n\n### ANSWER (proof)\nBy induction."
         result = grade(judge, TOTAL, DOUBLE, Cell("markdown", both))
         assert (result.status, result.max_score) == ("graded", 3)

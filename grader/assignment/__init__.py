@@ -1,26 +1,23 @@
 """A problem set as it lies in its folder."""
 
 import hashlib
-import math
-import re
-import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from grader.assignment.settings import ExerciseSettings, SettingsFile, read_text
+from grader.assignment.variants import Variant, read_variants
 from grader.errors import UserError
+from grader.result import total
 from grader.sandbox.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 
 SETTINGS = "assignment.toml"
 SOLUTIONS = "solutions.py"
-KINDS = {"title": str, "seed": str, "setup": str, "preload": list, "limits": dict, "written": dict}
-EXAMPLES = {str: '"text in quotes"', list: '["a", "list"]', dict: "a [table]"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +30,34 @@ class Assignment:
     setup: str = "import numpy as np\nimport matplotlib.pyplot as plt"
     preload: list[str] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
-    #: The points of each answer that a person marks.
-    written: dict[str, float] = field(default_factory=dict)
+    exercises: dict[str, ExerciseSettings] = field(default_factory=dict)
+    #: What all exercises should add up to.
+    points: float | None = None
+
+    def use_of(self, exercise: str) -> str:
+        return self.exercises.get(exercise, ExerciseSettings()).use
+
+    @cached_property
+    def written(self) -> dict[str, float]:
+        """The points of each answer that a person marks."""
+        rubrics = {name: own.rubric for name, own in self.exercises.items() if own.use == "graded"}
+        return {name: total(list(rubric.values())) for name, rubric in rubrics.items() if rubric}
+
+    @cached_property
+    def settings_file(self) -> SettingsFile:
+        return SettingsFile(self.folder / SETTINGS)
+
+    @cached_property
+    def alternatives(self) -> list[Variant]:
+        return read_variants(self.folder / "alternatives.py")
+
+    @cached_property
+    def mistakes(self) -> list[Variant]:
+        return read_variants(self.folder / "mistakes.py")
+
+    def answered_with(self, variant: Variant) -> Submission:
+        model = self.solutions or Submission("", [])
+        return Submission(variant.text, [*model.cells, Cell("code", variant.source)], model.files)
 
     @cached_property
     def data(self) -> dict[str, bytes]:
@@ -52,18 +75,20 @@ class Assignment:
         if not (path := self.folder / SOLUTIONS).is_file():
             return None
         code = _contents(self.folder, "*.py") | self._reference_code
-        return Submission("solutions", [Cell("code", _text(path))], code)
+        return Submission("solutions", [Cell("code", read_text(path))], code)
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.title, self.seed, self.setup, self.limits)).encode())
+        settings = self.title, self.seed, self.setup, self.limits, self.exercises
+        digest = hashlib.sha256(repr(settings).encode())
         files = _contents(self.folder, "**/*.py") | self._reference_code | self.data
         for name, content in sorted(files.items()):
             digest.update(repr(name).encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
 
-    def start_zygote(self, secrets: Iterable[Path] = (), abi: int | None = None) -> Zygote:
-        return Zygote(self.limits, self.preload, [self.folder, self.reference, *secrets], abi)
+    def start_zygote(self, secrets: Iterable[Path] = (), **options: Any) -> Zygote:
+        hidden = [self.folder, self.reference, *secrets]
+        return Zygote(self.limits, self.preload, hidden, **options)
 
     @cached_property
     def _reference_code(self) -> dict[str, bytes]:
@@ -72,14 +97,8 @@ class Assignment:
 
 def load_assignment(name: str | Path) -> Assignment:
     """The set in that folder, else of that name under ./assignments, else the bundled one."""
-    path = _find(name) / SETTINGS
-    try:
-        settings = tomllib.loads(_text(path))
-        _check(settings)
-    except ValueError as error:
-        raise UserError(f"{path}: {error}. Correct the file and run this again.") from error
-    limits = Limits(**settings.pop("limits", {}))
-    return Assignment(path.parent.resolve(), limits=limits, **settings)
+    folder = _find(name)
+    return Assignment(folder.resolve(), **SettingsFile(folder / SETTINGS).read())
 
 
 def _find(name: str | Path) -> Path:
@@ -92,41 +111,6 @@ def _find(name: str | Path) -> Path:
         f"There is no assignment {str(name)!r}. Give a folder that holds an {SETTINGS}, "
         f"or one of these names: {', '.join(sorted(known))}."
     )
-
-
-def _check(settings: dict[str, Any]) -> None:
-    _check_names(settings, KINDS)
-    if type(settings.get("seed")) is int:
-        settings["seed"] = str(settings["seed"])
-    for name, value in settings.items():
-        if not isinstance(value, KINDS[name]):
-            raise ValueError(f"`{name}` must be {EXAMPLES[KINDS[name]]}, not {value!r}")
-    if not settings.get("title"):
-        raise ValueError('a line such as title = "Stumps" is missing')
-    limits = settings.get("limits", {})
-    _check_names(limits, [limit.name for limit in fields(Limits)])
-    for name, value in [*limits.items(), *settings.get("written", {}).items()]:
-        kinds = (int,) if name.endswith("_mb") else (int, float)
-        if type(value) not in kinds or not 0 <= value < math.inf or (name in limits and not value):
-            whole = "whole " * (float not in kinds)
-            raise ValueError(f"`{name}` must be a positive {whole}number, not {value!r}")
-    for module in settings.get("preload", []):
-        if not re.fullmatch(r"[\w.]+", str(module)) or module.startswith(("reference", "assignm")):
-            raise ValueError(f"`preload` lists libraries that students may use, not {module!r}")
-
-
-def _check_names(settings: Iterable[str], known: Iterable[str]) -> None:
-    for name in settings:
-        if name not in known:
-            nearest = get_close_matches(name.lower(), list(known), n=1, cutoff=0)[0]
-            raise ValueError(f"there is no setting `{name}` here (the nearest is `{nearest}`)")
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def _installed(package: str) -> Path:

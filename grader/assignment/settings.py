@@ -1,0 +1,112 @@
+"""assignment.toml: what it may hold, and where it is wrong."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from grader.errors import UserError, did_you_mean
+from grader.sandbox.limits import Limits
+
+ANY_NAME = "*"
+USES = ("graded", "practice", "dropped")
+#: A dict is a table, a tuple lists the choices, and `float` is any number from 0 up.
+SCHEMA: dict[str, Any] = {
+    "title": str,
+    "seed": str | int,
+    "points": float,
+    "setup": str,
+    "preload": list,
+    "limits": {"cell_seconds": float, "memory_mb": int, "disk_mb": int},
+    "exercises": {
+        ANY_NAME: {"use": USES, "points": float, "answer": str, "rubric": {ANY_NAME: float}}
+    },
+}
+EXAMPLES = {float: "a positive number", int: "a positive whole number", list: '["a", "list"]'}
+
+
+@dataclass(frozen=True)
+class ExerciseSettings:
+    use: str = "graded"
+    #: What its tests and its rubric should add up to.
+    points: float | None = None
+    #: For a written answer: the model answer, and the points for each step.
+    answer: str = ""
+    rubric: dict[str, float] = field(default_factory=dict)
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self._path, self._text = path, read_text(path)
+
+    def read(self) -> dict[str, Any]:
+        """The keyword arguments of an Assignment."""
+        try:
+            settings = tomllib.loads(self._text)
+        except tomllib.TOMLDecodeError as error:
+            raise UserError(f"{self._path}: {error}. Correct that line.") from error
+        self._check(settings, SCHEMA, ())
+        if not settings.get("title"):
+            self.refuse(["title"], 'a line such as title = "Stumps" is missing.')
+        for module in settings.get("preload", []):
+            if not re.fullmatch(r"(?!reference|assignments)[\w.]+", str(module)):
+                self.refuse(["preload"], f"{module!r} is not a library that students may use.")
+        exercises = settings.get("exercises", {})
+        return settings | {
+            "seed": str(settings.get("seed", "")),
+            "limits": Limits(**settings.get("limits", {})),
+            "exercises": {name: ExerciseSettings(**own) for name, own in exercises.items()},
+        }
+
+    def place(self, keys: Iterable[str]) -> str:
+        """The file and the line of a setting, given the keys that lead to it."""
+        position = 0
+        for key in keys:
+            as_key = rf"""^[^#\n]*?(?<![\w-])({re.escape(key)})["']?[ \t]*[=.\]]"""
+            line_start = self._text.rfind("\n", 0, position) + 1
+            if found := re.compile(as_key, re.M).search(self._text, line_start):
+                position = found.start(1)
+        return f"{self._path}, line {self._text.count(chr(10), 0, position) + 1}"
+
+    def refuse(self, keys: Iterable[str], problem: str) -> NoReturn:
+        raise UserError(f"{self.place(keys)}: {problem}")
+
+    def _check(self, value: Any, kind: Any, keys: tuple[str, ...]) -> None:
+        name = f"`{keys[-1]}`" if keys else ""
+        if isinstance(kind, dict):
+            if not isinstance(value, dict):
+                self.refuse(keys, f"{name} must be a table: [{'.'.join(keys)}].")
+            for key, part in value.items():
+                if key not in kind and ANY_NAME not in kind:
+                    self.refuse((*keys, key), _unknown_setting(key, kind))
+                self._check(part, kind.get(key) or kind[ANY_NAME], (*keys, key))
+        elif isinstance(kind, tuple):
+            if value not in kind:
+                self.refuse(keys, f"{name} cannot be {value!r}.{did_you_mean(str(value), kind)}")
+        elif not _fits(value, kind) or (keys[0] == "limits" and not value):
+            wanted = EXAMPLES.get(kind, '"text in quotes"')
+            self.refuse(keys, f"{name} must be {wanted}, not {value!r}.")
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if kind in (int, float):
+        return type(value) in (int, kind) and 0 <= value < math.inf
+    return isinstance(value, kind)
+
+
+def _unknown_setting(key: str, known: Iterable[str]) -> str:
+    if key in SCHEMA:
+        return f"`{key}` belongs above the first [table]."
+    if key in SCHEMA["limits"]:
+        return f"`{key}` belongs under [limits]."
+    return f"there is no setting `{key}` here.{did_you_mean(key, known)}"
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error

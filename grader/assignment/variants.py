@@ -1,0 +1,50 @@
+"""The other answers that an author declares: alternatives.py and mistakes.py."""
+
+import re
+import symtable
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.assignment.settings import read_text
+from grader.errors import UserError
+
+HEADING = re.compile(r"^# ?%%(.*(?:\n#(?! ?%%).*)*)", re.M)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One cell, which runs after solutions.py and replaces some of its answers."""
+
+    #: An alternative's label, or what a student who makes this mistake is told.
+    text: str
+    #: With what stands above the file's first cell.
+    source: str
+    line: int
+    defines: frozenset[str]
+
+
+def read_variants(path: Path) -> list[Variant]:
+    if not path.is_file():
+        return []
+    text = read_text(path)
+    try:
+        compile(text, path.name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno}: {error.msg}. Correct that line.") from error
+    headings = list(HEADING.finditer(text))
+    if not headings and _defined(text):
+        raise UserError(f"{path} has no cells. Start each answer with a line `# %% TEXT`.")
+    variants = []
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        body = text[heading.end() : following.start() if following else None].strip()
+        line = text.count("\n", 0, heading.start()) + 1
+        if not (words := " ".join(heading[1].replace("\n#", " ").split())):
+            raise UserError(f"{path}, line {line}: say after `# %%` what this answer is.")
+        source = f"{text[: headings[0].start()].strip()}\n\n\n{body}".lstrip()
+        variants.append(Variant(words, source, line, _defined(body)))
+    return variants
+
+
+def _defined(source: str) -> frozenset[str]:
+    symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+    return frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())

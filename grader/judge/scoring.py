@@ -1,0 +1,96 @@
+"""Fills in a result from what the notebook showed and how its exercises went."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from grader.assignment import Assignment
+from grader.judge import findings
+from grader.judge.examination import Sitting
+from grader.result import Exercise, Output, Result
+from grader.sandbox.limits import Step
+from grader.sandbox.notebook import Notebook, Transcript
+from grader.submission import Cell, Flag
+
+NO_ANSWERS = "This notebook holds no answers yet. Did you save it before handing it in?"
+
+
+def add_transcript(result: Result, notebook: Notebook, transcript: Transcript) -> None:
+    """Record what the cells did, before any hidden input has entered the sandbox."""
+    outputs, numbers = transcript.outputs, range(1, len(result.cells) + 1)
+    for (cell, line, _), how in sorted(notebook.mishaps.items()):
+        if cell in numbers:
+            is_line = 0 < line <= len(result.cells[cell - 1].source.splitlines())
+            place = f"Cell {cell}, line {line}," if is_line else f"Cell {cell}"
+            note = f"{place} {how}. The rest of the notebook was run without it."
+            outputs[cell].append(Output("note", note))
+            result.notes.append(note)
+    for asked, given in transcript.moved_files.items():
+        result.notes.append(f"There is no {asked} here, so your code was given {given}.")
+    for cell, shown in sorted(outputs.items()):
+        if cell in numbers and shown:
+            result.outputs[cell] = shown
+    raising = [
+        str(cell)
+        for cell, shown in result.outputs.items()
+        if any(output.kind == "error" and "TimeLimit" not in output.content for output in shown)
+    ]
+    if raising:
+        listed = f"cell {raising[0]}" if len(raising) == 1 else f"cells {', '.join(raising[:20])}"
+        result.notes.append(f"There was an error in {listed}. It costs only what depends on it.")
+
+
+def add_exercises(
+    result: Result,
+    sittings: Mapping[str, Sitting],
+    assignment: Assignment,
+    answers: Collection[str],
+    given_up_at: Step | None,
+) -> None:
+    """With the written answers, the flags, and so the status."""
+    for name, sitting in sittings.items():
+        exercise, flags = _exercise(name, sitting, result.cells)
+        exercise.is_practice = assignment.use_of(name) == "practice"
+        result.exercises.append(exercise)
+        result.flags += [] if exercise.is_practice else flags
+    if all(sitting.is_unanswered for sitting in sittings.values()):
+        found = any(sitting.attempt.found for sitting in sittings.values())
+        if not found and findings.is_for_another_set(answers, result.cells):
+            result.flags.append(findings.WRONG_SET)
+        elif not result.flags:
+            result.exercises[0].notes.append(NO_ANSWERS)
+    if given_up_at and result.score != result.max_score:
+        reason = (
+            f"The notebook kept crashing or hanging, and was not run past cell {given_up_at[0]}."
+        )
+        result.flags.append(Flag(reason, "Remove the cells at fault and grade again."))
+    result.written, flags = findings.written_answers(assignment.written, result.cells)
+    result.flags = list(dict.fromkeys(result.flags + flags))
+    result.status = "review" if result.flags else "graded"
+
+
+def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exercise, list[Flag]]:
+    attempt = sitting.attempt
+    exercise = Exercise(name, sitting.checks, list(dict.fromkeys(attempt.notes)))
+    flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
+    if sitting.before and sitting.replaces:
+        exercise.superseded = [check for check in sitting.replaces.checks if check.public]
+        (cell, line, _), rebound = sitting.before
+        exercise.notes.append(
+            f"Cell {cell}, line {line} gives `{rebound}` a new value, which breaks this answer. "
+            "It was judged as your notebook stood before that line."
+        )
+        if not attempt.has_given_input:  # a constant that is tried in several states is a guess
+            reason = f"{name} takes no input, and does better before cell {cell} than at the end."
+            flags.append(Flag(reason, "Check that the notebook does not try several answers."))
+    if not sitting.lost:
+        return exercise, flags
+    flags += findings.lack_flags(attempt.lacks)
+    if attempt.is_over_budget:
+        reason = f"The checks of {name} took longer in all than an exercise may."
+        flags.append(Flag(reason, "If the answer is fast enough, raise `cell_seconds`."))
+    for answer in sorted(attempt.names):
+        missing = answer not in attempt.found
+        if (missing or not exercise.score) and (n := findings.cell_defining(answer, cells, False)):
+            flags.append(findings.misplaced_code(answer, n))
+        elif missing and (n := findings.cell_defining(answer, cells, True)):
+            exercise.notes.append(f"Cell {n} was meant to define `{answer}`: see what it shows.")
+    return exercise, flags
