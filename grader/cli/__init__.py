@@ -2,10 +2,12 @@
 
 import argparse
 import gc
+import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from grader.errors import UserError
@@ -19,22 +21,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in "SIGTERM", "SIGHUP":  # clean up as after Ctrl-C, except under nohup
         if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
             signal.signal(signal.Signals[name], signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        from grader.cli import commands
-
-        getattr(commands, options.pop("command"))(**options)
+        module = import_module(f"grader.cli.{options.pop('module')}")
+        getattr(module, options.pop("command"))(**options)
+        sys.stdout.flush()
     except UserError as error:
         print(f"grader: {error}", file=sys.stderr)
         return 1
-    except BrokenPipeError:  # as in `grader grade ... | head`; the summary comes last
+    except BrokenPipeError:  # as in `grader verify ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         advice = "Check the path, its permissions and the free disk space."
         print(f"grader: {place}{error.strerror or error}. {advice}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("\ngrader: stopped before the class was finished.", file=sys.stderr)
+        print("\ngrader: stopped before it was finished.", file=sys.stderr)
         return 130
     return 0
 
@@ -45,10 +50,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+    def command(module: str, name: str, summary: str) -> argparse.ArgumentParser:
+        parser = commands.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(module=module)
+        if name in ("grade", "verify", "release"):
+            about = "a problem set's folder, or a name such as ps5"
+            parser.add_argument("name", metavar="ASSIGNMENT", help=about)
+        return parser
 
-    demo = command("demo", "grade a generated class of 200 on problem set 5")
+    demo = command("grading", "demo", "grade a generated class of 200 on problem set 5")
     demo.add_argument(
         "--out",
         type=Path,
@@ -57,10 +67,7 @@ def _parser() -> argparse.ArgumentParser:
         help="where the class and its results go (default: %(default)s)",
     )
 
-    grade = command("grade", "grade notebooks, folders or zips")
-    grade.add_argument(
-        "name", metavar="ASSIGNMENT", help="a problem set's folder, or a name such as ps5"
-    )
+    grade = command("grading", "grade", "grade notebooks, folders or zips")
     grade.add_argument(
         "paths",
         type=Path,
@@ -74,6 +81,20 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument(
         "--workers", type=_positive, metavar="N", help="how many at once (default: one per core)"
     )
+
+    new = command("authoring", "new", "start a problem set from a small working one")
+    new.add_argument("name", metavar="NAME", help="its folder")
+
+    verify = command("authoring", "verify", "prove that a problem set grades fairly")
+    verify.add_argument(
+        "--mutate", action="store_true", help="list changes to the solutions that keep full marks"
+    )
+
+    release = command("authoring", "release", "verify a problem set and write its notebook")
+    release.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="where the notebook and data go"
+    )
+    release.add_argument("--solutions", action="store_true", help="write the worked notebook")
     return parser
 
 

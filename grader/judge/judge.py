@@ -56,7 +56,7 @@ class Judge:
         except SandboxError as error:
             raise cannot_confine(error) from error
         except BrokenTest as error:
-            raise UserError(f"Nothing was graded. Correct the test: {error}") from error
+            raise UserError(f"Correct this test before the set is used: {error}") from error
         errors = [out.content for out in result.outputs.get(1, []) if out.kind == "error"]
         failures = [
             f"{exercise.name}, “{check.title}”: {check.failure.message}"
@@ -66,8 +66,8 @@ class Judge:
         ]
         if failures:
             raise UserError(
-                f"Nothing was graded, as {self.assignment.folder / SOLUTIONS} fails "
-                f"{len(failures)} of the set's own checks. Correct the solution or the test.\n"
+                f"The set cannot be used, as {self.assignment.folder / SOLUTIONS} fails "
+                f"{len(failures)} of its checks. Correct the solution or the test.\n"
                 + "\n".join([*errors[:1], *failures[:5]])
             )
         self._is_proven = True

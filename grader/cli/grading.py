@@ -1,7 +1,6 @@
-"""What each command does."""
+"""The commands that grade."""
 
 import os
-import sys
 import time
 from pathlib import Path
 
@@ -29,9 +28,7 @@ def grade(name: str, paths: list[Path], out: Path, workers: int | None = None) -
             workers = workers or len(os.sched_getaffinity(0))
             grades = grade_class(judge, sources, out, workers, progress.update)
     seconds = time.monotonic() - started
-    summary = summarise(assignment.title, grades, judge.max_scores, out, seconds)
-    encoding = sys.stdout.encoding
-    print(summary.encode(encoding, "replace").decode(encoding), flush=True)
+    print(summarise(assignment.title, grades, judge.max_scores, out, seconds))
 
 
 def demo(out: Path) -> None:

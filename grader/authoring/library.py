@@ -1,0 +1,138 @@
+"""The source of a set's solutions: where each name is defined, and what that definition needs."""
+
+import ast
+import symtable
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import decode_source, resolve_name
+
+from grader.assignment import SOLUTIONS
+from grader.errors import UserError
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A top-level statement, or one name of an import."""
+
+    file: str
+    node: ast.stmt
+    source: str
+    binds: frozenset[str]
+    #: For an import of one of the set's own modules: that file, and the name in it.
+    origin: tuple[str, str] | None = None
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+
+class Library:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        """`files` are solutions.py and all that it may import, by relative path."""
+        self._files = files
+        self._definitions = cache(self._parse)
+
+    def find(self, name: str, file: str = SOLUTIONS) -> Definition | None:
+        """The last statement that binds the name, wherever it was imported from."""
+        found = next((one for one in self._definitions(file)[::-1] if name in one.binds), None)
+        return self.find(found.origin[1], found.origin[0]) if found and found.origin else found
+
+    def needed_for(self, names: Iterable[str]) -> list[Definition]:
+        """What it takes to define these names in one namespace, in an order that runs."""
+        needed: dict[Definition, None] = {}
+        visited: set[Definition] = set()
+
+        def visit(file: str, name: str) -> None:
+            for one in self._definitions(file):
+                if name not in one.binds or one in visited:
+                    continue
+                visited.add(one)
+                if one.origin:
+                    visit(*one.origin)
+                else:
+                    for used in _globals_used(one.source):
+                        visit(file, used)
+                if one.source:
+                    needed[one] = None
+
+        for name in names:
+            visit(SOLUTIONS, name)
+        return list(needed)
+
+    def _parse(self, file: str) -> list[Definition]:
+        text = decode_source(self._files[file])
+        try:
+            statements = ast.parse(text).body
+        except SyntaxError as error:
+            raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct it.") from error
+        lines, found = text.split("\n"), list[Definition]()
+        for node in statements:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                found += self._imports(file, node)
+            else:
+                first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+                source = "\n".join(lines[first - 1 : node.end_lineno])
+                found.append(Definition(file, node, source, frozenset(_bound_by(node))))
+        return found
+
+    def _imports(self, file: str, node: ast.Import | ast.ImportFrom) -> Iterator[Definition]:
+        package = file.rpartition("/")[0].replace("/", ".")
+        is_from = isinstance(node, ast.ImportFrom)
+        module = ""
+        if isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+        for alias in node.names:
+            name = alias.asname or alias.name.partition(".")[0]
+            home = self._file_of(module)
+            if self._file_of(f"{module}.{alias.name}".lstrip(".")):
+                raise UserError(
+                    f"{file}, line {node.lineno}: a worked notebook cannot hold a whole module. "
+                    "Import names, as in `from reference.boxes import tightest_box`."
+                )
+            if home and alias.name == "*":
+                public = {n for one in self._definitions(home) for n in one.binds if n[0] != "_"}
+                for each in sorted(public):
+                    yield Definition(file, node, "", frozenset({each}), (home, each))
+            elif home:
+                renaming = f"{name} = {alias.name}" if name != alias.name else ""
+                yield Definition(file, node, renaming, frozenset({name}), (home, alias.name))
+            else:
+                source = f"from {module} " * is_from + f"import {ast.unparse(alias)}"
+                yield Definition(file, node, source, frozenset({name}))
+
+    def _file_of(self, module: str) -> str | None:
+        path = module.replace(".", "/")
+        return next(
+            (one for one in (f"{path}.py", f"{path}/__init__.py") if one in self._files), None
+        )
+
+
+def _bound_by(node: ast.AST) -> Iterator[str]:
+    """The names that a statement binds, or whose objects it changes, as `table.append(1)` does."""
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name
+        case ast.Name(name, ast.Store()):
+            yield name
+        case (
+            ast.Subscript(ast.Name(name), ctx=ast.Store())
+            | ast.Attribute(ast.Name(name), ctx=ast.Store())
+            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
+        ):
+            yield name
+        case ast.If(ast.Compare(ast.Name("__name__"))) | ast.comprehension() | ast.Lambda():
+            pass
+        case ast.alias(name, asname):
+            yield asname or name.partition(".")[0]
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _bound_by(child)
+
+
+def _globals_used(source: str) -> list[str]:
+    tables, names = [symtable.symtable(source, "solution", "exec")], set[str]()
+    for table in tables:
+        tables += table.get_children()
+        names |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+    return sorted(names)

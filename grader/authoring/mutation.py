@@ -1,0 +1,108 @@
+"""Small changes to the solutions. One that keeps full marks is equivalent, or shows a gap."""
+
+import ast
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from grader.authoring.notebooks import Notebooks
+from grader.judge import Judge
+from grader.submission import Cell, Submission
+
+SWAPS: dict[type, list[type]] = {
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt, ast.GtE],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt, ast.LtE],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div],
+    ast.Div: [ast.Mult, ast.FloorDiv],
+    ast.FloorDiv: [ast.Mult],
+    ast.Pow: [ast.Mult],
+    ast.And: [ast.Or],
+    ast.Or: [ast.And],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd],
+}
+PAIRS = "min:max minimum:maximum argmin:argmax any:all sum:mean floor:ceil zeros:ones".split()
+OPPOSITES = {a: b for pair in PAIRS for a, b in (pair.split(":"), pair.split(":")[::-1])}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    place: str
+    before: str
+    after: str
+    submission: Submission
+    exercises: list[str]
+
+    def keeps_full_marks(self, judge: Judge) -> bool:
+        return not judge.loses_points(self.submission, self.exercises)
+
+
+def mutants(judge: Judge, notebooks: Notebooks) -> list[Mutant]:
+    """Of the worked notebook, in all the code that a graded exercise needs."""
+    users = defaultdict(list)
+    for exercise, definitions in notebooks.definitions.items():
+        for one in definitions:
+            if judge.max_scores[exercise] and not one.is_import:
+                users[one].append(exercise)
+    found = []
+    for one, exercises in users.items():
+        for original, changed in _changes(one.node):
+            source = ast.unparse(_with(one.node, original, changed))
+            cells = [
+                replace(cell, source=cell.source.replace(one.source, source))
+                for cell in notebooks.worked
+                if type(cell) is Cell  # a visible check earns nothing, and might never end
+            ]
+            place = f"{one.file}, line {original.lineno}"
+            texts = ast.unparse(original), ast.unparse(changed)
+            found.append(Mutant(place, *texts, Submission("mutant", cells), exercises))
+    return found
+
+
+def _changes(node: ast.AST) -> Iterator[tuple[ast.expr | ast.stmt, ast.AST]]:
+    # Students are not asked to check their input, and annotations do not run.
+    if isinstance(node, ast.Raise | ast.Assert | ast.arg):
+        return
+    if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
+        return
+    if isinstance(node, ast.expr | ast.stmt):
+        yield from ((node, changed) for changed in _variations(node))
+    for child in ast.iter_child_nodes(node):
+        if child is not getattr(node, "returns", None):
+            yield from _changes(child)
+
+
+def _variations(node: ast.AST) -> Iterator[ast.AST]:
+    def but(**fields: object) -> ast.AST:
+        changed = copy.copy(node)
+        vars(changed).update(fields)
+        return changed
+
+    match node:
+        case ast.Compare(ops=[op, *others]):
+            yield from (but(ops=[swap(), *others]) for swap in SWAPS.get(type(op), []))
+        case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op):
+            yield from (but(op=swap()) for swap in SWAPS.get(type(op), []))
+        case ast.UnaryOp(operand=operand) | ast.Call(
+            ast.Name("abs") | ast.Attribute(_, "abs"), [operand]
+        ):
+            yield operand
+        case ast.Constant(bool(value)):
+            yield but(value=not value)
+        case ast.Constant(int(value) | float(value)):
+            yield but(value=value + 1)
+        case ast.Attribute(attr=name) if name in OPPOSITES:
+            yield but(attr=OPPOSITES[name])
+        case ast.Name(name, ast.Load()) if name in ("min", "max", "any", "all"):
+            yield but(id=OPPOSITES[name])
+
+
+def _with(tree: ast.AST, original: ast.AST, changed: ast.AST) -> ast.AST:
+    return copy.deepcopy(tree, {id(original): changed})

@@ -1,0 +1,25 @@
+"""A small working set to start from."""
+
+import json
+import secrets
+from pathlib import Path
+
+from grader.assignment import SETTINGS
+from grader.errors import UserError
+
+TEMPLATE = Path(__file__).with_name("template")
+
+
+def new_set(name: str) -> Path:
+    """In the folder `name`; in a course, under its assignments."""
+    folder = Path("assignments", name) if Path("course.toml").is_file() else Path(name)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists already, and was left as it is. Choose another name.")
+    folder.mkdir(parents=True, exist_ok=True)
+    title = json.dumps(folder.resolve().name.replace("_", " ").capitalize(), ensure_ascii=False)
+    for path in filter(Path.is_file, TEMPLATE.iterdir()):
+        text = path.read_text(encoding="utf-8")
+        if path.name == SETTINGS:
+            text = text.replace("SEED", secrets.token_hex(16)).replace('"TITLE"', title)
+        (folder / path.name).write_text(text, encoding="utf-8")
+    return folder

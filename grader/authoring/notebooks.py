@@ -1,0 +1,144 @@
+"""The two notebooks of a set: the students' handout, and the worked one."""
+
+import re
+from dataclasses import dataclass, field
+
+from grader.assignment import SOLUTIONS, Assignment
+from grader.authoring.library import Definition, Library
+from grader.authoring.problem import Section, read_problem
+from grader.authoring.stubs import stub_for
+from grader.errors import UserError
+from grader.judge import Judge
+from grader.judge.findings import PLACEHOLDER
+from grader.result import total
+from grader.submission import Cell, Submission
+
+TEAM = "**Team members:** *write your names here*"
+ADVICE = (
+    "Keep the names of the answers and the lines that start with “Answer”; add any cells you like. "
+    "The checks in this notebook earn no points, and the tests that do try more cases."
+)
+DATA_ADVICE = " Keep the `data` folder beside this notebook; in Colab, upload it under Files."
+
+
+class Check(Cell):
+    """A code cell that uses an answer, and so may fail until the student has written it."""
+
+
+@dataclass
+class Notebooks:
+    handout: list[Cell] = field(default_factory=list)
+    worked: list[Cell] = field(default_factory=list)
+    #: For each exercise, the names that a student defines, and the solution's code for them.
+    answers: dict[str, list[str]] = field(default_factory=dict)
+    definitions: dict[str, list[Definition]] = field(default_factory=dict)
+    #: Of each exercise, written parts included.
+    points: dict[str, float] = field(default_factory=dict)
+
+    def add(self, *cells: Cell) -> None:
+        self.handout += cells
+        self.worked += cells
+
+
+def build_notebooks(judge: Judge, solutions: Submission) -> Notebooks:
+    assignment, library = judge.assignment, Library(solutions.files)
+    notebooks = Notebooks()
+    for name, used in judge.names_used(solutions).items():
+        notebooks.answers[name] = sorted(used, key=lambda answer: answer != name)
+        notebooks.definitions[name] = library.needed_for(notebooks.answers[name])
+    everything = {case.exercise: None for case in judge.suite.declared} | assignment.exercises
+    sections = read_problem(assignment.folder, everything)
+    in_use = [name for name in everything if assignment.use_of(name) != "dropped"]
+    for name in in_use:
+        points = [judge.max_scores.get(name, 0), assignment.written.get(name, 0)]
+        notebooks.points[name] = total(points)
+        if all(section.exercise != name for section in sections):
+            raise UserError(
+                f"The problem text in {assignment.folder} has no section for `{name}`. "
+                f"Add a heading such as: ## Its title {{#{name}}}"
+            )
+    notebooks.add(*_opening(assignment, total(list(notebooks.points.values()))))
+    builder = _Builder(judge, library, notebooks)
+    for section in sections:
+        if section.exercise is None:
+            notebooks.add(*map(builder.as_check, section.cells))
+        elif section.exercise in in_use:
+            builder.add_exercise(section.exercise, section)
+    return notebooks
+
+
+def _opening(assignment: Assignment, points: float) -> list[Cell]:
+    advice = ADVICE + DATA_ADVICE * bool(assignment.data)
+    return [
+        Cell("markdown", f"# {assignment.title}\n\n{_points(points)} in all. {advice}"),
+        Cell("markdown", TEAM),
+        *[Cell("code", assignment.setup.strip())] * bool(assignment.setup.strip()),
+    ]
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+class _Builder:
+    def __init__(self, judge: Judge, library: Library, notebooks: Notebooks) -> None:
+        self._judge, self._library, self._notebooks = judge, library, notebooks
+        self._stubbed: set[str] = set()
+        self._written_out: set[Definition] = set()
+        self._imports = set(judge.assignment.setup.splitlines())
+        self._homes: dict[str, str] = {}
+
+    def add_exercise(self, name: str, section: Section) -> None:
+        assignment, notebooks = self._judge.assignment, self._notebooks
+        is_practice = assignment.use_of(name) == "practice"
+        worth = "practice, no points" if is_practice else _points(notebooks.points[name])
+        cells = [Cell("markdown", f"{section.heading} ({worth})"), *section.cells]
+        if len(cells) > 1 and cells[1].kind == "markdown":
+            cells[:2] = [Cell("markdown", f"{cells[0].source}\n\n{cells[1].source}")]
+        answers = notebooks.answers.get(name, [])
+        first_use = next((n for n, cell in enumerate(cells) if _uses(cell, answers)), len(cells))
+        notebooks.add(*map(self.as_check, cells[:first_use]))
+        self._add_answers(name)
+        notebooks.add(*map(self.as_check, cells[first_use:]))
+        if (settings := assignment.exercises.get(name)) and settings.rubric:
+            marker = f"**Answer ({name}):**\n\n"
+            steps = [f"- {step} ({_points(points)})" for step, points in settings.rubric.items()]
+            model = "\n".join([settings.answer.strip(), "", "*Points are given for:*", "", *steps])
+            notebooks.handout.append(Cell("markdown", marker + PLACEHOLDER))
+            notebooks.worked.append(Cell("markdown", marker + model))
+
+    def as_check(self, cell: Cell) -> Cell:
+        return Check(cell.kind, cell.source) if _uses(cell, list(self._stubbed)) else cell
+
+    def _add_answers(self, exercise: str) -> None:
+        for name in self._notebooks.answers.get(exercise, []):
+            if name in self._stubbed:
+                continue
+            self._stubbed.add(name)
+            if not (definition := self._library.find(name)):
+                raise UserError(f"Define `{name}` in {SOLUTIONS}, or import it there by its name.")
+            stub = stub_for(name, definition, name in self._judge.suite.functions)
+            self._notebooks.handout.append(Cell("code", stub))
+            if source := self._source_for(name):
+                self._notebooks.worked.append(Cell("code", source))
+
+    def _source_for(self, name: str) -> str:
+        """The solution, with whatever it needs that no earlier cell has defined."""
+        new = [one for one in self._library.needed_for([name]) if one not in self._written_out]
+        self._written_out.update(new)
+        imports = {one.source for one in new if one.is_import and not one.origin} - self._imports
+        self._imports |= imports
+        code = [one for one in new if one.origin or not one.is_import]
+        for one in code:
+            for bound in one.binds:
+                if self._homes.setdefault(bound, one.file) != one.file:
+                    raise UserError(
+                        f"{self._homes[bound]} and {one.file} both define `{bound}`, which one "
+                        "worked notebook cannot hold. Rename one of them."
+                    )
+        parts = ["\n".join(sorted(imports)), *(one.source for one in code)]
+        return "\n\n\n".join(filter(None, parts))
+
+
+def _uses(cell: Cell, names: list[str]) -> bool:
+    return cell.kind == "code" and not set(re.findall(r"\w+", cell.source)).isdisjoint(names)

@@ -1,0 +1,42 @@
+"""Writes a notebook and the set's data, the same bytes each time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import nbformat
+from nbformat import v4
+
+from grader.assignment import Assignment
+from grader.authoring.notebooks import Check
+from grader.errors import UserError
+from grader.submission import Cell
+
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+MAKERS = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+
+
+def check_destination(assignment: Assignment, out: Path) -> None:
+    """Whoever hands out the whole of `out` must not hand out the tests with it."""
+    place = out.resolve()
+    if assignment.folder.is_relative_to(place) or place.is_relative_to(assignment.folder / "data"):
+        raise UserError(f"{out} holds files of the set itself. Release into a folder of its own.")
+
+
+def write_release(assignment: Assignment, cells: Sequence[Cell], out: Path) -> Path:
+    notebook = v4.new_notebook(metadata=METADATA)
+    for number, cell in enumerate(cells, 1):
+        # With this tag, Run All goes on past a check whose answer is not written yet.
+        metadata = {"tags": ["raises-exception"]} if isinstance(cell, Check) else {}
+        made = MAKERS[cell.kind](cell.source, id=f"cell-{number}", metadata=metadata)
+        notebook.cells.append(made)
+    name = f"{assignment.folder.name}.ipynb"
+    for path, content in {
+        name: f"{nbformat.writes(notebook)}\n".encode(),
+        **assignment.data,
+    }.items():
+        (out / path).parent.mkdir(parents=True, exist_ok=True)
+        (out / path).write_bytes(content)
+    return out / name

@@ -1,0 +1,159 @@
+"""Proves, through the sandbox, that a set grades fairly and gives nothing away."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment.variants import Variant
+from grader.authoring import leaks
+from grader.authoring.notebooks import Notebooks, build_notebooks
+from grader.errors import UserError
+from grader.judge import Judge
+from grader.result import Exercise, Result, total
+from grader.sandbox.launcher import Zygote
+from grader.submission import Submission
+
+SEEDS = 5
+#: Is told each claim, with the problems that contradict it.
+Listener = Callable[[str, list[str]], object]
+
+
+def verify(assignment: Assignment) -> list[str]:
+    """The problems found. A set that cannot even be loaded raises UserError."""
+    with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
+        return Proof(judge, zygote).problems()
+
+
+class Proof:
+    def __init__(self, judge: Judge, zygote: Zygote) -> None:
+        self.judge, self._zygote, self._assignment = judge, zygote, judge.assignment
+        if not (solutions := judge.assignment.solutions):
+            raise UserError(
+                f"{judge.assignment.folder} has no {SOLUTIONS}. Write the answers there, "
+                "or import them there from `reference`."
+            )
+        judge.prove()
+        self.notebooks: Notebooks = build_notebooks(judge, solutions)
+
+    def problems(self, tell: Listener = lambda *_: None) -> list[str]:
+        assignment, notebooks = self._assignment, self.notebooks
+        alternatives, mistakes = map(self._in_use, (assignment.alternatives, assignment.mistakes))
+        claims = {
+            f"The worked notebook runs and scores 100% on {SEEDS} seeds": self._worked(),
+            "No scored test passes on the untouched handout": self._handout(),
+            f"Each alternative gets full marks ({len(alternatives)})": self._right(alternatives),
+            f"Each mistake loses points and is named ({len(mistakes)})": self._wrong(mistakes),
+            f"The points add up, to {total(list(notebooks.points.values())):g}": self._points(),
+            "Nothing hidden is in the release": leaks.leaks(
+                assignment, notebooks, self.judge.suite
+            ),
+            "It needs no library that students lack": leaks.foreign_imports(assignment, notebooks),
+        }
+        problems = []
+        for claim, objections in claims.items():
+            tell(claim, found := list(dict.fromkeys(objections)))
+            problems += found
+        return problems
+
+    def _worked(self) -> Iterator[str]:
+        worked = Submission("worked", self.notebooks.worked)
+        result = self.judge.grade(worked)
+        yield from (f"In the worked notebook: {error}" for error in _errors(result))
+        yield from _shortfalls("The worked notebook", result)
+        for number in range(1, SEEDS):
+            reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
+            with Judge(reseeded, self._zygote) as judge:
+                yield from _shortfalls("On another seed, the worked notebook", judge.grade(worked))
+
+    def _handout(self) -> Iterator[str]:
+        result = self.judge.grade(Submission("handout", self.notebooks.handout))
+        yield from (f"On the handout: {flag.reason} {flag.fix}" for flag in result.flags)
+        for exercise in result.exercises:
+            for check in exercise.checks:
+                if check.points and not check.failure:
+                    yield (
+                        f"`{exercise.name}`, “{check.title}” passes on the untouched handout. "
+                        "Make it check an answer, or give it no points."
+                    )
+
+    def _right(self, alternatives: list[Variant]) -> Iterator[str]:
+        for variant in alternatives:
+            place = f"alternatives.py, line {variant.line}"
+            result, own = self._try(variant)
+            yield from _misfires(place, result, own)
+            yield from _shortfalls(f"{place}: “{variant.text}”", result)
+
+    def _wrong(self, mistakes: list[Variant]) -> Iterator[str]:
+        for variant in mistakes:
+            place = f"mistakes.py, line {variant.line}"
+            result, own = self._try(variant)
+            losing = [one for one in own if one.score < one.max_score or _fails_practice(one)]
+            yield from _misfires(place, result, own)
+            if result.status == "error":
+                yield from _shortfalls(f"{place}: this mistake", result)
+            elif own and not losing:
+                yield f"{place}: this mistake keeps full marks. Add a test case that it fails."
+            elif own and all(exercise.mistake != variant.text for exercise in losing):
+                told = next((one.mistake for one in losing if one.mistake), None)
+                why = f"it fails just as “{told}” does" if told else "it does not fail alike twice"
+                yield (
+                    f"{place}: this mistake is not given its own hint, as {why}. "
+                    "Add a test case, or a message, that sets it apart."
+                )
+
+    def _points(self) -> Iterator[str]:
+        assignment, points = self._assignment, self.notebooks.points
+        place = assignment.settings_file.place
+        for name, worth in points.items():
+            settings, keys = assignment.exercises.get(name), ["exercises", name]
+            if assignment.use_of(name) == "graded" and not worth:
+                yield f'`{name}` has no points. Give it some, or set its `use` to "practice".'
+            elif settings and settings.use == "graded" and _differs(settings.points, worth):
+                yield f"{place([*keys, 'points'])}: the parts of `{name}` add up to {worth:g}."
+            if settings and settings.rubric and not settings.answer.strip():
+                yield f"{place(keys)}: `{name}` has a rubric. Add its model `answer`."
+        if _differs(assignment.points, worth := total(list(points.values()))):
+            yield f"{place(['points'])}: the graded exercises add up to {worth:g}."
+
+    def _try(self, variant: Variant) -> tuple[Result, list[Exercise]]:
+        """Its result, and the exercises whose answers it replaces."""
+        result, answers = (
+            self.judge.grade(self._assignment.answered_with(variant)),
+            self.notebooks.answers,
+        )
+        return result, [one for one in result.exercises if variant.defines & set(answers[one.name])]
+
+    def _in_use(self, variants: list[Variant]) -> list[Variant]:
+        """All but those that only concern dropped exercises."""
+        used = {name for names in self.notebooks.answers.values() for name in names}
+        dropped = self.judge.suite.names - used
+        return [one for one in variants if one.defines & used or not one.defines & dropped]
+
+
+def _shortfalls(subject: str, result: Result) -> Iterator[str]:
+    if result.status == "error":
+        yield f"{subject} gets no score. {result.flags[0].fix}"
+    for exercise in result.exercises:
+        if check := next((check for check in exercise.checks if check.failure), None):
+            assert check.failure
+            yield f"{subject} fails `{exercise.name}`, “{check.title}”: {check.failure.message}"
+
+
+def _misfires(place: str, result: Result, own: list[Exercise]) -> Iterator[str]:
+    yield from (f"{place}: {error}" for error in _errors(result))
+    if result.exercises and not own:
+        yield f"{place}: this cell defines none of the answers. Check the name that it defines."
+
+
+def _errors(result: Result) -> list[str]:
+    shown = [output for outputs in result.outputs.values() for output in outputs]
+    return [output.content for output in shown if output.kind == "error"][:3]
+
+
+def _fails_practice(exercise: Exercise) -> bool:
+    return exercise.is_practice and any(check.failure for check in exercise.checks)
+
+
+def _differs(declared: float | None, actual: float) -> bool:
+    return declared is not None and not math.isclose(declared, actual, abs_tol=1e-6)
