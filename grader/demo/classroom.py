@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from grader.assignment import load_assignment
 from grader.demo import packaging
+from grader.demo.answers import SIGNATURES, answers_to
 from grader.demo.notebook import compose
-from grader.demo.variants import EXERCISES, Variant, variants
 from grader.result import Status
 
 # The mishaps that befall one student each, by that student's number.
@@ -30,30 +31,28 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
 
     A class of 32 has every kind of packaging and mishap.
     """
-    expected = {}
+    answers, expected = answers_to(load_assignment("ps5")), {}
     for number in range(1, size + 1):
         name = f"student-{number:03}"
         random = Random(name)
-        answers = _answers(number, random)
-        cells = compose(name, {key: answer.source for key, answer in answers.items()}, random)
+        kinds = _kinds(number, random)
+        sources = {key: random.choice(answers[key, kind]) for key, kind in kinds.items()}
+        cells = compose(name, sources, random)
         for path, content in _packaging(number)(name, cells).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-        expected[name] = _expected(number, answers)
+        expected[name] = _expected(number, kinds)
     return expected
 
 
-def _answers(number: int, random: Random) -> dict[str, Variant]:
+def _kinds(number: int, random: Random) -> dict[str, str]:
     skill = random.uniform(0.35, 1)
     odds = {"right": skill, "wrong": 0.8 * (1 - skill), "blank": 0.2 * (1 - skill)}
-    kinds = dict(zip(EXERCISES, random.choices([*odds], [*odds.values()], k=3), strict=True))
+    kinds = dict(zip(SIGNATURES, random.choices([*odds], [*odds.values()], k=3), strict=True))
     if number in RARE_ANSWERS:
         exercise, kind = RARE_ANSWERS[number]
         kinds[exercise] = kind
-    return {
-        exercise: random.choice([answer for answer in variants(exercise) if answer.kind == kind])
-        for exercise, kind in kinds.items()
-    }
+    return kinds
 
 
 def _packaging(number: int) -> packaging.Packaging:
@@ -62,9 +61,10 @@ def _packaging(number: int) -> packaging.Packaging:
     return UNREADABLE.get(number, packaging.plain)
 
 
-def _expected(number: int, answers: dict[str, Variant]) -> Expected:
+def _expected(number: int, kinds: dict[str, str]) -> Expected:
     if number in UNREADABLE:
         return Expected("unreadable", frozenset())
-    needs_module = any(answer.kind == "missing" for answer in answers.values())
-    right = frozenset(exercise for exercise, answer in answers.items() if answer.kind == "right")
-    return Expected("review" if needs_module else "graded", right)
+    # In a script the written answer is a mere comment, so a person has to look for it.
+    needs_look = "missing" in kinds.values() or _packaging(number) is packaging.script_export
+    right = frozenset(exercise for exercise, kind in kinds.items() if kind == "right")
+    return Expected("review" if needs_look else "graded", right)

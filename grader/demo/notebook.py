@@ -23,7 +23,6 @@ Write `perceptron(X, y)`, which returns `(w, b, updates)`.""",
 
 REMARKS = {
     "stump_erm": [
-        r"Only $m + 1$ cuts and $2$ signs matter, and scoring one takes $O(m)$.",
         r"We minimise $$L_S(h) = \frac{1}{m} \sum_{i=1}^m \mathbf{1}[h(x_i) \ne y_i].$$",
         r"**Why it learns:** $\mathrm{VCdim} = 2 < \infty$, so any ERM is an agnostic PAC learner.",
     ],
@@ -37,6 +36,13 @@ REMARKS = {
         "*Not sure* what happens if the data is not separable.",
     ],
 }
+
+COST_ARGUMENTS = [
+    r"Only $m + 1$ cuts and $2$ signs matter, and scoring one takes $O(m)$, so it is $O(m^2)$.",
+    "Between two neighbouring points, all thresholds give the same labels.\n\n"
+    r"That leaves $O(m)$ stumps to compare, which takes at most $O(m^2)$ steps.",
+    r"It uses numpy, so it is $O(m)$.",
+]
 
 # The classes lie on either side of a line through the origin, so even a perceptron that has no
 # bias stops on this sample.
@@ -88,4 +94,4 @@ def compose(name: str, answers: dict[str, str], random: Random) -> list[Cell]:
             cells.append(Cell("code", random.choice(TRIALS[exercise])))
         if random.random() < 0.5:
             cells.append(Cell("markdown", random.choice(REMARKS[exercise])))
-    return cells
+    return [*cells, Cell("markdown", f"**Answer (erm_cost):** {random.choice(COST_ARGUMENTS)}")]

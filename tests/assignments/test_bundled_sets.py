@@ -1,0 +1,180 @@
+"""The bundled sets pass `verify`, and also treat fairly the answers that they do not declare."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from grader.assignment import load_assignment
+from grader.assignment.variants import Variant
+from grader.authoring.verify import verify
+from grader.demo.answers import COSTLY
+from grader.judge import Judge
+
+SETS = ["ps1", "ps3", "ps4", "ps5"]
+ANOTHER_SEED = "another seed"
+
+
+def load(name, seed=""):
+    assignment = load_assignment(name)
+    limits = replace(assignment.limits, cell_seconds=2)  # less waiting for the endless mistake
+    return replace(assignment, seed=seed, limits=limits)
+
+
+@pytest.fixture(scope="module")
+def grade():
+    """The exercises' results, once the solutions are overridden by `source`."""
+    with ExitStack() as stack:
+        judge_for = cache(lambda name, seed: stack.enter_context(Judge(load(name, seed))))
+
+        def grade(name, source, seed=""):
+            judge = judge_for(name, seed)
+            answer = Variant("student-001", source, line=1, defines=frozenset())
+            return judge.grade(judge.assignment.answered_with(answer)).exercises
+
+        yield grade
+
+
+def told(exercises):
+    """The mistake that is named, or "", for each exercise that loses points."""
+    return [exercise.mistake for exercise in exercises if exercise.score < exercise.max_score]
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_each_set_is_verified(name):
+    assert verify(load(name)) == []
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_declared_answers_fare_the_same_with_another_seed(grade, name):
+    assignment = load(name)
+    for answer in assignment.alternatives:
+        assert told(grade(name, answer.source, ANOTHER_SEED)) == [], answer.text
+    for answer in assignment.mistakes:
+        if not any(words in answer.text for words in COSTLY):
+            assert set(told(grade(name, answer.source, ANOTHER_SEED))) == {answer.text}
+
+
+def constants():
+    for value in 0, 1, 0.5, None:
+        yield (
+            "ps1",
+            f"bayes_classifier = lambda eta: [{value}] * len(eta)\n"
+            f"bayes_risk = lambda px, eta: {value}",
+        )
+    for label in 1, -1:
+        yield (
+            "ps3",
+            f"""
+stump_points = interval_points = lambda: [0, 0]
+box_points = lambda p: np.zeros((2 * p, p))
+stump_realise = lambda x, y: (0, {label})
+interval_realise = lambda x, y: (-np.inf, {label} * 1000)
+box_realise = lambda X, y: (np.full(X.shape[1], -1000 * {label}), np.full(X.shape[1], 1000))
+stump_refute = interval_refute = box_refute = lambda x: np.resize([{label}, -{label}], len(x))""",
+        )
+    for box in "X[0] * 0, X[0] * 0", "X[0] + 1, X[0]", "None":
+        yield "ps4", f"tightest_box = lambda X, y: ({box})"
+    for threshold in "-np.inf", "0", "np.inf":
+        for sign in 1, -1:
+            yield (
+                "ps5",
+                f"""
+stump_erm = lambda x, y: ({threshold}, {sign})
+stump_erm_multi = lambda X, y: (0, {threshold}, {sign})
+perceptron = lambda X, y: (np.full(X.shape[1], {sign}), 0, 1)""",
+            )
+
+
+@pytest.mark.parametrize("seed", ["", ANOTHER_SEED])
+def test_constants_earn_nothing(grade, seed):
+    for name, source in constants():
+        assert {exercise.score for exercise in grade(name, source, seed)} == {0}, source
+
+
+def stump_search(cuts="[-np.inf, *x]", signs="1, -1", left="x <= t"):
+    return f"""
+def stump_erm(x, y):
+    values = np.unique(x)
+    errors = {{(t, s): sum(np.where({left}, s, -s) != y) for t in {cuts} for s in [{signs}]}}
+    return min(reversed(errors), key=errors.get)"""
+
+
+def perceptron_loop(steps="10**6", wrong="margins <= 0", count="updates", rate=1):
+    return f"""
+def perceptron(X, y):
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    for _ in range({steps}):
+        margins = y * (X @ w + b)
+        for i in np.flatnonzero({wrong})[-1:]:
+            w, b, updates = w + {rate} * y[i] * X[i], b + {rate} * y[i], updates + 1
+            break
+        else:
+            break
+    return w, b, {count}"""
+
+
+def box(faces, points="X[y == 1]", empty="np.ones(X.shape[1]), np.zeros(X.shape[1])"):
+    return f"def tightest_box(X, y):\n P = {points}\n return ({faces}) if len(P) else ({empty})"
+
+
+#: Words of the sentence, and an answer that makes that mistake in another way than the set's own.
+IN_OTHER_WORDS = [
+    ("ps1", "-1 and +1", "bayes_classifier = lambda eta: [1 if e >= 0.5 else -1 for e in eta]"),
+    ("ps1", "wrong way round", "bayes_classifier = lambda eta: np.argmax([eta, 1 - eta], axis=0)"),
+    ("ps1", "with the others", "bayes_classifier = lambda eta: eta >= sum(eta) / len(eta)"),
+    ("ps1", "tolerance", "bayes_classifier = lambda eta: eta > 0.501"),
+    ("ps1", "equally likely", "bayes_risk = lambda px, eta: 0.5 - np.mean(abs(eta - 0.5))"),
+    ("ps1", "accuracy", "bayes_risk = lambda px, eta: 0.5 + px @ abs(eta - 0.5)"),
+    ("ps1", "round the risk", "bayes_risk = lambda px, eta: round(0.5 - px @ abs(eta - 0.5), 6)"),
+    ("ps3", "sorted", "stump_refute = lambda x: (-1, 1, -1)"),
+    ("ps3", "face one way", "stump_realise = lambda x, y: (max([-1e9, *x[y == 1]]), 1)"),
+    ("ps3", "in the plane", "box_points = lambda p: [[0, 2], [2, 0], [2, 4], [4, 2]]"),
+    ("ps4", "negative points too", box("P.min(0), P.max(0)", points="X")),
+    ("ps4", "leave room", box("P.min(0) - 0.5, P.max(0) + 0.5")),
+    ("ps4", "size zero", box("P.min(0), P.max(0)", empty="X[0], X[0]")),
+    ("ps4", "big numbers", box("P.min(0, initial=1000), P.max(0, initial=-1000)")),
+    ("ps5", "face one way", stump_search(signs="1")),
+    ("ps5", "face one way", stump_search(signs="-1")),
+    ("ps5", "only cut between", stump_search(cuts="(values[:-1] if len(values) > 1 else values)")),
+    ("ps5", "a grid", stump_search(cuts="np.linspace(min(x) - 1, max(x) + 1, 500)")),
+    ("ps5", "fixed step", stump_search(cuts="values + 0.001")),
+    ("ps5", "exactly on the threshold", stump_search(cuts="values", left="x < t")),
+    ("ps5", "first axis", "stump_erm_multi = lambda X, y: (0, *stump_erm(X[:, 0], y))"),
+    ("ps5", "on the boundary", perceptron_loop(wrong="margins < 0")),
+    ("ps5", "give up", perceptron_loop(steps=500)),
+    ("ps5", "some other number", perceptron_loop(count="len(X)")),
+    ("ps5", "some other number", perceptron_loop(count="1")),
+    ("ps5", "changes nothing", perceptron_loop(count="updates + 1")),
+]
+
+#: Wrong, but in no way that its set declares.
+UNDECLARED = [
+    ("ps1", "bayes_classifier = lambda eta: (eta > 0.5)[:, None]"),
+    ("ps1", "bayes_classifier = lambda eta: eta"),
+    ("ps1", "bayes_classifier = lambda eta: np.ones(len(eta))"),
+    ("ps1", "bayes_risk = lambda px, eta: px @ (2 * eta * (1 - eta))"),
+    ("ps1", "bayes_risk = lambda px, eta: px @ eta"),
+    ("ps3", "stump_refute = lambda x: [1, 0, 1]"),
+    ("ps3", "interval_refute = lambda x: [1, 1, 1]"),
+    ("ps3", "box_realise = lambda X, y: (X.min(0), X.max(0))"),
+    ("ps4", box("P.max(0), P.min(0)")),
+    ("ps4", box("P.min(0), P.max(0)", points="X[y == -1]")),
+    ("ps4", box("P.min(0), P.max(0) - P.min(0)")),
+    ("ps5", "stump_erm = lambda x, y: (np.median(x), 1)"),
+    ("ps5", "stump_erm = lambda x, y, best=stump_erm: np.multiply(best(x, y), [1, -1])"),
+    ("ps5", "stump_erm_multi = lambda X, y, best=stump_erm_multi: np.add(best(X, y), [1, 0, 0])"),
+    ("ps5", perceptron_loop(rate=0.5)),
+]
+
+
+@pytest.mark.parametrize(("name", "words", "source"), IN_OTHER_WORDS, ids=lambda text: text[:30])
+def test_a_mistake_is_named_however_it_is_written(grade, name, words, source):
+    [sentence] = told(grade(name, source))
+    assert words in sentence
+
+
+@pytest.mark.parametrize(("name", "source"), UNDECLARED, ids=lambda text: text[:50])
+def test_other_wrong_answers_are_accused_of_nothing(grade, name, source):
+    assert told(grade(name, source)) == [""]
