@@ -5,22 +5,28 @@ from functools import partial
 import numpy as np
 import pytest
 
-from grader.kit import Wrong, array, parts
+from grader.kit import Wrong, array, box_picture, parts, shrinking
 
 worth = partial(pytest.mark.exercise, "tightest_box")
 
 
 def check(student, X, y, hint="Could a face move inwards, or must one move outwards?"):
-    X, y = np.array(X, dtype=float), np.array(y)
+    shrinking(partial(check_box, student, hint), np.array(X, dtype=float), y, drop_columns=True)
+
+
+def check_box(student, hint, X, y):
     low, high = parts(student.tightest_box(X, y), "low", "high")
     low, high = array(low, X.shape[1:], "low"), array(high, X.shape[1:], "high")
     positives = X[y == 1]
+    left_out = (y == 1) & ((low > X) | (high < X)).any(axis=1)  # negatives may lie inside
+    picture = box_picture(X, y, low, high, wrong=left_out)
     if not len(positives):
         if (low > high).any():
             return
         raise Wrong(
             "With no positive point the box should be empty, but yours has something inside.",
             "any box with low > high on some axis",
+            picture,
         )
     box, tightest = np.array([low, high]), np.array([positives.min(0), positives.max(0)])
     if (box == tightest).all():
@@ -29,9 +35,9 @@ def check(student, X, y, hint="Could a face move inwards, or must one move outwa
         hint = "It is the box around all the points. Did you know that -1 counts as True in Python?"
     elif (box != tightest).all() and np.ptp(abs(box - tightest)) < 1e-9:
         hint = "Do you pad or shrink it? A box is closed: a point on a face is inside."
-    holds = (low <= tightest[0]).all() and (tightest[1] <= high).all()
-    fault = "is larger than it needs to be" if holds else "leaves out a positive point"
-    raise Wrong(f"Your box {fault}. {hint}", "low = {}, high = {}".format(*tightest.tolist()))
+    fault = "leaves out a positive point" if left_out.any() else "is larger than it needs to be"
+    wanted = "low = {}, high = {}".format(*tightest.tolist())
+    raise Wrong(f"Your box {fault}. {hint}", wanted, picture)
 
 
 def around_zero(rng, m, p):

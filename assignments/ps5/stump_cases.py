@@ -6,7 +6,7 @@ They are small enough for cubic code, which then loses only the points for speed
 
 import numpy as np
 
-from grader.kit import Wrong, number
+from grader.kit import Wrong, number, stump_picture
 
 SPEED_HINT = "How many thresholds do you try, and how much work does each one take?"
 
@@ -33,11 +33,12 @@ def fewest_with_sign(x, y, sign):
     return min(mistakes(x <= threshold, y, sign) for threshold in [-np.inf, *x])
 
 
-def check_stump(x, y, threshold, sign, least, wanted, hint, lenient):
+def check_stump(X, y, axis, threshold, sign, least, wanted, hint, lenient):
     """If `lenient`, a point exactly on the threshold may go to either side.
 
     That slip then costs the other cases, and not the whole exercise.
     """
+    x = X[:, axis]
     made = mistakes(x <= threshold, y, sign)
     if made <= least:
         return
@@ -53,6 +54,7 @@ def check_stump(x, y, threshold, sign, least, wanted, hint, lenient):
     raise Wrong(
         f"Your stump gets {made} of {len(y)} points wrong, but the best gets {least} wrong. {hint}",
         f"any best stump, such as {wanted}",
+        stump_picture(X, y, threshold, sign, axis),
     )
 
 

@@ -4,19 +4,23 @@ import numpy as np
 import pytest
 import stump_cases as cases
 
-from grader.kit import check_quadratic, parts
+from grader.kit import check_growth, parts, shrinking
 
 worth = partial(pytest.mark.exercise, "stump_erm")
 
 
-def ask(student, x, y):
-    return cases.read_stump(*parts(student.stump_erm(x, y), "threshold", "sign"))
+def check_against(student, x, y, least, best, hint, lenient):
+    stump = cases.read_stump(*parts(student.stump_erm(x, y), "threshold", "sign"))
+    cases.check_stump(x[:, None], y, 0, *stump, least, tuple(best), hint, lenient)
 
 
 def check(student, samples, hint, lenient=False):
-    for x, y in samples:
+    def check_sample(x, y):
         least, _, *best = cases.fewest_mistakes(x[:, None], y)
-        cases.check_stump(x, y, *ask(student, x, y), least, tuple(best), hint, lenient)
+        check_against(student, x, y, least, best, hint, lenient)
+
+    for x, y in samples:
+        shrinking(check_sample, x, y)
 
 
 @pytest.mark.public
@@ -54,6 +58,6 @@ def test_speed(student, rng, sandbox):
     def call(m):
         x, y, least, *best = cases.planted(rng, m)
         hint = "Speed counts only if you try every cut, with both signs."
-        cases.check_stump(x, y, *ask(student, x, y), least, tuple(best), hint, lenient=True)
+        check_against(student, x, y, least, best, hint, lenient=True)
 
-    check_quadratic(sandbox, call, cases.SPEED_HINT)
+    check_growth(sandbox, call, "m^2", cases.SPEED_HINT)

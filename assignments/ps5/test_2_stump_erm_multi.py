@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import stump_cases as cases
 
-from grader.kit import check_quadratic, number, parts
+from grader.kit import check_growth, number, parts, shrinking
 
 worth = partial(pytest.mark.exercise, "stump_erm_multi")
 
@@ -18,13 +18,16 @@ def check_against(student, X, y, least, best, hint, lenient):
     x, (threshold, sign) = X[:, int(axis)], cases.read_stump(*stump)
     if threshold not in x and threshold in X:
         hint = f"Your threshold is a value from another axis than the one you return. {hint}"
-    cases.check_stump(x, y, threshold, sign, least, tuple(best), hint, lenient)
+    cases.check_stump(X, y, int(axis), threshold, sign, least, tuple(best), hint, lenient)
 
 
 def check(student, samples, hint, lenient=False):
-    for X, y in samples:
+    def check_sample(X, y):
         least, *best = cases.fewest_mistakes(X, y)
         check_against(student, X, y, least, best, hint, lenient)
+
+    for X, y in samples:
+        shrinking(check_sample, X, y, drop_columns=True)
 
 
 def on_two_axes(samples):
@@ -106,11 +109,12 @@ def test_special(student, rng, case):
 def test_speed(student, rng, sandbox):
     """On large samples you still find the best cut, in O(pm²) time."""
 
-    def call(m):
+    def call(m, p):
         x, y, least, *best = cases.planted(rng, m)
         folded = abs(x - best[0]).round()  # about the cut, which mixes the classes
-        X = np.column_stack([folded, x])
+        X = np.column_stack([np.tile(folded[:, None], p - 1), x])
         hint = "Speed counts only if you try every cut on every axis, with both signs."
-        check_against(student, X, y, least, (1, *best), hint, lenient=True)
+        check_against(student, X, y, least, (p - 1, *best), hint, lenient=True)
 
-    check_quadratic(sandbox, call, cases.SPEED_HINT)
+    check_growth(sandbox, lambda m: call(m, p=2), "m^2", cases.SPEED_HINT)
+    check_growth(sandbox, lambda p: call(8, p), "p", "How often do you search each axis?")

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from grader.kit import Wrong, array, number, parts
+from grader.kit import Wrong, array, assume, hyperplane_picture, number, parts, shrinking
 
 worth = partial(pytest.mark.exercise, "perceptron")
 
@@ -23,7 +23,14 @@ def ask(student, X, y):
 
 def check(student, X, y, separator, hint=STOP_HINT):
     """`separator` is any (w, b), as one vector, that separates the sample."""
-    X, y = np.array(X, dtype=float), np.array(y)
+    check_sample = partial(check_separated, student, separator, hint)
+    return shrinking(check_sample, np.array(X, dtype=float), y)
+
+
+def check_separated(student, separator, hint, X, y):
+    rows = np.column_stack([X, np.ones(len(X))])
+    room = (y * (rows @ separator)).min()
+    assume(room > 0)
     w, b, updates = ask(student, X, y)
     margins = y * (X @ w + b)
     worst = margins.argmin()
@@ -34,9 +41,9 @@ def check(student, X, y, separator, hint=STOP_HINT):
             f"The point {X[worst].tolist()} with label {y[worst]:+} ends with "
             f"y(w·x + b) = {margins[worst] + 0:g}. {hint}",
             "y(w·x + b) > 0 at every point",
+            hyperplane_picture(X, y, w, b, wrong=margins <= 0),
         )
-    rows = np.column_stack([X, np.ones(len(X))])
-    unit = separator / (y * (rows @ separator)).min()
+    unit = separator / room
     bound = int((rows**2).sum(axis=1).max() * (unit @ unit) + 1e-6)
     if not 1 <= updates <= bound:
         raise Wrong(

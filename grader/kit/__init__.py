@@ -1,6 +1,16 @@
 """Tools for writing a problem set's tests. docs/kit.md is their manual."""
 
-from grader.kit.growth import check_quadratic
+from grader.kit.certificates import (
+    check_refuted,
+    check_shattered,
+    degenerate_sets,
+    every_order,
+    every_rotation,
+    every_tie,
+)
+from grader.kit.growth import check_growth
+from grader.kit.pictures import box_picture, hyperplane_picture, stump_picture
+from grader.kit.shrink import assume, shrinking
 from grader.kit.values import array, check_choice, check_close, number, parts
 from grader.kit.wrong import TooSlow, Wrong
 
@@ -8,9 +18,20 @@ __all__ = [
     "TooSlow",
     "Wrong",
     "array",
+    "assume",
+    "box_picture",
     "check_choice",
     "check_close",
-    "check_quadratic",
+    "check_growth",
+    "check_refuted",
+    "check_shattered",
+    "degenerate_sets",
+    "every_order",
+    "every_rotation",
+    "every_tie",
+    "hyperplane_picture",
     "number",
     "parts",
+    "shrinking",
+    "stump_picture",
 ]

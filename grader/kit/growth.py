@@ -1,52 +1,91 @@
-"""How the student's CPU time grows."""
+"""Whether the student's CPU time grows faster than a stated order.
+
+The verdict rests on the excess: how far the growth lies from the order (0) towards the next power
+(1), which is what one loop too many costs. A constant factor, however large, changes nothing.
+"""
 
 import math
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
 from statistics import median_low
-from typing import Protocol
 
+from grader.kit.chart import INK, RED, Axis, Chart, placed
+from grader.kit.sandbox import Sandbox
 from grader.kit.wrong import TooSlow
 
-
-class Sandbox(Protocol):
-    """What timing needs of the `sandbox` fixture."""
-
-    @property
-    def cpu_seconds(self) -> float: ...
-
-    def flag(self, reason: str) -> None: ...
-
-
 SMALLEST, LARGE = 4, 1024
-# Seconds. Not even numpy takes a step this quickly, so code that beats m³ of them is not cubic.
-# That also ends the search while an m × m matrix is still small.
+# Seconds. Not even numpy takes a step this quickly, so code that beats the next power of them is
+# not an order worse. That also ends the search while an m × m matrix is still small.
 FASTEST_STEP = 2e-11
-# CPU seconds of one call: enough to see that code is quadratic, and enough to say that it is not.
+# CPU seconds of one call: enough to see that code is of the order, and to say that it is not.
 MEASURABLE, CONCLUSIVE = 0.01, 0.2
-# Exponents. Between the last two, a person decides.
-CLEARLY_QUADRATIC, QUADRATIC, CUBIC = 2.2, 2.3, 2.7
+# Excesses. Between the last two, a person decides.
+CLEARLY_WITHIN, WITHIN, BEYOND = 0.2, 0.3, 0.7
 MAX_REPEATS = 8
 
+_POWERS = {"": 1, "^2": 2, "²": 2, "^3": 3, "³": 3}
 
-def check_quadratic(sandbox: Sandbox, call: Callable[[int], object], hint: str = "") -> None:
-    """Check that the student's CPU time grows no faster than m², however slow or fast it is.
 
-    `call(m)` calls the student's function once, on a fresh input of size m ≥ 4, and checks the
-    answer. How far m gets depends on the machine, so make every size catch the same mistakes.
+def check_growth(
+    sandbox: Sandbox, call: Callable[[int], object], order: str, hint: str = ""
+) -> None:
+    """Check that CPU time grows no faster than `order`, such as "m", "m log m", "m^2" or "p".
+
+    `call(size)` calls the student's function once, on a fresh input of that size (4 or more), and
+    checks the answer. How far the size gets depends on the machine, so make every size catch the
+    same mistakes.
     """
-    exponent = _excess_exponent(_Stopwatch(sandbox, call))
-    if exponent > CUBIC:
-        message = "Doubling m makes your function about 8 times slower or worse; O(m²) allows 4."
-        raise TooSlow(f"{message} {hint}".strip())
-    if exponent > QUADRATIC:
-        sandbox.flag("The running time seems to grow faster than m², but more slowly than m³.")
+    allowed = _Order.read(order)
+    watch = _Stopwatch(sandbox, call, allowed)
+    excess = _excess(watch)
+    if excess > BEYOND:
+        factor = 2**allowed.power
+        message = (
+            f"Doubling {allowed.variable} makes your function about {2 * factor} times slower or "
+            f"worse; {allowed} allows {'a little over ' * allowed.has_log}{factor}."
+        )
+        raise TooSlow(f"{message} {hint}".strip(), picture=watch.curve)
+    if excess > WITHIN:
+        sandbox.flag(
+            f"The running time seems to grow faster than {allowed}, but not by a whole order."
+        )
+        times = (f"{watch.best[m] * 1000:.3g} ms at {m}" for m in sorted(watch.best)[-4:])
+        sandbox.note(f"CPU time by {allowed.variable}: {', '.join(times)}.")
+
+
+@dataclass(frozen=True)
+class _Order:
+    variable: str
+    power: int
+    has_log: bool
+
+    @classmethod
+    def read(cls, order: str) -> "_Order":
+        if not (match := re.fullmatch(r"([a-zA-Z])(\^[23]|[²³]|)( log \1)?", order)):
+            raise ValueError(
+                f'An order reads like "m", "m log m", "m^2" or "m^3", not {order!r}. '
+                "Check one variable at a time."
+            )
+        return cls(match[1], _POWERS[match[2]], bool(match[3]))
+
+    def steps(self, m: int) -> float:
+        return math.pow(m, self.power) * (math.log2(m) if self.has_log else 1)
+
+    def worse_steps(self, m: int) -> float:
+        return math.pow(m, self.power + 1)
+
+    def __str__(self) -> str:
+        log = f" log {self.variable}" if self.has_log else ""
+        return f"O({self.variable}{['', '²', '³'][self.power - 1]}{log})"
 
 
 class _Stopwatch:
     """The best time so far at each size: a busy machine only ever makes a call slower."""
 
-    def __init__(self, sandbox: Sandbox, call: Callable[[int], object]) -> None:
-        self.sandbox, self.call = sandbox, call
+    def __init__(self, sandbox: Sandbox, call: Callable[[int], object], order: _Order) -> None:
+        self.sandbox, self.call, self.order = sandbox, call, order
         self.best: dict[int, float] = {}
 
     def time(self, *sizes: int) -> None:
@@ -62,12 +101,50 @@ class _Stopwatch:
     def work(self, m: int) -> float:
         return max(self.best[m] - self.overhead, 1e-6)
 
-    def exponent(self, small: int, large: int) -> float:
-        return math.log(self.work(large) / self.work(small), large / small)
+    def excess(self, small: int, large: int) -> float:
+        def growth(steps: Callable[[int], float]) -> float:  # the overhead holds the first steps
+            return (steps(large) - steps(SMALLEST)) / (steps(small) - steps(SMALLEST))
+
+        allowed, worse = growth(self.order.steps), growth(self.order.worse_steps)
+        return math.log(self.work(large) / self.work(small) / allowed, worse / allowed)
+
+    def curve(self) -> str:
+        """On logarithmic axes, beside the allowed growth from the first size that can be timed."""
+        sizes = [m for m in sorted(self.best) if self.work(m) > self.overhead]
+        sizes = sizes if len(sizes) > 2 else sorted(self.best)[1:]
+        unit = self.work(sizes[0]) / self.order.steps(sizes[0])
+        measured = [(math.log2(m), math.log10(self.work(m))) for m in sizes]
+        allowed = [(math.log2(m), math.log10(unit * self.order.steps(m))) for m in sizes]
+        across, up = zip(*measured, *allowed, strict=True)
+        chart = Chart(
+            _log_axis(self.order.variable, across, lambda k: str(2**k)),
+            _log_axis(
+                "CPU time, less the fixed cost of a call", up, lambda k: f"{10.0 ** (k + 3):g} ms"
+            ),
+            height=190,
+        )
+        solid = f'fill="none" stroke="{RED}" stroke-width="2"'
+        dashed = f'fill="none" stroke="{INK}" stroke-width="1.5" stroke-dasharray="5 4"'
+        dot = f'<circle r="3.5" fill="{RED}"/>'
+        chart.shapes = [
+            f'<path d="{chart.path(allowed)}" {dashed}/><path d="{chart.path(measured)}" {solid}/>',
+            *(placed(dot, *chart.at(*point)) for point in measured),
+        ]
+        chart.legend = [
+            (f'<path d="M-11 0h22" {solid}/>{dot}', "your function"),
+            (f'<path d="M-11 0h22" {dashed}/>', f"{self.order}: the slope counts, not the height"),
+        ]
+        return chart.svg()
 
 
-def _excess_exponent(watch: _Stopwatch) -> float:
-    """The k in time ≈ m^k, or 2 as soon as it is plain that the code passes."""
+def _log_axis(name: str, logs: tuple[float, ...], label: Callable[[int], str]) -> Axis:
+    low, high = math.floor(min(logs)), math.ceil(max(logs))
+    room = Fraction(1, 4)
+    return Axis(name, low - room, high + room, {k: label(k) for k in range(low, high + 1)})
+
+
+def _excess(watch: _Stopwatch) -> float:
+    """It is 0 as soon as it is plain that the code passes."""
     watch.time(SMALLEST, SMALLEST, 2 * SMALLEST)  # the first call also pays for imports
     m = 4 * SMALLEST
     while True:
@@ -76,27 +153,27 @@ def _excess_exponent(watch: _Stopwatch) -> float:
         conclusive = max(CONCLUSIVE, 2 * measurable)
         if watch.work(m) >= conclusive:
             watch.time(m)  # or was that a hiccup?
-        if m >= LARGE and watch.work(m) < FASTEST_STEP * m**3:
-            return 2
+        if m >= LARGE and watch.work(m) < FASTEST_STEP * watch.order.worse_steps(m):
+            return 0
         if watch.work(m) >= conclusive:
-            return _careful_exponent(watch, m)
-        if watch.work(m) >= measurable:
+            return _careful_excess(watch, m)
+        if watch.work(m) >= measurable and m // 4 > SMALLEST:
             # Only a slow call at a smaller size could flatter the code, so only those repeat.
             watch.time(m // 2, m // 4, m // 4, SMALLEST)
-            if max(watch.exponent(m // 2, m), watch.exponent(m // 4, m)) < CLEARLY_QUADRATIC:
-                return 2
-        # Double, unless cubic code would then take far longer than we need.
-        m = int(m * min(2, (2 * conclusive / watch.work(m)) ** (1 / 3)))
+            if max(watch.excess(m // 2, m), watch.excess(m // 4, m)) < CLEARLY_WITHIN:
+                return 0
+        # Double, unless code an order worse would then take far longer than we need.
+        m = int(m * min(2, (2 * conclusive / watch.work(m)) ** (1 / (watch.order.power + 1))))
 
 
-def _careful_exponent(watch: _Stopwatch, top: int) -> float:
+def _careful_excess(watch: _Stopwatch, top: int) -> float:
     """The median over the last three doublings, as a matrix may outgrow the cache in one."""
     sizes = [m for m in (top, top // 2, top // 4) if m // 2 > SMALLEST]
     for repeat in range(MAX_REPEATS):
         watch.time(*(m // 2 for m in sizes), SMALLEST)
         clear = [m for m in sizes if watch.work(m // 2) > watch.overhead] or [top]
-        exponent = median_low(watch.exponent(m // 2, m) for m in clear)
-        if repeat and not QUADRATIC < exponent <= CUBIC:
+        excess = median_low(watch.excess(m // 2, m) for m in clear)
+        if repeat and not WITHIN < excess <= BEYOND:
             break
         watch.time(top)
-    return exponent
+    return excess

@@ -3,7 +3,7 @@ from math import log2
 import numpy as np
 import pytest
 
-from grader.kit import Wrong, check_quadratic
+from grader.kit import Wrong, check_growth
 
 
 class Machine:
@@ -16,6 +16,9 @@ class Machine:
     def flag(self, reason):
         self.flags.append(reason)
 
+    def note(self, text):
+        self.noted = text
+
     def call(self, m):
         if self.rng.random() < 0.2:
             self.slowdown = self.rng.uniform(1, 1.25)
@@ -23,9 +26,9 @@ class Machine:
         self.cpu_seconds = (3e-5 + self.cost(m)) * self.slowdown + hiccup
         self.times.append(self.cpu_seconds)
 
-    def verdict(self):
+    def verdict(self, order="m^2"):
         try:
-            check_quadratic(self, self.call)
+            check_growth(self, self.call, order)
         except Wrong:
             return "fail"
         return "review" if self.flags else "pass"
@@ -59,3 +62,33 @@ def test_quadratic_code_is_not_run_for_long():
     machines = [Machine(lambda m: 3e-7 * m**2, seed) for seed in range(21)]
     assert {machine.verdict() for machine in machines} == {"pass"}
     assert np.median([sum(machine.times[1:]) for machine in machines]) < 0.06
+
+
+@pytest.mark.parametrize("step", [1e-8, 3e-7, 1e-5])
+@pytest.mark.parametrize(
+    ("order", "steps", "verdict"),
+    [
+        ("m", lambda m: m, "pass"),
+        ("m", lambda m: m**2, "fail"),
+        ("m log m", lambda m: m * log2(m), "pass"),
+        ("m log m", lambda m: m**2, "fail"),
+        ("m³", lambda m: m**3, "pass"),
+        ("m³", lambda m: m**4, "fail"),
+    ],
+)
+def test_each_order_passes_and_the_next_one_fails(order, steps, verdict, step):
+    machines = [Machine(lambda m: step * steps(m), seed) for seed in range(100)]
+    assert {machine.verdict(order) for machine in machines} == {verdict}
+
+
+def test_a_failure_names_the_variable_and_draws_the_curve():
+    machine = Machine(lambda p: 1e-7 * p**2, seed=0)
+    with pytest.raises(Wrong, match=r"Doubling p .* 4 times .*; O\(p\) allows 2\. Why\?") as caught:
+        check_growth(machine, machine.call, "p", "Why?")
+    assert all(text in caught.value.picture() for text in (">100 ms<", ">1024<", ">O(p): "))
+
+
+@pytest.mark.parametrize("order", ["p m^2", "pm²", "m log p", "2^m", ""])
+def test_an_unknown_order_is_explained(order):
+    with pytest.raises(ValueError, match="one variable at a time"):
+        check_growth(None, print, order)
