@@ -6,7 +6,7 @@ out through anything computed later, so all of that goes in hidden tests or in `
 
 import json
 
-from grader.report.text import cut, utf8
+from grader.report.text import FIELD_LIMIT, cut, utf8
 from grader.result import Check, Exercise, Failure, Result, total
 
 
@@ -22,7 +22,7 @@ def results_json(result: Result) -> bytes:
         "tests": [
             test
             for exercise in result.exercises
-            for test in _tests(exercise)
+            for test in [*_likely_cause(exercise), *_tests(exercise)]
             if result.score is not None
         ],
         "extra_data": {
@@ -36,7 +36,12 @@ def results_json(result: Result) -> bytes:
                 if exercise.notes
             },
             "written": [
-                {"name": answer.name, "max_score": answer.points, "found": answer.text is not None}
+                {
+                    "name": answer.name,
+                    "max_score": answer.points,
+                    "found": answer.text is not None,
+                    "blank": answer.text == "",
+                }
                 for answer in result.written
             ],
             "fingerprint": result.fingerprint,
@@ -53,6 +58,12 @@ def _shown_at_once(result: Result) -> list[str]:
         advice = [f"{flag.reason} {flag.fix}" for flag in result.flags]
         return ["Not graded: the submission could not be read.", *advice, *result.notes]
     return result.notes
+
+
+def _likely_cause(exercise: Exercise) -> list[dict[str, object]]:
+    """The hidden tests name the mistake, so it stays hidden for as long as they do."""
+    cause = Check("likely cause", "", 0, public=False, failure=Failure(exercise.mistake))
+    return [_test(exercise.name, cause)] if exercise.mistake else []
 
 
 def _tests(exercise: Exercise) -> list[dict[str, object]]:
@@ -88,5 +99,6 @@ def _explain(failure: Failure) -> str:
         ("You returned: ", failure.returned),
         ("We wanted: ", failure.wanted),
         ("", failure.traceback),
+        ("Try it yourself:\n", failure.snippet if len(failure.snippet) <= FIELD_LIMIT else ""),
     ]
     return "\n".join(label + cut(text) for label, text in parts if text)

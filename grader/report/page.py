@@ -11,9 +11,12 @@ from markupsafe import Markup, escape
 
 from grader.report import notebook
 from grader.report.findings import findings
-from grader.report.text import cut, number, utf8
+from grader.report.text import FIELD_LIMIT, cut, number, utf8
 from grader.result import Result
 from grader.submission import Cell
+
+#: Characters of SVG.
+PICTURE_LIMIT = 500_000
 
 _HERE = Path(__file__).parent
 
@@ -34,16 +37,25 @@ def _sentence(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(cut(text)))))
 
 
+def _svg_address(svg: str) -> str:
+    """In an <img>, a browser runs none of a picture's script and loads nothing for it."""
+    return f"data:image/svg+xml;base64,{b64encode(utf8(svg)).decode()}"
+
+
 @cache
 def _template() -> Template:
     style = (_HERE / "report.css").read_text(encoding="utf-8")
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(cut=cut, sentence=_sentence, number=number, findings=findings)
+    environment.filters.update(
+        cut=cut, sentence=_sentence, number=number, findings=findings, svg_address=_svg_address
+    )
     environment.globals = {
         "style": Markup(style),
         "style_hash": b64encode(sha256(style.encode()).digest()).decode(),
+        "FIELD_LIMIT": FIELD_LIMIT,
+        "PICTURE_LIMIT": PICTURE_LIMIT,
         "CELL_LIMIT": notebook.CELL_LIMIT,
         "OUTPUT_LIMIT": notebook.OUTPUT_LIMIT,
     }

@@ -60,7 +60,7 @@ def everywhere():
     """A result with one text in every field that is text."""
 
     def everywhere(text, status="review"):
-        failure = Failure(text, text, text, text, text)
+        failure = Failure(*[text] * 7)
         kinds = [*DISPLAY_TYPES, "stdout", "stderr", "error", "note", text]
         return Result(
             text[:300],
@@ -69,7 +69,9 @@ def everywhere():
             max_score=2,
             fingerprint=text[:64],
             exercises=[
-                Exercise(text[:300], [Check(text[:300], text[:300], 1, True, failure)] * 2, [text])
+                Exercise(
+                    text[:300], [Check(text[:300], text[:300], 1, True, failure)] * 2, [text], text
+                )
             ],
             written=[WrittenAnswer(text[:300], 1, text)],
             flags=[Flag(text, text)],

@@ -9,8 +9,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import sync_playwright
 
+from grader.kit import box_picture
 from grader.report.page import report_html
-from grader.result import Output
+from grader.result import Check, Exercise, Failure, Output
 from grader.submission import Cell
 
 DECOY = "http://decoy.invalid"
@@ -122,3 +123,14 @@ def test_a_report_fits_a_phone_in_each_medium(visit, result):
         assert tab.eval_on_selector_all("body *", overflowing) == 0
         ink[medium, scheme] = tab.evaluate("getComputedStyle(document.body).color")
     assert ink["screen", "dark"] != ink["screen", "light"] == ink["print", "dark"]
+
+
+def test_a_picture_loads_and_one_click_selects_a_snippet(visit, result):
+    snippet = f"X = np.array({[1.5] * 40})\nif len(X) < 50:\n    f(X)"
+    picture = box_picture([[0, 0], [1, 2]], [1, 1], [0, 0], [1, 1])()
+    check = Check("Fits.", "", 1, False, Failure("No.", snippet=snippet, picture=picture))
+    tab, _ = visit(report_html(replace(result, exercises=[Exercise("f", [check])])))
+    assert tab.evaluate("document.querySelector('figure img').naturalWidth") == 340
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    tab.click(".snippet pre")
+    assert tab.evaluate("getSelection().toString()").strip() == snippet

@@ -51,3 +51,13 @@ def test_no_score_is_not_zero(written, status, explained):
     assert document["tests"] == []
     assert document["output"].startswith("Not graded")
     assert ("It is a PDF. Try again." in document["output"]) == explained
+
+
+def test_a_named_mistake_stays_hidden_with_the_hidden_tests(result, written):
+    before = written(result)
+    result.exercises[0].mistake = "Your stumps face one way."
+    after = written(result)
+    assert shown_before_publication(after) == shown_before_publication(before)
+    [entry] = [test for test in after["tests"] if test not in before["tests"]]
+    assert (entry["name"], entry["output"]) == ("stump: likely cause", "Your stumps face one way.")
+    assert entry["score"] == entry["max_score"] == 0

@@ -219,3 +219,34 @@ def test_formatting_stops_when_its_time_is_up(monkeypatch):
 def test_warming_up_leaves_nbconvert_unloaded():
     code = "import sys, grader.report as r; r.warm_up(); sys.exit('nbconvert' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_likely_cause_comes_before_the_checks(page):
+    [exercise] = failing(("Fits.", Failure("It does not.")))
+    assert "Likely cause" not in page(exercises=[exercise])
+    exercise.mistake = "Your stumps face <one> way."
+    text = words(page(exercises=[exercise]))
+    assert text.index("Likely cause: Your stumps face <one> way.") < text.index("Fits.")
+
+
+def test_practice_shows_its_failures_but_no_points(page):
+    checks = [Check("Fits.", "", 0, False, Failure("It does not."))]
+    text = words(page(exercises=[Exercise("f", checks, is_practice=True)], max_score=0))
+    assert "f Practice · no points ✕ Fits. It does not." in text
+    assert "Every check passed" not in text
+
+
+def test_a_blank_answer_is_not_a_missing_one(page):
+    text = words(page(written=[WrittenAnswer("Proof", 3, "")]))
+    assert "Proof Left blank · up to 3 You left this answer blank." in text
+    assert "did not find" not in text
+
+
+def test_a_picture_or_snippet_is_shown_whole_or_not_at_all(page):
+    def showing(text):
+        return page(exercises=failing(("Fits.", Failure("No.", snippet=text, picture=text))))
+
+    assert 'src="data:image/svg+xml;base64,PHN2Zy8+"' in showing("<svg/>")
+    assert "Try it yourself" in showing("<svg/>")
+    for text in ("", "x" * 500_001):
+        assert "<figure>" not in showing(text) and "Try it yourself" not in showing(text)
