@@ -50,6 +50,10 @@ def _secrets(
                 yield f"the model answer to `{name}`", paragraph
     for name, definitions in notebooks.definitions.items():
         for one in definitions:
+            if isinstance(one.node, ast.Assign) and name in one.binds:
+                for sign in "=", "==":
+                    given_away = f"{name}{sign}{ast.unparse(one.node.value)}"
+                    yield f"the answer to `{name}`", _squeezed(given_away)
             for part in _telling_parts(one.source):
                 yield f"code from the solution to `{name}`", part
     for path in {case.item.path for case in suite.declared}:
@@ -78,5 +82,5 @@ def _telling_parts(source: str) -> Iterator[str]:
 
 
 def _squeezed(text: str) -> str:
-    """Without spaces, comments, or the `student.` that a test puts before a name."""
-    return re.sub(r"[ \t]#[ \t].*|\s+?|\bstudent\.", "", text)
+    """With one kind of quote, and without spaces, comments or a test's `student.`."""
+    return re.sub(r"[ \t]#[ \t].*|\s+?|\bstudent\.", "", text).replace("'", '"')

@@ -1,8 +1,10 @@
 """Proves, through the sandbox, that a set grades fairly and gives nothing away."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from grader.assignment import SOLUTIONS, Assignment
 from grader.assignment.variants import Variant
@@ -103,18 +105,23 @@ class Proof:
                 )
 
     def _points(self) -> Iterator[str]:
-        assignment, points = self._assignment, self.notebooks.points
-        place = assignment.settings_file.place
-        for name, worth in points.items():
-            settings, keys = assignment.exercises.get(name), ["exercises", name]
-            if assignment.use_of(name) == "graded" and not worth:
-                yield f'`{name}` has no points. Give it some, or set its `use` to "practice".'
-            elif settings and settings.use == "graded" and _differs(settings.points, worth):
+        """Practice and dropped exercises count here, so that one setting can make them so."""
+        assignment, place = self._assignment, self._assignment.settings_file.place
+        parts = defaultdict(list)
+        for case in self.judge.suite.declared:
+            parts[case.exercise].append(case.points)
+        for name, settings in assignment.exercises.items():
+            parts[name] += settings.rubric.values()
+            keys = ["exercises", name]
+            if _differs(settings.points, worth := total(parts[name])):
                 yield f"{place([*keys, 'points'])}: the parts of `{name}` add up to {worth:g}."
-            if settings and settings.rubric and not settings.answer.strip():
+            if settings.rubric and not settings.answer.strip():
                 yield f"{place(keys)}: `{name}` has a rubric. Add its model `answer`."
-        if _differs(assignment.points, worth := total(list(points.values()))):
-            yield f"{place(['points'])}: the graded exercises add up to {worth:g}."
+        for name, points in parts.items():
+            if assignment.use_of(name) == "graded" and not any(points):
+                yield f'`{name}` has no points. Give it some, or set its `use` to "practice".'
+        if _differs(assignment.points, worth := total([*chain(*parts.values())])):
+            yield f"{place(['points'])}: the exercises add up to {worth:g}."
 
     def _try(self, variant: Variant) -> tuple[Result, list[Exercise]]:
         """Its result, and the exercises whose answers it replaces."""

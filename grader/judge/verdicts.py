@@ -69,6 +69,8 @@ def verdict_on(
         case Forfeit():
             failure = failure_of(error.message, calls, traceback=error.traceback)
             return Verdict(failure, flags, error.unanswered)
+        case Exception() if calls and all(c.args is None and c.returned is None for c in calls):
+            return Verdict(Failure(f"You have not given `{calls[-1].name}` a value."), flags, True)
         case StudentError(raised=raised):
             message = f"Your code raised {raised.headline}"
             return Verdict(

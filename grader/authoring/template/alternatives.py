@@ -1,5 +1,4 @@
 """Other right answers. Each must get full marks."""
-# ruff: noqa: F811
 
 
 # %% A plain loop

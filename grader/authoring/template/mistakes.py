@@ -1,6 +1,5 @@
 """Known wrong answers. Each must lose points, and whoever makes one is told its sentence."""
 
-# ruff: noqa: F811
 import numpy as np
 
 

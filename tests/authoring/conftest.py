@@ -1,0 +1,23 @@
+import pytest
+
+from grader.authoring.new import new_set
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return new_set("risk").resolve()
+
+
+@pytest.fixture
+def edit(folder):
+    """Replace some text in one of the set's files or, without `old`, add to its end."""
+
+    def edit(name, new, old=""):
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = path.read_text() if path.exists() else ""
+        assert old in text
+        path.write_text(text.replace(old, new) if old else f"{text}\n{new}\n")
+
+    return edit

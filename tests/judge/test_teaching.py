@@ -1,0 +1,77 @@
+"""Named mistakes, smaller inputs and pictures, none of which may change a score."""
+
+import pytest
+
+from tests.sets import failures, grade, judge_for
+
+TESTS = """
+    import numpy as np, pytest
+    from grader.kit import Wrong, shrinking
+
+    @pytest.mark.exercise("largest", points=2)
+    @pytest.mark.parametrize("shift", [0, -100])
+    def test_largest(student, rng, shift):
+        def check(x):
+            if student.largest(x) != x.max():
+                raise Wrong("Not the largest.", picture=lambda: f"<svg>{len(x)}</svg>")
+        shrinking(check, np.append(rng.uniform(1, 9, 30), 0.5) + shift)
+
+    @pytest.mark.exercise("count")
+    def test_count(student):
+        assert student.count() == 2
+"""
+MISTAKES = """
+# %% You start from
+# zero.
+def largest(x): return max(0, *x)
+# %% You never stop.
+def largest(x):
+    while x[0] > 0: pass
+    return max(x)
+"""
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    with judge_for(tmp_path_factory.mktemp("set"), TESTS, files={"mistakes.py": MISTAKES}) as judge:
+        yield judge
+
+
+@pytest.mark.parametrize(
+    ("body", "told"),
+    [
+        ("return x.max(initial=0.25)", "You start from zero."),
+        ("return x.max()", ""),
+        ("return x[-1]", ""),
+        ("return x[x > 0].max()", ""),
+        ("raise NotImplementedError", ""),
+        ("while x.min() > 0: pass\n    return x.max()", "You never stop."),
+    ],
+)
+def test_a_mistake_is_named_by_how_it_behaves(judge, body, told):
+    assert grade(judge, f"def largest(x):\n    {body}").exercises[0].mistake == told
+
+
+def test_the_smallest_input_is_shown_with_a_snippet_that_repeats_it(judge, capsys):
+    answer = "def largest(x): return x[-1]"
+    failure = failures(grade(judge, answer))[0]
+    assert failure.picture == "<svg>2</svg>"
+    assert len(failure.call) <= len("largest(np.array([10.0, 10.0]))")
+    exec(f"{answer}\n{failure.snippet}", {})
+    assert capsys.readouterr().out == f"{failure.returned}\n"
+
+
+@pytest.mark.parametrize("on_small_input", ["pass", "os._exit(1)", "while True: pass"])
+def test_shrinking_changes_no_score(judge, on_small_input):
+    answer = f"""
+        import os
+        calls = []
+        def count(): return len(calls)
+        def largest(x):
+            calls.append(x)
+            if len(x) < 31:
+                {on_small_input}
+            return max(0, *x)"""
+    result = grade(judge, answer)
+    assert (result.status, result.score) == ("graded", 2)
+    assert failures(result)[0].message == "Not the largest."
