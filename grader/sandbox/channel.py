@@ -1,9 +1,11 @@
 """Whole messages over a stream socket."""
 
+import select
 import socket
 import struct
 
 from grader.sandbox.codec import MAX_BYTES
+from grader.sandbox.limits import ON_LINUX
 
 # The mark exposes stray bytes at once, which would otherwise pass for the start of a long message.
 MARK = b"\x93msg"
@@ -12,6 +14,20 @@ HEADER = struct.Struct("<4sI")
 
 def frame(message: bytes) -> bytes:
     return HEADER.pack(MARK, len(message)) + message
+
+
+def connect(over: socket.socket, message: bytes, *descriptors: int) -> socket.socket:
+    """A new socket, whose other end is sent `over` an old one. That end must speak first."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        try:
+            socket.send_fds(over, [message], [theirs.fileno(), *descriptors])
+        except OSError:
+            ours.close()
+            raise
+        if not ON_LINUX:  # macOS may discard a socket that is closed while it is on its way
+            select.select([ours], [], [], 10)
+    return ours
 
 
 class Channel:

@@ -31,7 +31,7 @@ def confine_zygote() -> None:
     _load_filter(syscalls.zygote_filter())
 
 
-def confine_run(ruleset: int, limits: Limits, channel: socket.socket) -> None:
+def confine_run(limits: Limits, channel: socket.socket, ruleset: int) -> None:
     """Confine a fresh fork, and give the warden its pid and the descriptor for its requests."""
     _checked(_libc.prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     os.setsid()
@@ -43,6 +43,15 @@ def confine_run(ruleset: int, limits: Limits, channel: socket.socket) -> None:
     os.dup2(1, 2)  # both now lead to /dev/null
     os.closerange(3, channel.fileno())
     os.closerange(channel.fileno() + 1, MAX_OPEN_FILES)
+
+
+def try_out() -> None:
+    """Take every step, in a process that has no other purpose."""
+    ruleset = landlock.create_ruleset(landlock.RulesetAttr(landlock.AccessFs.EXECUTE, 0, 0))
+    _warden, channel = socket.socketpair()
+    confine_zygote()
+    confine_run(Limits(), channel, ruleset)
+    os._exit(0)
 
 
 def _drop_capabilities() -> None:

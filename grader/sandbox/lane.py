@@ -8,8 +8,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from grader.sandbox import files, scratch
+from grader.sandbox import scratch
+from grader.sandbox.channel import connect
 from grader.sandbox.launcher import SandboxError, Zygote
+from grader.sandbox.limits import ON_LINUX
 
 
 class Lane:
@@ -20,28 +22,32 @@ class Lane:
         self._zygote = zygote
         import_path = zygote.import_path
         self.folder = Path(tempfile.mkdtemp(dir=zygote.home))
-        ruleset = files.ruleset(import_path, self.folder, zygote.secrets, zygote.abi)
-        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        request = json.dumps([str(self.folder), sorted(os.sched_getaffinity(0))]).encode()
-        with theirs, _as_sandbox_errors():
-            socket.send_fds(zygote.control, [request], [theirs.fileno(), ruleset])
-        os.close(ruleset)
+        cores = sorted(os.sched_getaffinity(0)) if ON_LINUX else []
+        request = json.dumps([str(self.folder), cores]).encode()
+        ruleset = []
+        with contextlib.ExitStack() as cleanup:
+            if zygote.is_confined:
+                from grader.sandbox import files
 
-    def start(self, contents: Mapping[str, bytes]) -> tuple[int, socket.socket, int]:
-        """A confined run: its pid, its channel and the descriptor on which it asks the warden."""
+                ruleset.append(files.ruleset(import_path, self.folder, zygote.secrets, zygote.abi))
+                cleanup.callback(os.close, *ruleset)
+            with _as_sandbox_errors():
+                self._socket = connect(zygote.control, request, *ruleset)
+                self._socket.recv(1)
+
+    def start(self, contents: Mapping[str, bytes]) -> tuple[int, socket.socket, int | None]:
+        """A run's pid, its channel and, if confined, the descriptor on which it asks the warden."""
         if not self.is_clean:
             raise SandboxError("the last run was not cleaned up")
         self.is_clean = False
         with _as_sandbox_errors():
             scratch.fill(self.folder, contents)
-            channel, theirs = socket.socketpair()
-            with theirs:
-                socket.send_fds(self._socket, [b"S"], [theirs.fileno()])
+            channel = connect(self._socket, b"S")
             pid, descriptors, _, _ = socket.recv_fds(channel, 32, 1)
-        if not descriptors:
+        if not pid or (self._zygote.is_confined and not descriptors):
             channel.close()
             raise SandboxError(self._zygote.complaint())
-        return int(pid), channel, descriptors[0]
+        return int(pid), channel, descriptors[0] if descriptors else None
 
     def end(self) -> int:
         """Kill all that is left of the run, empty its folder and give its exit status."""

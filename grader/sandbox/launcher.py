@@ -1,5 +1,6 @@
 """The grader's side of the zygote. Importing this is cheap, so the zygote can start first."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.errors import UserError
-from grader.sandbox.limits import Limits
+from grader.sandbox.limits import ON_LINUX, Limits
 
 WAY_OUT = (
     "Grade on Linux 5.13 or later with Landlock and seccomp on: a current Ubuntu, Debian or "
@@ -25,6 +26,7 @@ WAY_OUT = (
 
 #: Imports leave little garbage, and looking for it would take a sixth of their time.
 START = "import gc; gc.disable(); import grader.sandbox.zygote as zygote; zygote.start()"
+TRY_OUT = "import grader.sandbox.confine as confine; confine.try_out()"
 
 #: A run sees these variables and no others. They make it repeatable and keep it from waiting.
 ENVIRONMENT = {
@@ -35,6 +37,8 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # or macOS ends a fork that uses its libraries
     "MALLOC_ARENA_MAX": "1",
     "JOBLIB_MULTIPROCESSING": "0",
     "PIP_NO_INDEX": "1",
@@ -61,6 +65,12 @@ def landlock_abi() -> int:
         raise cannot_confine(error) from error
 
 
+def can_confine() -> bool:
+    """Only trying tells: a kernel may offer Landlock and seccomp, and refuse one of the steps."""
+    trial = [sys.executable, "-P", "-c", TRY_OUT]
+    return subprocess.run(trial, capture_output=True).returncode == 0
+
+
 def cannot_confine(cause: object) -> UserError:
     return UserError(f"Student code cannot be confined on this machine: {cause}. {WAY_OUT}")
 
@@ -78,13 +88,19 @@ class Zygote:
     ) -> None:
         """`secrets` stay unreadable even inside the Python installation. `abi` asks for an older
         Landlock than the kernel has. `trusted` code runs even where it cannot be confined."""
-        self.is_confined = True
-        self.abi = min(abi or sys.maxsize, landlock_abi())
+        self.is_confined = not (trusted and hasattr(os, "fork")) or can_confine()
+        self.abi = min(abi or sys.maxsize, landlock_abi()) if self.is_confined else 0
         self.limits = limits
         self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
         self.secrets = [*secrets, self.home]
-        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        settings = {"socket": theirs.fileno(), "limits": asdict(limits), "preload": list(preload)}
+        kind = socket.SOCK_SEQPACKET if ON_LINUX else socket.SOCK_STREAM
+        self.control, theirs = socket.socketpair(type=kind)
+        settings = {
+            "socket": theirs.fileno(),
+            "limits": asdict(limits),
+            "preload": list(preload),
+            "is_confined": self.is_confined,
+        }
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", START, json.dumps(settings)],
@@ -100,7 +116,8 @@ class Zygote:
     @cached_property
     def import_path(self) -> list[str]:
         """Waits until the zygote is warm."""
-        reply = self.control.recv(2**20)
+        with self.control.makefile("rb", 2**20) as replies:
+            reply = replies.readline()
         if not reply:
             raise cannot_confine(self.complaint())
         if "error" in (state := json.loads(reply)):
@@ -119,7 +136,8 @@ class Zygote:
 
     def close(self) -> None:
         """Returns when every run is dead and its folder is gone. Close each lane first."""
-        self.control.shutdown(socket.SHUT_RDWR)
+        with contextlib.suppress(OSError):  # macOS objects if the zygote has gone
+            self.control.shutdown(socket.SHUT_RDWR)
         self.control.close()
         self._process.communicate()
         shutil.rmtree(self.home, ignore_errors=True)  # if it died before it could

@@ -1,6 +1,10 @@
 """What one submission may use."""
 
+import sys
 from dataclasses import dataclass
+
+#: Elsewhere nothing can be confined, and only an instructor's own code is run.
+ON_LINUX = sys.platform == "linux"
 
 MAX_PROCESSES = 64
 MAX_THREADS = 256

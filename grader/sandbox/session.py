@@ -3,14 +3,13 @@
 import contextlib
 import itertools
 import signal
-import socket
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from grader.sandbox import codec
-from grader.sandbox.channel import Channel
+from grader.sandbox.channel import Channel, connect
 from grader.sandbox.lane import Lane
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, describe, too_slow
@@ -127,7 +126,7 @@ class Session:
         if not self._server:
             warden.tree.refresh()
             # A fork has only one thread, so a pool that a cell left running would hang in it.
-            if self._holds or (self._wants_fork and len(warden.tree.threads()) == 1):
+            if self._holds or (self._wants_fork and warden.tree.count_threads() == 1):
                 self._server = self._fork(warden)
             else:
                 self._server = warden.channel, warden.tree.leader
@@ -139,16 +138,17 @@ class Session:
             warden.send(warden.channel, codec.encode(("hold",)), deadline)
             warden.receive(warden.channel, deadline)
             self._holds = True
-        ours, theirs = socket.socketpair()
         try:
-            with theirs:
-                socket.send_fds(warden.channel.socket, [b"F"], [theirs.fileno()])
-            _, pid = codec.decode(warden.receive(channel := Channel(ours), deadline))
+            channel = Channel(connect(warden.channel.socket, b"F"))
+        except OSError as error:
+            raise Ended from error
+        try:
+            _, pid = codec.decode(warden.receive(channel, deadline))
             warden.tree.refresh()
             if type(pid) is not int or pid not in warden.tree.members:
                 raise Ended
         except (OSError, ValueError, TypeError) as error:
-            ours.close()
+            channel.socket.close()
             raise Ended from error
         return channel, pid
 

@@ -25,8 +25,7 @@ class Tree:
 
     def refresh(self) -> None:
         if self.has_forked:
-            pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
-            self.members = set(filter(self.holds, pids))
+            self.members = set(filter(self.holds, self._all_pids()))
             for pid in self._cpu.keys() - self.members:
                 self._cpu_of_the_dead += self._cpu.pop(pid)
 
@@ -38,14 +37,12 @@ class Tree:
                 pass
         return self._cpu_of_the_dead + sum(self._cpu.values())
 
-    def threads(self) -> list[str]:
-        """The /proc folder of each thread."""
-        tasks = [f"/proc/{pid}/task" for pid in self.members]
-        return [f"{task}/{thread}" for task in tasks for thread in _list(task)]
+    def count_threads(self) -> int:
+        return len(self._threads())
 
     def is_asleep(self) -> bool:
         """Whether it is waiting for something other than a processor or the disk."""
-        return not any(_state(thread) in (b"R", b"D") for thread in self.threads())
+        return not any(_state(thread) in (b"R", b"D") for thread in self._threads())
 
     def is_alive(self, pid: int) -> bool:
         return _state(f"/proc/{pid}") not in (b"", b"Z", b"X")
@@ -86,6 +83,14 @@ class Tree:
         if self.holds(pid):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
+
+    def _all_pids(self) -> list[int]:
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+    def _threads(self) -> list[str]:
+        """The /proc folder of each thread."""
+        tasks = [f"/proc/{pid}/task" for pid in self.members]
+        return [f"{task}/{thread}" for task in tasks for thread in _list(task)]
 
 
 def _list(folder: str) -> list[str]:

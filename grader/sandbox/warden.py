@@ -1,23 +1,19 @@
 """Watches one run from outside, where its code cannot reach: every limit is enforced here."""
 
 import contextlib
-import ctypes
-import errno
-import fcntl
 import os
 import select
 import signal
 import socket
-import struct
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.sandbox import scratch, syscalls
+from grader.sandbox import scratch
 from grader.sandbox.channel import Channel, frame
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError
-from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_PROCESSES, MAX_SCRATCH_FILES, MAX_THREADS
+from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_SCRATCH_FILES, ON_LINUX
 from grader.sandbox.tree import Tree
 
 TICK_SECONDS = 0.02
@@ -28,12 +24,6 @@ GRACE_SECONDS = 0.25
 #: A run that gets under this share of a processor for minutes is starved, which is our problem.
 LEAST_SHARE = 1 / 100
 INTERRUPT = signal.SIGXCPU
-
-# From linux/seccomp.h and linux/sched.h.
-NOTIFICATION, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
-NOTIF_RECV, NOTIF_SEND, CONTINUE = 0xC050_2100, 0xC018_2101, 1
-CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
-CALLS = {syscalls.number(name): name for name in (*syscalls.STARTS, *syscalls.SIGNALS, "mmap")}
 
 
 class Ended(Exception):
@@ -59,13 +49,19 @@ class Deadline:
 
 class Warden:
     def __init__(self, lane: Lane, files: Mapping[str, bytes]) -> None:
-        pid, connection, self._listener = lane.start(files)
+        pid, connection, descriptor = lane.start(files)
         self.channel = Channel(connection)
-        self.tree = Tree(pid)
+        self.tree = _tree(pid)
+        self._listener = None
+        if descriptor is None:
+            self.tree.has_forked = True  # an unconfined run does not ask first
+        else:
+            from grader.sandbox.listener import Listener
+
+            self._listener = Listener(descriptor, self.tree, lane.limits)
         self._lane = lane
         self._given_bytes = sum(len(content) + 4096 for content in files.values())
         self._most_entries = MAX_SCRATCH_FILES + sum(name.count("/") + 1 for name in files)
-        self._shared_bytes = 0
         self._ticks = 0
         self._asleep = 0.0
         self._next_tick = time.monotonic() + TICK_SECONDS
@@ -95,9 +91,10 @@ class Warden:
 
     def close(self) -> int:
         """End the run and give its exit status."""
-        with contextlib.suppress(ProcessLookupError):
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, for the dead
             os.killpg(self.tree.leader, signal.SIGKILL)
-        os.close(self._listener)
+        if self._listener:
+            os.close(self._listener.descriptor)
         self.channel.socket.close()
         return self._lane.end()
 
@@ -110,13 +107,15 @@ class Warden:
             self._next_tick = time.monotonic() + TICK_SECONDS + 4 * (time.thread_time() - started)
         poll = select.poll()
         poll.register(channel.socket, event)
-        poll.register(self._listener, select.POLLIN)
+        if self._listener:
+            poll.register(self._listener.descriptor, select.POLLIN)
         ready = dict(poll.poll(TICK_SECONDS * 1000))
-        if ready.get(self._listener, 0) & select.POLLIN:
-            self._answer_request()
+        if self._listener and ready.get(self._listener.descriptor, 0) & select.POLLIN:
+            self._listener.answer_request()
         if not ready and not self.tree.is_alive(deadline.pid):
             # Its children hold the channel open. This lets us read its last words, then the end.
-            channel.socket.shutdown(socket.SHUT_RDWR)
+            with contextlib.suppress(OSError):  # macOS objects if it has closed meanwhile
+                channel.socket.shutdown(socket.SHUT_RDWR)
         return channel.socket.fileno() in ready
 
     def _inspect(self, deadline: Deadline) -> None:
@@ -146,35 +145,13 @@ class Warden:
         used = scratch.size(folder, self._most_entries) + self.tree.deleted_bytes()
         return used - self._given_bytes > self._lane.limits.disk_mb << 20
 
-    def _answer_request(self) -> None:
-        # Only arguments held in registers are judged: the caller cannot change those meanwhile.
-        with contextlib.suppress(FileNotFoundError, InterruptedError):  # the caller was killed
-            request = fcntl.ioctl(self._listener, NOTIF_RECV, bytes(NOTIFICATION.size))
-            ticket, _, _, call, _, _, argument, length, *_ = NOTIFICATION.unpack(request)
-            refusal = self._refusal(CALLS[call], argument, length)
-            response = RESPONSE.pack(ticket, 0, -refusal, 0 if refusal else CONTINUE)
-            fcntl.ioctl(self._listener, NOTIF_SEND, response)
 
-    def _refusal(self, call: str, argument: int, length: int) -> int:
-        """An errno, or 0 to let the call go ahead."""
-        if call == "mmap":
-            if self._shared_bytes + length > self._lane.limits.memory_mb << 20:
-                return errno.ENOMEM
-            self._shared_bytes += length
-            return 0
-        self.tree.refresh()
-        self.tree.cpu_seconds()  # before a short-lived process takes its time with it
-        if call in syscalls.SIGNALS:
-            target = ctypes.c_int(argument).value
-            own = target in (0, -self.tree.leader) or self.tree.holds(target)
-            return 0 if own else errno.ESRCH
-        flags = argument if call == "clone" else 0
-        if flags & (CLONE_PARENT | CLONE_NAMESPACES):
-            return errno.EPERM
-        if flags & CLONE_THREAD:
-            return errno.EAGAIN if len(self.tree.threads()) >= MAX_THREADS else 0
-        self.tree.has_forked = True
-        return errno.EAGAIN if len(self.tree.members) >= MAX_PROCESSES else 0
+def _tree(leader: int) -> Tree:
+    if ON_LINUX:
+        return Tree(leader)
+    from grader.sandbox.portable_tree import PortableTree
+
+    return PortableTree(leader)
 
 
 def out_of_memory(memory_mb: int) -> str:

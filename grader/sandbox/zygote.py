@@ -15,24 +15,26 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
-from grader.sandbox import confine, scratch
+from grader.sandbox import scratch
 from grader.sandbox.guest.preparation import prepare
 from grader.sandbox.guest.server import Guest
 from grader.sandbox.limits import Limits
 
 
-def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
+def main(control: socket.socket, limits: Limits, preload: list[str], confine: ModuleType) -> None:
     home = Path.cwd()
     try:
         try:
             guest = prepare(preload)
         except Exception as error:
-            control.send(json.dumps({"error": f"{type(error).__name__}: {error}"}).encode())
+            _reply(control, error=f"{type(error).__name__}: {error}")
             return
-        control.send(json.dumps({"path": sys.path}).encode())
+        _reply(control, path=sys.path)
         gc.freeze()  # a collection in a fork would otherwise copy every page that it visits
         gc.set_threshold(20_000)
         gc.enable()
@@ -42,8 +44,8 @@ def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
                 return
             if os.fork() == 0:
                 control.close()
-                worker, ruleset = socket.socket(fileno=descriptors[0]), descriptors[1]
-                _exit_after(serve, worker, ruleset, *json.loads(request), limits, guest)
+                worker, ruleset = socket.socket(fileno=descriptors[0]), descriptors[1:]
+                _exit_after(serve, worker, *json.loads(request), limits, guest, confine, ruleset)
             for descriptor in descriptors:
                 os.close(descriptor)
     except ConnectionError:
@@ -54,10 +56,23 @@ def main(control: socket.socket, limits: Limits, preload: list[str]) -> None:
 
 
 def serve(
-    worker: socket.socket, ruleset: int, folder: str, cores: list[int], limits: Limits, guest: Guest
+    worker: socket.socket,
+    folder: str,
+    cores: list[int],
+    limits: Limits,
+    guest: Guest,
+    confine: ModuleType,
+    ruleset: list[int],
 ) -> None:
     """Start one worker's runs, one at a time."""
-    os.sched_setaffinity(0, cores)
+
+    def run(channel: socket.socket) -> None:
+        confine.confine_run(limits, channel, *ruleset)
+        guest.serve(channel)
+
+    worker.send(b"R")
+    if cores:
+        os.sched_setaffinity(0, cores)
     guest.move_into(folder)
     confine.confine_zygote()
     try:
@@ -65,7 +80,7 @@ def serve(
             channel = socket.socket(fileno=descriptors[0])
             if (pid := os.fork()) == 0:
                 worker.close()
-                _exit_after(run, channel, ruleset, limits, guest)
+                _exit_after(run, channel)
             channel.close()
             try:
                 worker.recv(1)
@@ -78,15 +93,14 @@ def serve(
         scratch.empty(Path(folder))
 
 
-def run(channel: socket.socket, ruleset: int, limits: Limits, guest: Guest) -> None:
-    confine.confine_run(ruleset, limits, channel)
-    guest.serve(channel)
+def _reply(control: socket.socket, **state: object) -> None:
+    control.sendall(json.dumps(state).encode() + b"\n")
 
 
 def _end(pid: int) -> int:
     # By pid too, in case it has not yet made its group.
     for kill in os.kill, os.killpg:
-        with contextlib.suppress(ProcessLookupError):
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, for the dead
             kill(pid, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     _wait_for_all()
@@ -113,4 +127,5 @@ def _exit_after(job: Callable[..., None], *arguments: object) -> NoReturn:
 def start() -> NoReturn:
     settings = json.loads(sys.argv.pop())
     control = socket.socket(fileno=settings["socket"])
-    _exit_after(main, control, Limits(**settings["limits"]), settings["preload"])
+    confine = import_module(".confine" if settings["is_confined"] else ".unconfined", __package__)
+    _exit_after(main, control, Limits(**settings["limits"]), settings["preload"], confine)

@@ -11,6 +11,8 @@ import os
 import types
 from typing import Any
 
+from grader.sandbox.limits import ON_LINUX
+
 #: What code sees on every machine, so that `Pool()` fits the limits and results repeat.
 CORES = 2
 
@@ -35,7 +37,8 @@ def _no_manager(*_: Any) -> Any:
 
 def install() -> None:
     private: Any = multiprocessing
-    private.synchronize._multiprocessing = types.SimpleNamespace(SemLock=SharedSemaphore)
+    if ON_LINUX:  # macOS has only named semaphores
+        private.synchronize._multiprocessing = types.SimpleNamespace(SemLock=SharedSemaphore)
     private.heap.Arena._dir_candidates = []
     # Only a fork can run a function that a notebook defines.
     contexts = private.context._concrete_contexts

@@ -50,7 +50,10 @@ def _rehearse(guest: Guest) -> None:
         ("do", 0, 0, "", "explain", (["summary"],)),
     ]
     ours, theirs = socket.socketpair()
-    with ours, theirs:  # the replies are few and small enough to wait in the socket
+    with ours, theirs:
+        for end in ours, theirs:  # the replies wait in the socket, and macOS gives it only 8 kB
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**18)
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**18)
         for request in requests:
             Channel(ours).send(encode(request, lend=lambda reference: reference))
         ours.shutdown(socket.SHUT_WR)

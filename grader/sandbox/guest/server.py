@@ -10,7 +10,6 @@ Requests, each followed by its replies:
 import builtins
 import contextlib
 import io
-import operator
 import os
 import signal
 import socket
@@ -22,19 +21,14 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-import numpy as np
-
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, decode, encode
 from grader.sandbox.guest import paths, plots, seeds
 from grader.sandbox.guest.history import History, TimeLimit, lack_behind
+from grader.sandbox.guest.operations import OPERATIONS
 from grader.sandbox.guest.outputs import headline, own_lines
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.limits import Step
-
-
-class NotAFunction(Exception):
-    """Unlike a TypeError, no test can be expecting this."""
 
 
 class Guest:
@@ -43,19 +37,8 @@ class Guest:
         self._lent: dict[int, Any] = {}
         self._talking = threading.RLock()
         self._operations: dict[str, Callable[..., Any]] = {
+            **OPERATIONS,
             "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
-            "call": _call,
-            "getattr": getattr,
-            "setattr": setattr,
-            "getitem": operator.getitem,
-            "setitem": operator.setitem,
-            "isinstance": isinstance,
-            "len": len,
-            "iter": iter,
-            "next": next,
-            "str": str,
-            "float": float,
-            "array": np.asarray,
             "explain": lambda names: (shell.history.rebindings(names), shell.history.lacks(names)),
         }
 
@@ -185,12 +168,6 @@ class Guest:
 
     def _receive(self) -> tuple[Any, ...]:
         return tuple(decode(self._channel.receive(), self._borrow))
-
-
-def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if not callable(function):
-        raise NotAFunction
-    return function(*args, **kwargs)
 
 
 def _library_being_imported(frame: FrameType | None, folder: str) -> str | None:

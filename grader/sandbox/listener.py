@@ -1,0 +1,53 @@
+"""The warden's answers when a confined run asks to fork, to signal or to share memory."""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import struct
+
+from grader.sandbox import syscalls
+from grader.sandbox.limits import MAX_PROCESSES, MAX_THREADS, Limits
+from grader.sandbox.tree import Tree
+
+# From linux/seccomp.h and linux/sched.h.
+NOTIFICATION, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
+NOTIF_RECV, NOTIF_SEND, CONTINUE = 0xC050_2100, 0xC018_2101, 1
+CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
+CALLS = {syscalls.number(name): name for name in (*syscalls.STARTS, *syscalls.SIGNALS, "mmap")}
+
+
+class Listener:
+    def __init__(self, descriptor: int, tree: Tree, limits: Limits) -> None:
+        self.descriptor, self._tree, self._limits = descriptor, tree, limits
+        self._shared_bytes = 0
+
+    def answer_request(self) -> None:
+        # Only arguments held in registers are judged: the caller cannot change those meanwhile.
+        with contextlib.suppress(FileNotFoundError, InterruptedError):  # the caller was killed
+            request = fcntl.ioctl(self.descriptor, NOTIF_RECV, bytes(NOTIFICATION.size))
+            ticket, _, _, call, _, _, argument, length, *_ = NOTIFICATION.unpack(request)
+            refusal = self._refusal(CALLS[call], argument, length)
+            response = RESPONSE.pack(ticket, 0, -refusal, 0 if refusal else CONTINUE)
+            fcntl.ioctl(self.descriptor, NOTIF_SEND, response)
+
+    def _refusal(self, call: str, argument: int, length: int) -> int:
+        """An errno, or 0 to let the call go ahead."""
+        if call == "mmap":
+            if self._shared_bytes + length > self._limits.memory_mb << 20:
+                return errno.ENOMEM
+            self._shared_bytes += length
+            return 0
+        self._tree.refresh()
+        self._tree.cpu_seconds()  # before a short-lived process takes its time with it
+        if call in syscalls.SIGNALS:
+            target = ctypes.c_int(argument).value
+            own = target in (0, -self._tree.leader) or self._tree.holds(target)
+            return 0 if own else errno.ESRCH
+        flags = argument if call == "clone" else 0
+        if flags & (CLONE_PARENT | CLONE_NAMESPACES):
+            return errno.EPERM
+        if flags & CLONE_THREAD:
+            return errno.EAGAIN if self._tree.count_threads() >= MAX_THREADS else 0
+        self._tree.has_forked = True
+        return errno.EAGAIN if len(self._tree.members) >= MAX_PROCESSES else 0
