@@ -12,6 +12,7 @@ def perceptron(
     """(w, b, updates) with y(w·x + b) > 0 at every point of a linearly separable sample.
 
     `updates` is the number of perceptron updates that led from w = 0, b = 0 to this w and b.
+    It may give up after `max_updates`, since without a separator it would never stop.
 
     >>> perceptron([[-0.5], [0.5]], [-1, 1])
     (array([1.]), 0.0, 2)
@@ -20,7 +21,6 @@ def perceptron(
     w, b = np.zeros(X.shape[1]), 0.0
     # If every ‖x‖ ≤ R, and some (w, b) of norm B has y(w·x + b) ≥ 1 throughout, this takes at most
     # (R² + 1)B² updates, each costing O(mp). The 1 is the constant feature that carries the bias.
-    # Without a separator it would never stop, so it gives up after `max_updates`.
     for updates in range(max_updates + 1):
         margins = y * (X @ w + b)
         worst = margins.argmin()

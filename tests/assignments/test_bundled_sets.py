@@ -1,5 +1,6 @@
 """The bundled sets pass `verify`, and also treat fairly the answers that they do not declare."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -54,6 +55,17 @@ def test_declared_answers_fare_the_same_with_another_seed(grade, name):
     for answer in assignment.mistakes:
         if not any(words in answer.text for words in COSTLY):
             assert set(told(grade(name, answer.source, ANOTHER_SEED))) == {answer.text}
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_the_visible_checks_accept_every_alternative(name):
+    assignment = load(name)
+    problem = (assignment.folder / "problem.md").read_text(encoding="utf-8")
+    checks = re.findall(r"^```python\n(.*?)^```", problem, re.M | re.S)
+    assert checks
+    for answer in assignment.alternatives:
+        cells = [cell.source for cell in assignment.answered_with(answer).cells]
+        exec("\n".join([*cells, *checks]), {})
 
 
 def constants():
