@@ -10,7 +10,6 @@ import contextlib
 import io
 import os
 import random
-import re
 import sys
 import time
 import warnings
@@ -109,7 +108,6 @@ class ProblemSet:
         from grader.judge.seeding import case_seed
 
         self.folder, self._assignment = folder, load_assignment(folder)
-        self._solutions = folder / SOLUTIONS
         if not self._assignment.solutions:
             raise UserError(
                 f"{folder} has no {SOLUTIONS}, which is what pytest runs a set's tests against. "
@@ -127,11 +125,11 @@ class ProblemSet:
         from grader.judge.student import Student
 
         def student() -> Student:
-            self._sandbox.names = self._run_solutions("__main__")  # as in a notebook
+            self._sandbox.names = self._assignment.run_solutions()
             return Student(self._sandbox)  # type: ignore[arg-type]
 
         def solution() -> SimpleNamespace:
-            return SimpleNamespace(**self._run_solutions("builtins"))
+            return SimpleNamespace(**self._assignment.run_solutions())
 
         def sandbox() -> Sandbox:
             return self._sandbox
@@ -200,13 +198,6 @@ class ProblemSet:
     def _takes(self, module: str) -> bool:
         return module.partition(".")[0] in self._names
 
-    def _run_solutions(self, module: str) -> dict[str, Any]:
-        names: dict[str, Any] = {"__name__": module}
-        setup = re.sub(r"(?m)^[%!].*", "", self._assignment.setup)  # such as %matplotlib inline
-        exec(compile(setup, "<setup in assignment.toml>", "exec"), names)
-        exec(compile(self._solutions.read_bytes(), self._solutions, "exec"), names)
-        return names
-
 
 def _is_importable(path: Path) -> bool:
     return path.suffix == ".py" or (not path.name.startswith(".") and any(path.glob("*.py")))
@@ -250,7 +241,9 @@ class Sandbox:
         return self.request("call", function, args, kwargs)
 
     def iterate(self, iterator: Any) -> Iterator[Any]:
-        return iter(lambda: self.request("next", iterator), object())
+        with contextlib.suppress(StopIteration):
+            while True:
+                yield self.request("next", iterator)
 
     def request(self, operation: str, *args: Any) -> Any:
         from grader.sandbox.guest.operations import OPERATIONS

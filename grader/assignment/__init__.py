@@ -1,6 +1,7 @@
 """A problem set as it lies in its folder."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,6 +77,14 @@ class Assignment:
             return None
         code = _contents(self.folder, "*.py") | self._reference_code
         return Submission("solutions", [Cell("code", read_text(path))], code)
+
+    def run_solutions(self) -> dict[str, Any]:
+        """Their names, defined in this process: they are the author's code, as the tests are."""
+        names: dict[str, Any] = {"__name__": "__main__"}  # as in a notebook
+        setup = re.sub(r"(?m)^[%!].*", "", self.setup)  # such as %matplotlib inline
+        exec(compile(setup, f"<setup in {SETTINGS}>", "exec"), names)
+        exec(compile(read_text(self.folder / SOLUTIONS), self.folder / SOLUTIONS, "exec"), names)
+        return names
 
     @cached_property
     def fingerprint(self) -> str:

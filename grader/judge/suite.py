@@ -5,7 +5,6 @@ import inspect
 import io
 import os
 import re
-import runpy
 import sys
 import warnings
 from collections import Counter
@@ -52,7 +51,7 @@ class Case:
 class Suite:
     def __init__(self, assignment: Assignment, plugin: object) -> None:
         self._assignment = assignment
-        self._solution: SimpleNamespace | None = None
+        self._solution: dict[str, Any] | None = None
         self._problems: list[str] = []
         self._cleanup = contextlib.ExitStack()
         try:
@@ -78,17 +77,14 @@ class Suite:
 
     @pytest.fixture(scope="session")
     def solution(self) -> SimpleNamespace:
-        self._solution = self._solution or self._run_solutions()
-        return self._solution
-
-    def _run_solutions(self) -> SimpleNamespace:
-        """What solutions.py defines, run here: it is the author's code, as the tests are."""
-        assignment, names = self._assignment, dict[str, Any]()
-        if not assignment.solutions:
+        if not self._assignment.solutions:
             raise ImportError(f"the `solution` fixture needs a {SOLUTIONS}")
-        with _own_modules(assignment):
-            exec(assignment.setup, names)
-            return SimpleNamespace(**runpy.run_path(str(assignment.folder / SOLUTIONS), names))
+        if self._solution is None:
+            with _own_modules(self._assignment):
+                self._solution = self._assignment.run_solutions()
+            self._fresh_solution = Snapshot([self._solution])
+        self._fresh_solution.restore()
+        return SimpleNamespace(**self._solution)
 
     def close(self) -> None:
         self._cleanup.close()
