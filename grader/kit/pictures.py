@@ -102,7 +102,7 @@ def _draw(
     if corners := _corners(chart, region):
         chart.shapes.append(f'<path d="{chart.path(corners)}z" {REGION}/>')
     if not _corners(chart, region, room=0):
-        meaning += " (none of it is in view)"
+        meaning += " (nowhere in view)"
 
     drawn = [*_spread(np.flatnonzero(is_wrong)), *_spread(np.flatnonzero(~is_wrong))]
     places = {i: chart.at(*X[i]) for i in drawn}

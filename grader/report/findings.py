@@ -28,14 +28,19 @@ class Finding(Exercise):
 
 def findings(exercise: Exercise) -> list[Finding]:
     by_title: dict[str, Finding] = {}
-    explained = set()
+    explained, taught = set(), set()
     for check in exercise.checks:
         finding = by_title.setdefault(check.title, Finding(check.title, []))
         finding.checks.append(check)
         if check.failure is None:
             continue
         mistake = _mistake(check.title, check.failure)
-        if mistake in explained or len(finding.examples) == EXAMPLES:
+        is_repeat = mistake in explained or len(finding.examples) >= EXAMPLES
+        # The judge shrinks or draws only a few failures, and those teach best.
+        is_taught = (check.failure.snippet or check.failure.picture) and mistake not in taught
+        if is_taught:
+            taught.add(mistake)
+        if is_repeat and not is_taught:
             finding.repeats.append(check)
         else:
             finding.examples.append(check)

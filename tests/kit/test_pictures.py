@@ -72,7 +72,7 @@ def test_any_values_give_a_picture_with_every_point_in_it(points, a, b, w):
 
 def test_what_cannot_be_seen_is_said():
     assert "×2" in words(stump_picture([1, 1, 1], [1, 1, -1], 1, 1)())
-    assert "x ≤ -inf (none of it is in view)" in words(stump_picture([1], [1], -inf, 1)())
+    assert "x ≤ -inf (nowhere in view)" in words(stump_picture([1], [1], -inf, 1)())
     assert "which is empty" in words(box_picture([[0, 0]], [1], [1, 0], [0, 0])())
     assert "x[2]" in words(stump_picture(np.eye(3), [1, 1, -1], 0, 1, axis=2)())
     many = stump_picture(np.arange(50_000), np.resize([1, -1], 50_000), 7, 1)()

@@ -250,3 +250,12 @@ def test_a_picture_or_snippet_is_shown_whole_or_not_at_all(page):
     assert "Try it yourself" in showing("<svg/>")
     for text in ("", "x" * 500_001):
         assert "<figure>" not in showing(text) and "Try it yourself" not in showing(text)
+
+
+def test_a_shrunk_failure_is_not_folded_into_an_earlier_one(page):
+    crashes = [
+        Failure("Crash.", "f()", traceback="line 1\nError", snippet=s)
+        for s in ("", "one()", "two()")
+    ]
+    text = words(page(exercises=failing(*zip("ABC", crashes, strict=True))))
+    assert "one()" in text and "two()" not in text

@@ -1,0 +1,52 @@
+"""The manual's examples, and the bundled sets' use of the kit, under the real judge."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from grader.assignment import load_assignment
+from grader.judge import Judge
+from tests.sets import failures, grade, judge_for, scores
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "kit.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"```python\n(@pytest.*?)```", MANUAL, re.S)
+RIGHT = """
+threshold = realise = lambda x, y: x[y == 1].max(initial=-np.inf)
+points = lambda: [7]
+refute = lambda x: [-1, 1] if x[0] < x[1] else [1, -1]
+"""
+
+
+@pytest.fixture
+def judge(tmp_path):
+    imports = "import numpy as np, pytest\nfrom grader.kit import *"
+    with judge_for(tmp_path, "\n".join([imports, *EXAMPLES])) as judge:
+        yield judge
+
+
+def test_right_answers_pass_and_are_told_once_that_this_is_evidence(judge):
+    result = grade(judge, RIGHT)
+    assert scores(result) == {"threshold": 1, "threshold_vc": 1}
+    assert ["evidence" in note for note in result.exercises[1].notes] == [True]
+
+
+def test_a_failure_comes_with_a_small_input_a_snippet_and_a_picture(judge):
+    [failure] = failures(grade(judge, RIGHT, "threshold = lambda x, y: 0"))
+    assert failure.call == "threshold(np.array([1.0]), np.array([1]))"
+    assert failure.call in failure.snippet and "wrong: 1 of 1" in failure.picture
+
+
+def test_ps3_shatters_a_students_own_points_without_making_marks_depend_on_them():
+    assignment = load_assignment("ps3")
+    cells, files = assignment.solutions.cells, assignment.solutions.files
+    too_close = """
+    stump_points = lambda: [0, 1e-12]
+    def stump_realise(x, y):
+        return np.inf if y[0] == y[1] else x.min() + 1e-9, y[x.argmin()]
+    """
+    with Judge(assignment) as judge:
+        result = grade(judge, *cells, too_close, files=files)
+    assert result.score == result.max_score
+    [failure] = failures(result)
+    assert "1e-12" in failure.call
