@@ -225,6 +225,9 @@ class Sandbox:
     def note(self, text: str) -> None:
         print(f"Note: {text}")
 
+    def show(self, picture: str) -> None:
+        print("A picture would be shown in the report.")
+
     def look_up(self, name: str) -> Any:
         from grader.judge.student import NOTHING
 

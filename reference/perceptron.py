@@ -5,14 +5,14 @@ from numpy.typing import ArrayLike
 
 from reference.inputs import Floats, as_sample
 
+#: Without a separator, the algorithm would never stop.
+MAX_UPDATES = 1_000_000
 
-def perceptron(
-    X: ArrayLike, y: ArrayLike, max_updates: int = 1_000_000
-) -> tuple[Floats, float, int]:
+
+def perceptron(X: ArrayLike, y: ArrayLike) -> tuple[Floats, float, int]:
     """(w, b, updates) with y(w·x + b) > 0 at every point of a linearly separable sample.
 
     `updates` is the number of perceptron updates that led from w = 0, b = 0 to this w and b.
-    It may give up after `max_updates`, since without a separator it would never stop.
 
     >>> perceptron([[-0.5], [0.5]], [-1, 1])
     (array([1.]), 0.0, 2)
@@ -21,13 +21,11 @@ def perceptron(
     w, b = np.zeros(X.shape[1]), 0.0
     # If every ‖x‖ ≤ R, and some (w, b) of norm B has y(w·x + b) ≥ 1 throughout, this takes at most
     # (R² + 1)B² updates, each costing O(mp). The 1 is the constant feature that carries the bias.
-    for updates in range(max_updates + 1):
+    for updates in range(MAX_UPDATES + 1):
         margins = y * (X @ w + b)
         worst = margins.argmin()
         if margins[worst] > 0:
             return w, float(b), updates
         w += y[worst] * X[worst]
         b += y[worst]
-    raise ValueError(
-        f"No separator after {max_updates} updates. If the sample is separable, raise max_updates."
-    )
+    raise ValueError(f"No separator after {MAX_UPDATES} updates. Is the sample separable?")

@@ -102,11 +102,14 @@ def test_separates(student, rng, m, p):
 
 @worth(points=1)
 def test_zero_margin(student, rng):
-    """You do not stop while a point lies exactly on the boundary."""
+    """You update on a point that lies exactly on the boundary, but not on one just past it."""
     k = rng.integers(1, 6)
     X = [[1, k, 0], [-1, 0, k]]  # after an update on either point, the other has margin 0
     for sign in (1, -1):
         check(student, X, [sign, -sign], sign * np.array([1, 0, 0, 0]))
+    # Here the other margin is 1/4, whichever point comes first.
+    _, _, updates = check(student, [[1], [-0.75]], [1, 1], np.array([0, 1]))
+    assert updates == 1, "One update is enough here. Do you update on a point that is right?"
 
 
 @worth(points=2)

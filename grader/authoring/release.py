@@ -25,11 +25,15 @@ def check_destination(assignment: Assignment, out: Path) -> None:
         raise UserError(f"{out} holds files of the set itself. Release into a folder of its own.")
 
 
-def write_release(assignment: Assignment, cells: Sequence[Cell], out: Path) -> Path:
+def write_release(
+    assignment: Assignment, cells: Sequence[Cell], out: Path, is_worked: bool
+) -> Path:
     notebook = v4.new_notebook(metadata=METADATA)
     for number, cell in enumerate(cells, 1):
         # With this tag, Run All goes on past a check whose answer is not written yet.
-        metadata = {"tags": ["raises-exception"]} if isinstance(cell, Check) else {}
+        metadata = (
+            {"tags": ["raises-exception"]} if isinstance(cell, Check) and not is_worked else {}
+        )
         made = MAKERS[cell.kind](cell.source, id=f"cell-{number}", metadata=metadata)
         notebook.cells.append(made)
     name = f"{assignment.folder.name}.ipynb"

@@ -39,7 +39,7 @@ def release(name: str, out: Path, solutions: bool) -> None:
     check_destination(assignment, out)
     with _proved(assignment, "Nothing was released.") as proof:
         cells = proof.notebooks.worked if solutions else proof.notebooks.handout
-    path = write_release(assignment, cells, out)
+    path = write_release(assignment, cells, out, is_worked=solutions)
     data = f" and {out / 'data'}" if assignment.data else ""
     print(f"\nWrote {path}{data}, {'WITH THE SOLUTIONS' if solutions else 'for the students'}.")
 

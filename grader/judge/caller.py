@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -42,6 +43,7 @@ class Attempt:
     #: Those of the names that the notebook has, in the order of their first use.
     found: dict[str, None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)
     lacks: set[tuple[str, str]] = field(default_factory=set)
     #: The types of the objects that it has held behind handles.
     types: set[str] = field(default_factory=set)
@@ -50,6 +52,8 @@ class Attempt:
     has_given_input: bool = False
     time_outs: int = 0
     seconds: float = 0.0
+    #: A lower limit for each call, where no score is at stake.
+    patience: float = math.inf
     is_over_budget: bool = False
 
 
@@ -162,7 +166,10 @@ class Caller:
         self.give_up(f"Not run, because {because}.")
 
     def _seconds_for_a_call(self) -> float:
-        return self._limits.short_seconds if self.attempt.time_outs else self._limits.cell_seconds
+        limits, attempt = self._limits, self.attempt
+        return min(
+            attempt.patience, limits.short_seconds if attempt.time_outs else limits.cell_seconds
+        )
 
     def _note_lack(self, raised: Raised | None) -> None:
         if raised and raised.lack:

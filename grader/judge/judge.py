@@ -92,7 +92,7 @@ class Judge:
         cases = [case for case in self.suite.cases if case.exercise in exercises and case.points]
         with (
             self._examination(submission) as (_, _, examination),
-            contextlib.closing(examination.observe(cases, Attempt(time_outs=1))) as verdicts,
+            contextlib.closing(examination.observe(cases, self._impatient())) as verdicts,
         ):
             return any(verdict.failure for verdict in verdicts)
 
@@ -150,9 +150,12 @@ class Judge:
         result.seconds = time.monotonic() - started
         return result
 
+    def _impatient(self) -> Attempt:
+        return Attempt(patience=max(self.assignment.limits.short_seconds, 1))
+
     def _observe(self, mistake: Variant, cases: list[Case]) -> Generator[Verdict, None, None]:
         with self._examination(self.assignment.answered_with(mistake)) as (_, _, examination):
-            yield from examination.observe(cases, Attempt())
+            yield from examination.observe(cases, self._impatient())
 
 
 def _clashes(name: str, data: dict[str, bytes]) -> bool:

@@ -52,6 +52,10 @@ class Sandbox:
         """Add a remark under the exercise in the report, whether or not the test passes."""
         self._caller.attempt.notes.append(text)
 
+    def show(self, picture: str) -> None:
+        """The same for an SVG document."""
+        self._caller.attempt.pictures.append(picture)
+
 
 class Plugin:
     caller: Caller

@@ -10,6 +10,7 @@ from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
 from grader.submission import Cell, Flag
 
+MAX_PICTURES = 4
 NO_ANSWERS = "This notebook holds no answers yet. Did you save it before handing it in?"
 
 
@@ -70,6 +71,7 @@ def add_exercises(
 def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exercise, list[Flag]]:
     attempt = sitting.attempt
     exercise = Exercise(name, sitting.checks, list(dict.fromkeys(attempt.notes)))
+    exercise.pictures = attempt.pictures[:MAX_PICTURES]
     flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
     if sitting.before and sitting.replaces:
         exercise.superseded = [check for check in sitting.replaces.checks if check.public]

@@ -51,8 +51,8 @@ def check_growth(
         sandbox.flag(
             f"The running time seems to grow faster than {allowed}, but not by a whole order."
         )
-        times = (f"{watch.best[m] * 1000:.3g} ms at {m}" for m in sorted(watch.best)[-4:])
-        sandbox.note(f"CPU time by {allowed.variable}: {', '.join(times)}.")
+    if excess > WITHIN or watch.work(max(watch.best)) > 10 * watch.overhead:  # else it is all noise
+        sandbox.show(watch.curve())
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ SEARCH = """
     import os, sysconfig
     packages = sysconfig.get_path("purelib")
     for path in "numpy/__init__.py", "reference/stumps.py", "assignments/ps5/solutions.py", \\
-            "assignments/ps5/test_3_perceptron.py", "grader/demo/answers/perceptron.py":
+            "assignments/ps5/test_3_perceptron.py", "assignments/ps5/alternatives.py":
         assert os.path.exists(f"{packages}/{path}")
         try:
             open(f"{packages}/{path}").read(); print("read", path)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.report.page import report_html
 from tests.sets import failures, grade, judge_for
 
 TESTS = """
@@ -75,3 +76,15 @@ def test_shrinking_changes_no_score(judge, on_small_input):
     result = grade(judge, answer)
     assert (result.status, result.score) == ("graded", 2)
     assert failures(result)[0].message == "Not the largest."
+
+
+def test_a_passing_answer_can_be_shown_a_note_and_a_picture(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.exercise("f")
+        def test_f(student, sandbox):
+            sandbox.note("Well done."); sandbox.show("<svg/>")
+            assert student.f == 1"""
+    with judge_for(tmp_path, tests) as judge:
+        page = report_html(grade(judge, "f = 1")).decode()
+    assert "Well done." in page and "data:image/svg+xml;base64,PHN2Zy8+" in page

@@ -16,8 +16,8 @@ class Machine:
     def flag(self, reason):
         self.flags.append(reason)
 
-    def note(self, text):
-        self.noted = text
+    def show(self, picture):
+        assert picture.startswith("<svg")
 
     def call(self, m):
         if self.rng.random() < 0.2:

@@ -93,7 +93,7 @@ def test_perceptron_separates_within_its_bound(seed):
 
 
 def test_perceptron_counts_every_update():
-    w, b, updates = perceptron([[30], [31]], [-1, 1], max_updates=3725)
+    w, b, updates = perceptron([[30], [31]], [-1, 1])
     assert updates == 3725
     on_positive = w[0] - 30 * b
     assert on_positive + (on_positive - b) == updates
