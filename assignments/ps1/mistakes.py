@@ -1,6 +1,5 @@
 """Known wrong answers, each under the sentence that a student who gives it is told."""
 
-# ruff: noqa: F811
 import numpy as np
 
 

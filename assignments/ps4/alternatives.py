@@ -1,6 +1,5 @@
 """Right answers in other styles. Each must earn full marks."""
 
-# ruff: noqa: F811
 import numpy as np
 
 

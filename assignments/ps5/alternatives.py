@@ -3,7 +3,6 @@
 The demo's students hand in these functions one by one, so each `def` needs only numpy.
 """
 
-# ruff: noqa: F811
 import numpy as np
 
 
