@@ -8,7 +8,7 @@ class UserError(Exception):
     """A mistake or a lack on the user's side. The message names the cause and the next step."""
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to end a message with, or nothing if nothing is known."""
-    nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0)
+def did_you_mean(word: str, known: Iterable[str], likeness: float = 0) -> str:
+    """A sentence to end a message with, or nothing if no known word has that much likeness."""
+    nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=likeness)
     return f" The nearest valid spelling is `{nearest[0]}`." if nearest else ""

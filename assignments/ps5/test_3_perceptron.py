@@ -108,8 +108,8 @@ def test_zero_margin(student, rng):
     for sign in (1, -1):
         check(student, X, [sign, -sign], sign * np.array([1, 0, 0, 0]))
     # Here the other margin is 1/4, whichever point comes first.
-    _, _, updates = check(student, [[1], [-0.75]], [1, 1], np.array([0, 1]))
-    assert updates == 1, "One update is enough here. Do you update on a point that is right?"
+    _, b, _ = check(student, [[1, 0], [-0.75, 1]], [1, 1], np.array([0, 0, 1]))
+    assert b <= 1, "One update is enough here. Do you update on a point that is right?"
 
 
 @worth(points=2)

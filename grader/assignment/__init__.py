@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 from grader.assignment.settings import ExerciseSettings, SettingsFile, read_text
@@ -80,10 +81,17 @@ class Assignment:
 
     def run_solutions(self) -> dict[str, Any]:
         """Their names, defined in this process: they are the author's code, as the tests are."""
-        names: dict[str, Any] = {"__name__": "__main__"}  # as in a notebook
+        # Not "__main__", whose block is a script's. Dataclasses need a module that exists.
+        names: dict[str, Any] = {"__name__": "builtins"}
         setup = re.sub(r"(?m)^[%!].*", "", self.setup)  # such as %matplotlib inline
-        exec(compile(setup, f"<setup in {SETTINGS}>", "exec"), names)
-        exec(compile(read_text(self.folder / SOLUTIONS), self.folder / SOLUTIONS, "exec"), names)
+        path = self.folder / SOLUTIONS
+        for file, source in (f"`setup` in {SETTINGS}", setup), (str(path), read_text(path)):
+            try:
+                exec(compile(source, file, "exec"), names)
+            except Exception as error:
+                lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == file]
+                line = lines[-1] if lines else getattr(error, "lineno", 1)
+                raise UserError(f"{file}, line {line}: {type(error).__name__}: {error}") from error
         return names
 
     @cached_property
@@ -130,4 +138,5 @@ def _installed(package: str) -> Path:
 
 def _contents(root: Path, pattern: str) -> dict[str, bytes]:
     paths = sorted(path for path in root.glob(pattern) if path.is_file())
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    named = {path.relative_to(root).as_posix(): path for path in paths}
+    return {name: path.read_bytes() for name, path in named.items() if "/." not in f"/{name}"}

@@ -26,6 +26,9 @@ SCHEMA: dict[str, Any] = {
     },
 }
 EXAMPLES = {float: "a positive number", int: "a positive whole number", list: '["a", "list"]'}
+#: What TOML makes of \beta, \frac, \rho and \times between double quotes.
+ESCAPED_LATEX = re.compile(r"[\x08\x0c\x1b]|\r(?!\n)|(?<![\n\t])\t[a-z]")
+BACKSLASHES = "Put text with backslashes in single quotes: '...' or '''...'''."
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class ExerciseSettings:
     answer: str = ""
     rubric: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def is_written(self) -> bool:
+        return bool(self.rubric or (self.answer and self.use != "graded"))
+
 
 class SettingsFile:
     def __init__(self, path: Path) -> None:
@@ -47,7 +54,8 @@ class SettingsFile:
         try:
             settings = tomllib.loads(self._text)
         except tomllib.TOMLDecodeError as error:
-            raise UserError(f"{self._path}: {error}. Correct that line.") from error
+            advice = BACKSLASHES if "\\" in str(error) else "Correct that line."
+            raise UserError(f"{self._path}: {error}. {advice}") from error
         self._check(settings, SCHEMA, ())
         if not settings.get("title"):
             self.refuse(["title"], 'a line such as title = "Stumps" is missing.')
@@ -89,6 +97,8 @@ class SettingsFile:
         elif not _fits(value, kind) or (keys[0] == "limits" and not value):
             wanted = EXAMPLES.get(kind, '"text in quotes"')
             self.refuse(keys, f"{name} must be {wanted}, not {value!r}.")
+        elif keys[0] != "setup" and ESCAPED_LATEX.search(f"{keys[-1]} {value}"):
+            self.refuse(keys, f"a backslash in {name} was read as an escape. {BACKSLASHES}")
 
 
 def _fits(value: Any, kind: Any) -> bool:

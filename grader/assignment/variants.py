@@ -40,6 +40,12 @@ def read_variants(path: Path) -> list[Variant]:
         line = text.count("\n", 0, heading.start()) + 1
         if not (words := " ".join(heading[1].replace("\n#", " ").split())):
             raise UserError(f"{path}, line {line}: say after `# %%` what this answer is.")
+        functions = re.findall(r"^def (\w+)", body, re.M)
+        if twice := next((name for name in functions if functions.count(name) > 1), None):
+            raise UserError(
+                f"{path}, line {line}: this cell defines `{twice}` twice. "
+                "Start each answer with a line `# %% TEXT`."
+            )
         source = f"{text[: headings[0].start()].strip()}\n\n\n{body}".lstrip()
         variants.append(Variant(words, source, line, _defined(body)))
     return variants

@@ -10,6 +10,9 @@ from importlib.util import decode_source, resolve_name
 from grader.assignment import SOLUTIONS
 from grader.errors import UserError
 
+#: Bound by `from math import *` and `from __future__ import ...`, which any statement may need.
+ALWAYS = "*"
+
 
 @dataclass(frozen=True, eq=False)
 class Definition:
@@ -21,6 +24,12 @@ class Definition:
     binds: frozenset[str]
     #: For an import of one of the set's own modules: that file, and the name in it.
     origin: tuple[str, str] | None = None
+
+    @property
+    def is_constant(self) -> bool:
+        if not isinstance(self.node, ast.Assign | ast.AnnAssign) or not self.node.value:
+            return False
+        return not any(isinstance(one, ast.Name | ast.Lambda) for one in ast.walk(self.node.value))
 
     @property
     def is_import(self) -> bool:
@@ -35,7 +44,8 @@ class Library:
 
     def find(self, name: str, file: str = SOLUTIONS) -> Definition | None:
         """The last statement that binds the name, wherever it was imported from."""
-        found = next((one for one in self._definitions(file)[::-1] if name in one.binds), None)
+        binding = [one for one in self._definitions(file) if name in one.binds]
+        found = next((one for one in binding[::-1] if not isinstance(one.node, ast.Expr)), None)
         return self.find(found.origin[1], found.origin[0]) if found and found.origin else found
 
     def needed_for(self, names: Iterable[str]) -> list[Definition]:
@@ -51,7 +61,7 @@ class Library:
                 if one.origin:
                     visit(*one.origin)
                 else:
-                    for used in _globals_used(one.source):
+                    for used in [ALWAYS, *globals_used(one.source)]:
                         visit(file, used)
                 if one.source:
                     needed[one] = None
@@ -99,6 +109,7 @@ class Library:
                 yield Definition(file, node, renaming, frozenset({name}), (home, alias.name))
             else:
                 source = f"from {module} " * is_from + f"import {ast.unparse(alias)}"
+                name = ALWAYS if module == "__future__" else name
                 yield Definition(file, node, source, frozenset({name}))
 
     def _file_of(self, module: str) -> str | None:
@@ -116,11 +127,14 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
         case ast.Name(name, ast.Store()):
             yield name
         case (
-            ast.Subscript(ast.Name(name), ctx=ast.Store())
-            | ast.Attribute(ast.Name(name), ctx=ast.Store())
-            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
+            ast.Subscript(owner, ctx=ast.Store())
+            | ast.Attribute(owner, ctx=ast.Store())
+            | ast.Expr(ast.Call(ast.Attribute(owner)))
         ):
-            yield name
+            while isinstance(owner, ast.Attribute | ast.Subscript):
+                owner = owner.value
+            if isinstance(owner, ast.Name):
+                yield owner.id
         case ast.If(ast.Compare(ast.Name("__name__"))) | ast.comprehension() | ast.Lambda():
             pass
         case ast.alias(name, asname):
@@ -130,7 +144,7 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
                 yield from _bound_by(child)
 
 
-def _globals_used(source: str) -> list[str]:
+def globals_used(source: str) -> list[str]:
     tables, names = [symtable.symtable(source, "solution", "exec")], set[str]()
     for table in tables:
         tables += table.get_children()

@@ -1,19 +1,22 @@
 """The two notebooks of a set: the students' handout, and the worked one."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from grader.assignment import SOLUTIONS, Assignment
-from grader.authoring.library import Definition, Library
+from grader.authoring.library import Definition, Library, globals_used
 from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
-from grader.errors import UserError
+from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
 from grader.judge.findings import PLACEHOLDER
+from grader.judge.markers import refuse
 from grader.result import total
 from grader.submission import Cell, Submission
 
 TEAM = "**Team members:** *write your names here*"
+WORKED = "**Worked solutions.**"
 ADVICE = (
     "Keep the names of the answers and the lines that start with “Answer”; add any cells you like. "
     "The checks in this notebook earn no points, and the tests that do try more cases."
@@ -48,23 +51,43 @@ def build_notebooks(judge: Judge, solutions: Submission) -> Notebooks:
         notebooks.definitions[name] = library.needed_for(notebooks.answers[name])
     everything = {case.exercise: None for case in judge.suite.declared} | assignment.exercises
     sections = read_problem(assignment.folder, everything)
+    _match_up(sections, everything, judge)
     in_use = [name for name in everything if assignment.use_of(name) != "dropped"]
     for name in in_use:
         points = [judge.max_scores.get(name, 0), assignment.written.get(name, 0)]
         notebooks.points[name] = total(points)
-        if all(section.exercise != name for section in sections):
-            raise UserError(
-                f"The problem text in {assignment.folder} has no section for `{name}`. "
-                f"Add a heading such as: ## Its title {{#{name}}}"
-            )
     notebooks.add(*_opening(assignment, total(list(notebooks.points.values()))))
+    notebooks.worked[0] = Cell("markdown", f"# {assignment.title}\n\n{WORKED}")
     builder = _Builder(judge, library, notebooks)
     for section in sections:
-        if section.exercise is None:
+        if section.exercise is not None and section.exercise not in in_use:
+            continue
+        if section.exercise is None or not section.heading:
             notebooks.add(*map(builder.as_check, section.cells))
-        elif section.exercise in in_use:
+        else:
             builder.add_exercise(section.exercise, section)
     return notebooks
+
+
+def _match_up(sections: list[Section], exercises: Collection[str], judge: Judge) -> None:
+    """Each exercise has a heading, and each heading an exercise. If not, say which is misspelt."""
+    places = {one.exercise: one.place for one in sections if one.exercise and one.heading}
+    lacking = [n for n in exercises if n not in places and judge.assignment.use_of(n) != "dropped"]
+    for case in judge.suite.declared:
+        # A name that no test asks the notebook for is likelier to be the slip than the heading.
+        is_suspect = case.exercise in lacking and case.exercise not in judge.suite.names
+        if is_suspect and (hint := did_you_mean(case.exercise, places, likeness=0.75)):
+            refuse(case.item, f"the text has no exercise `{case.exercise}`.{hint}", case.exercise)
+    for name, place in places.items():
+        if name not in exercises:
+            hint = did_you_mean(name, exercises, likeness=0.6)
+            advice = hint or " Give it tests or a rubric, or take the braces away."
+            raise UserError(f"{place}: there is no exercise `{name}`.{advice}")
+    if lacking:
+        raise UserError(
+            f"The problem text in {judge.assignment.folder} has no section for `{lacking[0]}`. "
+            f"Add a heading such as: ## Its title {{#{lacking[0]}}}"
+        )
 
 
 def _opening(assignment: Assignment, points: float) -> list[Cell]:
@@ -100,10 +123,11 @@ class _Builder:
         notebooks.add(*map(self.as_check, cells[:first_use]))
         self._add_answers(name)
         notebooks.add(*map(self.as_check, cells[first_use:]))
-        if (settings := assignment.exercises.get(name)) and settings.rubric:
+        if (settings := assignment.exercises.get(name)) and settings.is_written:
             marker = f"**Answer ({name}):**\n\n"
             steps = [f"- {step} ({_points(points)})" for step, points in settings.rubric.items()]
-            model = "\n".join([settings.answer.strip(), "", "*Points are given for:*", "", *steps])
+            rubric = ["", "*Points are given for:*", "", *steps] if steps else []
+            model = "\n".join([settings.answer.strip(), *rubric])
             notebooks.handout.append(Cell("markdown", marker + PLACEHOLDER))
             notebooks.worked.append(Cell("markdown", marker + model))
 
@@ -118,9 +142,19 @@ class _Builder:
             if not (definition := self._library.find(name)):
                 raise UserError(f"Define `{name}` in {SOLUTIONS}, or import it there by its name.")
             stub = stub_for(name, definition, name in self._judge.suite.functions)
-            self._notebooks.handout.append(Cell("code", stub))
+            self._notebooks.handout.append(Cell("code", self._with_needs(stub, definition.file)))
             if source := self._source_for(name):
                 self._notebooks.worked.append(Cell("code", source))
+
+    def _with_needs(self, stub: str, file: str) -> str:
+        """With the imports and constants that its signature names, as in `tol=TOLERANCE`."""
+        answers = {name for names in self._notebooks.answers.values() for name in names}
+        found = [
+            self._library.find(name, file) for name in globals_used(stub) if name not in answers
+        ]
+        lines = {one.source for one in found if one and (one.is_import or one.is_constant)}
+        lines -= set(self._judge.assignment.setup.splitlines())
+        return "\n\n\n".join(filter(None, ["\n".join(sorted(lines)), stub]))
 
     def _source_for(self, name: str) -> str:
         """The solution, with whatever it needs that no earlier cell has defined."""
@@ -136,7 +170,10 @@ class _Builder:
                         f"{self._homes[bound]} and {one.file} both define `{bound}`, which one "
                         "worked notebook cannot hold. Rename one of them."
                     )
-        parts = ["\n".join(sorted(imports)), *(one.source for one in code)]
+        parts = [
+            "\n".join(sorted(imports, key=lambda line: ("__future__" not in line, line))),
+            *(one.source for one in code),
+        ]
         return "\n\n\n".join(filter(None, parts))
 
 

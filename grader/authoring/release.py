@@ -7,7 +7,7 @@ import nbformat
 from nbformat import v4
 
 from grader.assignment import Assignment
-from grader.authoring.notebooks import Check
+from grader.authoring.notebooks import WORKED, Check
 from grader.errors import UserError
 from grader.submission import Cell
 
@@ -18,11 +18,20 @@ METADATA = {
 MAKERS = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
 
 
-def check_destination(assignment: Assignment, out: Path) -> None:
-    """Whoever hands out the whole of `out` must not hand out the tests with it."""
+def check_destination(assignment: Assignment, out: Path, is_worked: bool) -> None:
+    """Whoever hands out the whole of `out` must not hand out a secret with it."""
     place = out.resolve()
     if assignment.folder.is_relative_to(place) or place.is_relative_to(assignment.folder / "data"):
         raise UserError(f"{out} holds files of the set itself. Release into a folder of its own.")
+    notebook = out / f"{assignment.folder.name}.ipynb"
+    if is_worked and notebook.is_file() and WORKED.encode() not in notebook.read_bytes():
+        raise UserError(
+            f"{notebook} looks like the students' handout, and the solutions would replace it. "
+            "Give --out another folder."
+        )
+    for path in sorted((out / "data").rglob("[!.]*")):
+        if path.is_file() and path.relative_to(out).as_posix() not in assignment.data:
+            raise UserError(f"{path} is not part of the set's data. Remove it, and release again.")
 
 
 def write_release(

@@ -1,6 +1,7 @@
 """The place for an answer: the solution's signature and docstring, and nothing else of it."""
 
 import ast
+import copy
 import re
 from textwrap import indent
 
@@ -8,6 +9,9 @@ from grader.authoring.library import Definition
 from grader.errors import UserError
 
 BODY = "# Your code here.\nraise NotImplementedError"
+#: These decide how a method is used. Others, such as a cache, are part of the solution.
+SHAPING = re.compile(r"property|staticmethod|classmethod|\w+\.(setter|deleter)")
+EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n.*\S.*)*\n*", re.M)
 
 
 def stub_for(name: str, definition: Definition, is_called: bool) -> str:
@@ -15,13 +19,7 @@ def stub_for(name: str, definition: Definition, is_called: bool) -> str:
     if isinstance(node, ast.FunctionDef):
         return _function(name, node)
     if isinstance(node, ast.ClassDef):
-        methods = [
-            _function(method.name, method)
-            for method in node.body
-            if isinstance(method, ast.FunctionDef) and not re.match("_(?!_)", method.name)
-        ]
-        parts = [*_docstring(node), *methods] or ["# Your code here.\npass"]
-        return f"class {name}:\n" + indent("\n\n".join(parts), "    ")
+        return _class(name, node)
     if is_called:
         raise UserError(
             f"{definition.file}, line {node.lineno}: the tests call `{name}`, but it has no "
@@ -30,20 +28,34 @@ def stub_for(name: str, definition: Definition, is_called: bool) -> str:
     return f"{name} = None  # Your answer here."
 
 
+def _class(name: str, node: ast.ClassDef) -> str:
+    fields = [ast.unparse(one) for one in node.body if isinstance(one, ast.Assign | ast.AnnAssign)]
+    methods = [
+        _function(method.name, method)
+        for method in node.body
+        if isinstance(method, ast.FunctionDef) and not re.match("_(?!_)", method.name)
+    ]
+    parts = [*_docstring(node), "\n".join(fields), *methods]
+    bases = ", ".join(map(ast.unparse, [*node.bases, *node.keywords]))
+    head = "".join(f"@{ast.unparse(decorator)}\n" for decorator in node.decorator_list)
+    body = "\n\n".join(filter(None, parts)) or "# Your code here.\npass"
+    return f"{head}class {name}{bases and f'({bases})'}:\n{indent(body, '    ')}"
+
+
 def _function(name: str, node: ast.FunctionDef) -> str:
-    arguments = ast.parse(f"def f({ast.unparse(node.args)}): ...").body[0].args  # type: ignore[attr-defined]
+    arguments = copy.deepcopy(node.args)
     for argument in ast.walk(arguments):
         if isinstance(argument, ast.arg):
             argument.annotation = None  # it may name types that the notebook does not have
-    kinds = {"property", "staticmethod", "classmethod"} & set(map(ast.unparse, node.decorator_list))
-    head = "".join(f"@{kind}\n" for kind in kinds) + f"def {name}({ast.unparse(arguments)}):\n"
+    decorators = filter(SHAPING.fullmatch, map(ast.unparse, node.decorator_list))
+    head = "".join(f"@{one}\n" for one in decorators) + f"def {name}({ast.unparse(arguments)}):\n"
     return head + indent("\n".join([*_docstring(node), BODY]), "    ")
 
 
 def _docstring(node: ast.FunctionDef | ast.ClassDef) -> list[str]:
     """Its prose. An example could be the very answer that is asked for."""
-    prose = re.split(r"^\s*>>>", ast.get_docstring(node) or "", maxsplit=1, flags=re.M)[0].strip()
-    if not prose:
+    if not (prose := EXAMPLE.sub("", ast.get_docstring(node) or "").strip()):
         return []
     prose = prose.replace('"""', "'''") + ("\n" if "\n" in prose or prose[-1] in '"\\' else "")
-    return [f'{"r" * (chr(92) in prose)}"""{prose}"""']
+    prefix = "r" if "\\" in prose else ""
+    return [f'{prefix}"""{prose}"""']

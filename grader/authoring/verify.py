@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment import SOLUTIONS
 from grader.assignment.variants import Variant
 from grader.authoring import leaks
+from grader.authoring.needs import unmet_needs
 from grader.authoring.notebooks import Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
@@ -19,12 +20,6 @@ from grader.submission import Submission
 SEEDS = 5
 #: Is told each claim, with the problems that contradict it.
 Listener = Callable[[str, list[str]], object]
-
-
-def verify(assignment: Assignment) -> list[str]:
-    """The problems found. A set that cannot even be loaded raises UserError."""
-    with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
-        return Proof(judge, zygote).problems()
 
 
 class Proof:
@@ -50,7 +45,7 @@ class Proof:
             "Nothing hidden is in the release": leaks.leaks(
                 assignment, notebooks, self.judge.suite
             ),
-            "It needs no library that students lack": leaks.foreign_imports(assignment, notebooks),
+            "The handout needs nothing that students lack": unmet_needs(assignment, notebooks),
         }
         problems = []
         for claim, objections in claims.items():

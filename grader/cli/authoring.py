@@ -36,7 +36,7 @@ def release(name: str, out: Path, solutions: bool) -> None:
     from grader.authoring.release import check_destination, write_release
 
     assignment = load_assignment(name)
-    check_destination(assignment, out)
+    check_destination(assignment, out, is_worked=solutions)
     with _proved(assignment, "Nothing was released.") as proof:
         cells = proof.notebooks.worked if solutions else proof.notebooks.handout
     path = write_release(assignment, cells, out, is_worked=solutions)

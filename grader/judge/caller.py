@@ -85,6 +85,9 @@ class Caller:
         self.calls: deque[Call] = deque(maxlen=REMEMBERED_CALLS)
         self._seed: int | None = seed
 
+    def turn_to(self, session: Session) -> None:
+        self.session, self._handles, self._generation = session, {}, session.generation
+
     def answer(self, name: str) -> Any:
         value = self.look_up(name)
         if value is NOTHING:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 
 from grader.judge import teaching
@@ -28,7 +28,7 @@ class Sitting:
     before: tuple[Step, str] | None = None
     replaces: "Sitting | None" = None
     #: Better ways to show some cases' failures.
-    taught: dict[int, Failure | None] = field(default_factory=dict)
+    lessons: dict[int, teaching.Lesson] = field(default_factory=dict)
 
     @property
     def checks(self) -> list[Check]:
@@ -38,10 +38,14 @@ class Sitting:
                 case.label,
                 case.points,
                 case.public,
-                self.taught.get(id(case), verdict.failure),
+                self._shown(case, verdict),
             )
             for case, verdict in self.verdicts
         ]
+
+    def _shown(self, case: Case, verdict: Verdict) -> Failure | None:
+        lesson = self.lessons.get(id(case))
+        return lesson.smaller or lesson.original if lesson else verdict.failure
 
     @property
     def lost(self) -> float:
@@ -80,6 +84,15 @@ class Examination:
                 self._teach(sitting)
         return sittings
 
+    def confirm(self, sittings: Iterable[Sitting], solutions: Session) -> None:
+        """Try each smaller input on the solutions. The checks still hold this one's `student`."""
+        self._caller.turn_to(solutions)
+        with self._plugin.judging(self._caller):
+            for sitting in sittings:
+                for case, _ in sitting.verdicts:
+                    if lesson := sitting.lessons.get(id(case)):
+                        lesson.confirm(case, self._caller)
+
     def observe(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
         """Just these cases, for as long as their verdicts are asked for."""
         with self._plugin.judging(self._caller):
@@ -113,7 +126,7 @@ class Examination:
                 firsts.setdefault(case.title, (case, verdict))
         for case, verdict in firsts.values():
             self._session.rewind(sitting.before and sitting.before[0])
-            sitting.taught[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
+            sitting.lessons[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
 
     def _explain(self, sitting: Sitting) -> list[tuple[Step, str]]:
         """Ask the notebook what its answers depend on. A lie can only name another state."""

@@ -142,6 +142,10 @@ class Judge:
         with self._examination(submission) as (notebook, session, examination):
             scoring.add_transcript(result, notebook, session.transcript)
             sittings = examination.sit()
+        lessons = [lesson for sitting in sittings.values() for lesson in sitting.lessons.values()]
+        if self.assignment.solutions and any(lesson.smaller for lesson in lessons):
+            with self._examination(self.assignment.solutions) as (_, solutions, _):
+                examination.confirm(sittings.values(), solutions)
         scoring.add_exercises(result, sittings, self.assignment, self.answers, notebook.given_up_at)
         for exercise, sitting in zip(result.exercises, sittings.values(), strict=True):
             if sitting.has_failed and not sitting.is_unanswered:

@@ -18,23 +18,23 @@ def exercise_of(item: pytest.Function, registered: list[str]) -> tuple[str, floa
     for mark in item.iter_markers():
         if mark.name not in (*KNOWN, *registered):
             problem = f"there is no marker `{mark.name}`.{did_you_mean(mark.name, KNOWN)}"
-            _refuse(item, problem, f"mark.{mark.name}")
+            refuse(item, problem, f"mark.{mark.name}")
     marker = item.get_closest_marker("exercise")
     if not marker:
-        _refuse(item, f"mark {item.originalname} with {EXAMPLE}.")
+        refuse(item, f"mark {item.originalname} with {EXAMPLE}.")
     for option in marker.kwargs.keys() - OPTIONS:
         problem = f"`exercise` has no option `{option}`.{did_you_mean(option, OPTIONS)}"
-        _refuse(item, problem, f"{option}=")
+        refuse(item, problem, f"{option}=")
     given: dict[str, Any] = dict(zip(OPTIONS, marker.args, strict=False)) | dict(marker.kwargs)
     name, points = given.get("name"), given.get("points", 1)
     if not (isinstance(name, str) and name and name.isprintable()):
-        _refuse(item, f"name the exercise, as in {EXAMPLE}.")
+        refuse(item, f"name the exercise, as in {EXAMPLE}.")
     if not (isinstance(points, int | float) and 0 <= points < math.inf):
-        _refuse(item, f"`points` must be a number from 0 up, not {points!r}.")
+        refuse(item, f"`points` must be a number from 0 up, not {points!r}.")
     return name, points
 
 
-def _refuse(item: pytest.Function, problem: str, culprit: str = "") -> NoReturn:
+def refuse(item: pytest.Function, problem: str, culprit: str = "") -> NoReturn:
     """At the line nearest to the test that holds `culprit`."""
     start = item.function.__code__.co_firstlineno
     lines = Path(item.path).read_text("latin-1").splitlines()

@@ -7,6 +7,7 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
+from typing import NamedTuple
 
 from grader.assignment.variants import Variant
 from grader.judge.examination import Sitting
@@ -17,7 +18,16 @@ from grader.judge.verdicts import Verdict
 Observe = Callable[[Variant, list[Case]], Generator[Verdict, None, None]]
 
 NUMBERS = re.compile(r"(?:[-+]?(?:\d[-+\d.e]*|\binf\b|\bnan\b)|[][,() ])+")
+WORDS = re.compile(r"\b(?!np\b|array\b|inf\b|True\b|False\b)[A-Za-z]+")
+PARTS = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\b(?!np\b|array\b)[a-z]+")
 RAISED = re.compile(r"(Your code raised \w+).*", re.S)
+
+
+class Outcome(NamedTuple):
+    #: The failure's message, numbers aside.
+    wording: str
+    #: What came back, where only one value is right.
+    value: tuple[str, ...]
 
 
 class Recogniser:
@@ -25,7 +35,7 @@ class Recogniser:
         self._mistakes = mistakes
         #: How a mistake fares on an exercise's first cases. It is run only as far as it has matched
         #: a student's, so a class waits for an endless one only if somebody has made it.
-        self._seen: dict[tuple[Variant, str], list[str | None]] = defaultdict(list)
+        self._seen: dict[tuple[Variant, str], list[Outcome | None]] = defaultdict(list)
 
     def name(self, sitting: Sitting, observe: Observe) -> str:
         cases = [case for case, _ in sitting.verdicts]
@@ -43,17 +53,29 @@ class Recogniser:
                         if not _fail_together(seen, outcomes):
                             break
             if _fail_together(seen, outcomes):
-                alike = sum(a == b for a, b in zip(seen, outcomes, strict=True) if a)
+                alike = _count_alike(seen, outcomes)
                 if alike > most_alike:
                     best, most_alike = mistake.text, alike
         return best
 
 
-def _outcome(verdict: Verdict) -> str | None:
-    if not verdict.failure:
+def _outcome(verdict: Verdict) -> Outcome | None:
+    if not (failure := verdict.failure):
         return None
-    return NUMBERS.sub(" ", RAISED.sub(r"\1", verdict.failure.message)) + "."
+    wording = NUMBERS.sub(" ", RAISED.sub(r"\1", failure.message))
+    is_variable = not failure.call.endswith(")")
+    if not (is_variable or (failure.wanted and not WORDS.search(failure.wanted))):
+        return Outcome(wording, ())
+    parts = PARTS.findall(failure.returned.lower().replace("true", "1").replace("false", "0"))
+    return Outcome(wording, tuple(f"{float(p):.6g}" if p[-1].isdigit() else p for p in parts))
 
 
-def _fail_together(first: list[str | None], second: list[str | None]) -> bool:
+def _fail_together(first: list[Outcome | None], second: list[Outcome | None]) -> bool:
     return all((a is None) == (b is None) for a, b in zip(first, second, strict=False))
+
+
+def _count_alike(first: list[Outcome | None], second: list[Outcome | None]) -> int:
+    pairs = [(a, b) for a, b in zip(first, second, strict=True) if a and b]
+    # To fail a few cases is telling. Nearly any wrong answer fails most, so then values must agree.
+    is_telling = 2 * len(pairs) <= len(first)
+    return sum(a.wording == b.wording if is_telling else a == b for a, b in pairs)

@@ -167,10 +167,10 @@ def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
 def _in_use(cases: list[Case], assignment: Assignment) -> list[Case]:
     tested = {case.exercise for case in cases}
     for name, settings in assignment.exercises.items():
-        if name not in tested and not settings.rubric:
-            problem = (
-                f"the exercise `{name}` has no tests and no rubric.{did_you_mean(name, tested)}"
-            )
+        if name not in tested and not settings.is_written:
+            others = (tested | assignment.exercises.keys()) - {name}
+            hint = did_you_mean(name, others, likeness=0.6)
+            problem = f"the exercise `{name}` has no tests and no rubric.{hint}"
             assignment.settings_file.refuse(["exercises", name], problem)
     used = [
         case if use == "graded" else replace(case, points=0)

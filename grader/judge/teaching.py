@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import pytest
 
 from grader.judge.caller import Attempt, Caller, Forfeit
 from grader.judge.plugin import Endless, Plugin, cpu_limit
@@ -20,13 +22,32 @@ class Spent(BaseException):
     """The search for a smaller input is over."""
 
 
+@dataclass
+class Lesson:
+    """A failure with its snippet and picture."""
+
+    original: Failure | None
+    smaller: Failure | None = None
+    #: Repeats the check on the smaller input.
+    check: Callable[[], object] | None = None
+
+    def confirm(self, case: Case, caller: Caller) -> None:
+        """With the solutions as the student: an input that they fail too is no counterexample."""
+        if self.check:
+            caller.begin(Attempt(time_outs=1), case.sandbox_seed)
+            try:
+                with cpu_limit(MAX_JUDGE_SECONDS):
+                    self.check()
+            except (Exception, Forfeit, Endless, pytest.fail.Exception):
+                self.smaller = None
+
+
 def can_teach(verdict: Verdict) -> bool:
     return any(getattr(verdict.error, aid, None) for aid in ("shrink", "picture"))
 
 
-def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Failure | None:
-    """The failure on the smallest input that was found, with its snippet and picture."""
-    smallest, tries = verdict, 0
+def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Lesson:
+    lesson, smallest, tries = Lesson(_illustrated(verdict, verdict)), verdict, 0
     attempt = Attempt(names={case.exercise}, time_outs=1)  # which shortens each call's limit
 
     def fails(check: Callable[[], object]) -> bool:
@@ -40,6 +61,7 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Fail
         except Exception as error:
             if type(error) is type(verdict.error) and not caller.forfeit:
                 smallest = verdict_on(case, error, caller, plugin.comparison, is_proven=True)
+                lesson.check = check
                 return True
         return False
 
@@ -47,12 +69,21 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Fail
     shrink = None if case.public else getattr(verdict.error, "shrink", None)
     if shrink:
         caller.begin(attempt, case.sandbox_seed)
-        with contextlib.suppress(Exception, Spent, Forfeit, Endless), cpu_limit(MAX_JUDGE_SECONDS):
+        with (
+            contextlib.suppress(Exception, Spent, Forfeit, Endless, pytest.fail.Exception),
+            cpu_limit(MAX_JUDGE_SECONDS),
+        ):
             shrink(fails)
-    failure = smallest.failure
-    if failure and hasattr(verdict.error, "shrink"):
+    if lesson.check:
+        lesson.smaller = _illustrated(smallest, verdict)
+    return lesson
+
+
+def _illustrated(verdict: Verdict, original: Verdict) -> Failure | None:
+    failure = verdict.failure
+    if failure and hasattr(original.error, "shrink"):
         failure = replace(failure, snippet=snippet_for(failure.call))
-    if failure and (draw := getattr(smallest.error, "picture", None)):
+    if failure and (draw := getattr(verdict.error, "picture", None)):
         with contextlib.suppress(Exception, Forfeit, Endless), cpu_limit(MAX_JUDGE_SECONDS):
             failure = replace(failure, picture=draw())
     return failure

@@ -7,6 +7,7 @@ from types import ModuleType
 
 import pytest
 
+from grader.errors import UserError
 from grader.judge.caller import Caller, Forfeit, StudentError
 from grader.judge.comparisons import Comparison
 from grader.judge.plugin import Endless
@@ -60,7 +61,7 @@ def verdict_on(
     """`is_proven` says that the set's solutions pass this test."""
     flags = [Flag(reason, f"Look at the answer to {case.exercise}.") for reason in caller.flags]
     calls, has_answered = caller.calls, caller.attempt.has_answered
-    if isinstance(error, SandboxError):
+    if isinstance(error, SandboxError | UserError):
         raise error
     error = caller.forfeit or error
     match error:

@@ -9,7 +9,7 @@ import pytest
 
 from grader.assignment import load_assignment
 from grader.assignment.variants import Variant
-from grader.authoring.verify import verify
+from grader.authoring.verify import Proof
 from grader.demo.answers import COSTLY
 from grader.judge import Judge
 
@@ -44,7 +44,9 @@ def told(exercises):
 
 @pytest.mark.parametrize("name", SETS)
 def test_each_set_is_verified(name):
-    assert verify(load(name)) == []
+    assignment = load(name)
+    with assignment.start_zygote() as zygote, Judge(assignment, zygote) as judge:
+        assert Proof(judge, zygote).problems() == []
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -50,8 +50,8 @@ def test_both_notebooks_run_in_jupyter_with_their_data(edit, tmp_path):
         "problem.md", "```python\nplt.plot(np.loadtxt('data/more/sample.csv', delimiter=','));\n```"
     )
     for options, errors in [((), ["NotImplementedError"]), (["--solutions"], [])]:
-        notebook = release(tmp_path, *options)
-        NotebookClient(notebook, resources={"metadata": {"path": "out"}}).execute()
+        notebook = release(tmp_path, *options, out=(out := f"out{len(options)}"))
+        NotebookClient(notebook, resources={"metadata": {"path": out}}).execute()
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         assert [output.ename for output in outputs if output.output_type == "error"] == errors
         assert "image/png" in outputs[-1].data
@@ -80,9 +80,9 @@ def test_one_setting_drops_an_exercise_or_makes_it_practice(edit, tmp_path, exer
     text = text_of(release(tmp_path))
     assert (exercise in text, "(practice, no points)" in text) == (use == "practice",) * 2
     assert f"{4 if exercise == 'empirical_risk' else 6} points in all" in text
-    release(tmp_path, "--solutions")
+    release(tmp_path, "--solutions", out="worked")
     with Judge(load_assignment("risk")) as judge:
-        result = judge.grade(read_submission(*find_sources([tmp_path / "out"]), judge.answers))
+        result = judge.grade(read_submission(*find_sources([tmp_path / "worked"]), judge.answers))
     points = 2 if exercise == "empirical_risk" else 6
     assert (result.status, result.score, result.max_score) == ("graded", points, points)
     assert len(result.written) == (exercise == "empirical_risk")
@@ -114,7 +114,7 @@ def test_a_solution_from_the_courses_library_gives_a_stub_and_a_whole_worked_cel
         "def predict(self, x, /, *rest, exact=True):",
     ]
     assert ast.get_docstring(model.body[-1]).strip() == r'$\theta x$, or "nothing"'
-    worked = text_of(release(tmp_path, "--solutions", name="models"))
+    worked = text_of(release(tmp_path, "--solutions", name="models", out="worked"))
     assert "UNITS.append(1)" in worked and "reference" not in worked and "unused" not in worked
 
 
@@ -134,3 +134,61 @@ def test_nothing_is_overwritten_or_mixed_up(folder, capsys, arguments, message):
     assert main(arguments.split()) == 1
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_solutions_never_replace_the_handout_and_stale_data_is_not_left_in(edit, tmp_path, capsys):
+    edit("data/answers.csv", "1")
+    edit("data/.ipynb_checkpoints/old.csv", "1")
+    handout = release(tmp_path)
+    assert [path.name for path in (tmp_path / "out/data").iterdir()] == ["answers.csv"]
+    assert main(["release", "risk", "--out", "out", "--solutions"]) == 1
+    assert nbformat.read(tmp_path / "out/risk.ipynb", 4) == handout
+    (tmp_path / "risk/data/answers.csv").unlink()
+    assert main(["release", "risk", "--out", "out"]) == 1
+    assert "answers.csv is not part of the set's data" in capsys.readouterr().err
+
+
+def test_a_stub_filled_in_rightly_earns_its_points(edit, tmp_path):
+    solution = """
+from dataclasses import dataclass
+from math import *
+import math
+SCALE = 2
+np.random.seed(0)
+@dataclass
+class Box:
+    low: float
+    high: float = 1
+    def width(self, scale=SCALE, base=math.e):
+        return scale * fabs(self.high - self.low)"""
+    edit("solutions.py", solution)
+    edit("problem.md", "## Boxes {#Box}")
+    edit(
+        "test_answers.py",
+        "@pytest.mark.exercise('Box')\ndef test_box(student): assert student.Box(0).width() > 1",
+    )
+    notebook = release(tmp_path)
+    stub = notebook.cells[-1]
+    stub.source = stub.source.replace(
+        "raise NotImplementedError", "return scale * (self.high - self.low)"
+    )
+    nbformat.write(notebook, tmp_path / "out/risk.ipynb")
+    with Judge(load_assignment("risk")) as judge:
+        result = judge.grade(read_submission(*find_sources([tmp_path / "out"]), judge.answers))
+    assert (result.exercises[-1].name, result.score) == ("Box", 1)
+
+
+def test_what_the_author_kept_private_or_dropped_is_not_released(folder, edit, tmp_path):
+    text = (folder / "problem.md").read_text()
+    (folder / "problem.md").write_text(f"---\nreviewer: private\n---\n\n{text}")
+    edit("problem.md", "<!-- private -->\n\n```bash\nfalse\n```")
+    edit("problem.md", '```python tags=["solution"]\nprivate = 1\n```')
+    edit(
+        "problem.md",
+        "### The best constant {#best_constant}",
+        "## The best constant {#best_constant}",
+    )
+    edit("problem.md", "### More on private coins\n\n## Too good", "## Too good")
+    edit("assignment.toml", "[exercises.coin_risk]\nuse = 'dropped'")
+    text = text_of(release(tmp_path))
+    assert "private" not in text and "best_constant" in text and "```bash" in text

@@ -37,7 +37,7 @@ FAULTS = {
     ),
     "twin mistakes": (
         "mistakes.py",
-        f"# %% Percent.\n{RISK}100 * np.mean(predictions != labels)",
+        f"# %% Scaled.\n{RISK}len(labels) * np.mean(predictions != labels)",
         "",
         "not given its own hint, as it fails just as “You count",
     ),
@@ -75,6 +75,54 @@ FAULTS = {
         "sample's noise. The average is unbiased only for a hypothesis that was fixed beforehand.",
         "",
         "holds the model answer to `why_optimistic`",
+    ),
+    "value in a tolerance": (
+        "problem.md",
+        "```python\nassert np.isclose(coin_risk, 1 / 2)\n```",
+        "",
+        "the answer to `coin_risk`",
+    ),
+    "expression in the text": (
+        "problem.md",
+        "Try `np.mean(predictions != labels)`.",
+        "",
+        "code from the solution",
+    ),
+    "marked solution": (
+        "problem.md",
+        "```python\n### BEGIN SOLUTION\n```",
+        "",
+        "a marked solution",
+    ),
+    "check without its import": (
+        "problem.md",
+        "```python\nf = lambda: math.e\n```",
+        "",
+        "uses `math` but",
+    ),
+    "misspelt marker": (
+        "test_answers.py",
+        'exercise("coin_rsik"',
+        'exercise("coin_risk"',
+        "test_answers.py, line 30: the text has no exercise `coin_rsik`",
+    ),
+    "two cells as one": (
+        "mistakes.py",
+        "# % You measure",
+        "# %% You measure",
+        "defines `empirical_risk` twice",
+    ),
+    "error in the solutions": (
+        "solutions.py",
+        "1 / 0",
+        "",
+        "solutions.py, line 14: ZeroDivisionError",
+    ),
+    "LaTeX in double quotes": (
+        "assignment.toml",
+        'title = "$\\beta$"',
+        'title = "Risk"',
+        "in single quotes",
     ),
     "another library": ("problem.md", "```python\nimport msgpack\n```", "", "imports `msgpack`"),
     "misspelt heading": ("problem.md", "{#coin_risc}", "{#coin_risk}", "problem.md, line 15: "),
@@ -121,3 +169,16 @@ def test_mutants_that_the_tests_miss_are_listed(edit, capsys):
         "solutions.py, line 8: 1000  ->  1001",
         "solutions.py, line 9: 2  ->  3",
     ]
+
+
+def test_a_sound_set_is_not_mistaken_for_a_leaky_one(edit):
+    edit("problem.md", "Say `coin_risk = 0.55` or `my_coin_risk = 0.5`.")
+    edit("problem.md", "```python\nassert best_constant in ('a', 'b', 'c')\n```")
+    edit("mistakes.py", "# %% Too low.\ncoin_risk = 0.25\n# %% Too high.\ncoin_risk = 1")
+    assert main(["verify", "risk"]) == 0
+
+
+def test_a_misnamed_text_is_not_passed_over(folder, capsys):
+    (folder / "problem.md").rename(folder / "problems.md")
+    assert main(["verify", "risk"]) == 1
+    assert "problems.md is the problem text" in capsys.readouterr().err

@@ -88,3 +88,27 @@ def test_a_passing_answer_can_be_shown_a_note_and_a_picture(tmp_path):
     with judge_for(tmp_path, tests) as judge:
         page = report_html(grade(judge, "f = 1")).decode()
     assert "Well done." in page and "data:image/svg+xml;base64,PHN2Zy8+" in page
+
+
+def test_where_one_value_is_right_only_the_same_wrong_value_is_the_same_mistake(tmp_path):
+    tests = """
+        import pytest
+        from grader.kit import check_close
+        @pytest.mark.exercise("half")
+        def test_half(student): check_close(student.half(6), 3)"""
+    mistakes = {"mistakes.py": "# %% You double.\ndef half(x): return 2 * x"}
+    with judge_for(tmp_path, tests, files=mistakes) as judge:
+        results = [grade(judge, f"def half(x): return {value}") for value in ("x * 2.0", 0, "x")]
+    assert [result.exercises[0].mistake for result in results] == ["You double.", "", ""]
+
+
+def test_a_smaller_input_that_the_solution_fails_too_is_not_shown(tmp_path):
+    tests = """
+        import numpy as np, pytest
+        from grader.kit import check_close, shrinking
+        @pytest.mark.exercise("total")
+        def test_weights(student):
+            shrinking(lambda weights: check_close(student.total(weights), 1), np.full(4, 0.25))"""
+    with judge_for(tmp_path, tests, files={"solutions.py": "def total(x): return sum(x)"}) as judge:
+        (failure,) = failures(grade(judge, "def total(x): return max(x)"))
+    assert failure.call == "total(np.array([0.25, 0.25, 0.25, 0.25]))"
