@@ -65,14 +65,14 @@ class Exercise:
     name: str
     checks: list[Check]
     notes: list[str] = field(default_factory=list)
-    #: SVG documents that belong to no one failure, such as a growth curve.
-    pictures: list[str] = field(default_factory=list)
     #: The misconception behind a known wrong solution that this answer behaves like.
     mistake: str = ""
     #: Its checks run, but earn no points.
     is_practice: bool = False
     #: The public checks as they first came out, if the exercise was judged again in another state.
     superseded: list[Check] = field(default_factory=list)
+    #: SVG documents that belong to no one failure, such as a growth curve.
+    pictures: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> float:

@@ -92,6 +92,12 @@ def test_perceptron_separates_within_its_bound(seed):
     assert 1 <= updates <= ((X**2).sum(axis=1).max() + 1) * (w_star @ w_star + b_star**2)
 
 
+def test_perceptron_gives_up_without_a_separator(monkeypatch):
+    monkeypatch.setitem(perceptron.__globals__, "MAX_UPDATES", 100)
+    with pytest.raises(ValueError, match="No separator"):
+        perceptron([[1], [1]], [1, -1])
+
+
 def test_perceptron_counts_every_update():
     w, b, updates = perceptron([[30], [31]], [-1, 1])
     assert updates == 3725
@@ -161,7 +167,6 @@ def test_box_refutation(X):
         (stump_erm, [[1, nan], [1, 1]], "finite"),
         (stump_erm_multi, [[1, 2], [1, 1]], "shape"),
         (tightest_box, [[[], []], [1, 1]], "p ≥ 1"),
-        (perceptron, [[[1], [1]], [1, -1], 100], "No separator"),
         (vc.stump_realise, [[1, 2, 3], [1, -1, 1]], "No stump"),
         (vc.interval_realise, [[1, 2, 3], [1, -1, 1]], "No interval"),
         (vc.interval_realise, [[1, 1], [1, -1]], "No interval"),
