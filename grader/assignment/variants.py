@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.assignment.settings import read_text
 from grader.errors import UserError
 
-HEADING = re.compile(r"^# ?%%(.*(?:\n#(?! ?%%).*)*)", re.M)
+HEADING = re.compile(r"^#[ \xa0]?%%(.*(?:\n#(?![ \xa0]?%%).*)*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def read_variants(path: Path) -> list[Variant]:
     try:
         compile(text, path.name, "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.msg}. Correct that line.") from error
+        raise UserError(f"{path}, line {error.lineno or 1}: {error.msg}. Correct it.") from error
     headings = list(HEADING.finditer(text))
     if not headings and _defined(text):
         raise UserError(f"{path} has no cells. Start each answer with a line `# %% TEXT`.")

@@ -21,6 +21,8 @@ MARKER = re.compile(r"\s*\{\s*#\s*([^{}]*?)\s*\}")
 LOCAL_IMAGE = re.compile(r"""(!\[[^]\n]*\]\(|<img [^>]*?src=["'])(?!https?:|data:)([^)\s"']+)""")
 #: Notes to colleagues, which an editor's preview hides and a notebook would not.
 COMMENT = re.compile(r"<!--.*?-->", re.S)
+#: On a Mac, the key that types # is easily still held for the space.
+HEADING_SPACE = re.compile(r"^(#+)\xa0", re.M)
 PRIVATE_TAGS = {"solution", "remove-cell", "remove_cell"}
 
 
@@ -85,7 +87,7 @@ class _ProblemFile:
             if cell.cell_type == "code":
                 yield self._code(cell.source.strip("\n")), 0
                 continue
-            cell.source = COMMENT.sub("", cell.source)
+            cell.source = HEADING_SPACE.sub(r"\1 ", COMMENT.sub("", cell.source))
             lines = self._with_images(cell).split("\n")
             levels = {0: 0} | {
                 token.map[0]: len(token.markup)

@@ -182,3 +182,10 @@ def test_a_misnamed_text_is_not_passed_over(folder, capsys):
     (folder / "problem.md").rename(folder / "problems.md")
     assert main(["verify", "risk"]) == 1
     assert "problems.md is the problem text" in capsys.readouterr().err
+
+
+def test_a_no_break_space_after_a_hash_is_a_space(edit, capsys):
+    edit("problem.md", "##\xa0Guessing", "## Guessing")
+    edit("mistakes.py", "#\xa0%% You measure", "# %% You measure")
+    assert main(["verify", "risk"]) == 0
+    assert "is named (2)" in capsys.readouterr().out
