@@ -73,6 +73,8 @@ class Exercise:
     superseded: list[Check] = field(default_factory=list)
     #: SVG documents that belong to no one failure, such as a growth curve.
     pictures: list[str] = field(default_factory=list)
+    #: The notebook's names that its tests used, in the order of their first use.
+    answers: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> float:

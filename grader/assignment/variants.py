@@ -32,7 +32,7 @@ def read_variants(path: Path) -> list[Variant]:
     except SyntaxError as error:
         raise UserError(f"{path}, line {error.lineno or 1}: {error.msg}. Correct it.") from error
     headings = list(HEADING.finditer(text))
-    if not headings and _defined(text):
+    if not headings and names_defined(text):
         raise UserError(f"{path} has no cells. Start each answer with a line `# %% TEXT`.")
     variants = []
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
@@ -47,10 +47,10 @@ def read_variants(path: Path) -> list[Variant]:
                 "Start each answer with a line `# %% TEXT`."
             )
         source = f"{text[: headings[0].start()].strip()}\n\n\n{body}".lstrip()
-        variants.append(Variant(words, source, line, _defined(body)))
+        variants.append(Variant(words, source, line, names_defined(body)))
     return variants
 
 
-def _defined(source: str) -> frozenset[str]:
+def names_defined(source: str) -> frozenset[str]:
     symbols = symtable.symtable(source, "cell", "exec").get_symbols()
     return frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())

@@ -29,7 +29,7 @@ def leaks(assignment: Assignment, notebooks: Notebooks, suite: Suite) -> Iterato
         # A short seed such as 42 turns up by chance, and is no secret anyway.
         if len(assignment.seed) >= 6 and assignment.seed in text:
             yield f"{place} holds the secret seed. Take it out, or change the seed."
-    names = {name for used in notebooks.answers.values() for name in used} - suite.functions
+    names = notebooks.all_answers - suite.functions
     values = assignment.run_solutions() if names else {}
     for name in sorted(names & values.keys()):
         for cell in notebooks.handout:
@@ -63,8 +63,8 @@ def _secrets(
         for one in definitions:
             for part in _telling_parts(one.source):
                 yield f"code from the solution to `{name}`", part
+    hidden = {case.item.originalname for case in suite.declared if not case.public}
     for path in {case.item.path for case in suite.declared}:
-        hidden = {case.item.originalname for case in suite.declared if not case.public}
         source = path.read_text(encoding="utf-8", errors="ignore")
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.FunctionDef) and node.name in hidden:

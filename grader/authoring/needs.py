@@ -2,11 +2,11 @@
 
 import builtins
 import re
-import symtable
 import sys
 from collections.abc import Iterator
 
 from grader.assignment import Assignment
+from grader.assignment.variants import names_defined
 from grader.authoring.library import globals_used
 from grader.authoring.notebooks import Notebooks
 
@@ -35,11 +35,10 @@ def _undefined(sources: list[str]) -> list[str]:
     defined, used = {*vars(builtins), "display", "get_ipython"}, set[str]()
     for source in (MAGIC.sub(r"\1pass", source) for source in sources):
         try:
-            symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+            defined |= names_defined(source)
         except SyntaxError:  # the worked notebook shows whether IPython can run it
             continue
         if "import *" in source:
             return []
-        defined |= {one.get_name() for one in symbols if one.is_assigned() or one.is_imported()}
         used.update(globals_used(source))
     return sorted(used - defined)

@@ -12,7 +12,7 @@ from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
 from grader.judge.findings import PLACEHOLDER
 from grader.judge.markers import refuse
-from grader.result import total
+from grader.result import Exercise, total
 from grader.submission import Cell, Submission
 
 TEAM = "**Team members:** *write your names here*"
@@ -38,16 +38,21 @@ class Notebooks:
     #: Of each exercise, written parts included.
     points: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def all_answers(self) -> set[str]:
+        return {name for names in self.answers.values() for name in names}
+
     def add(self, *cells: Cell) -> None:
         self.handout += cells
         self.worked += cells
 
 
-def build_notebooks(judge: Judge, solutions: Submission) -> Notebooks:
+def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise]) -> Notebooks:
     assignment, library = judge.assignment, Library(solutions.files)
     notebooks = Notebooks()
-    for name, used in judge.names_used(solutions).items():
-        notebooks.answers[name] = sorted(used, key=lambda answer: answer != name)
+    for exercise in solved:
+        name = exercise.name
+        notebooks.answers[name] = sorted(exercise.answers, key=lambda answer: answer != name)
         notebooks.definitions[name] = library.needed_for(notebooks.answers[name])
     everything = {case.exercise: None for case in judge.suite.declared} | assignment.exercises
     sections = read_problem(assignment.folder, everything)
@@ -148,7 +153,7 @@ class _Builder:
 
     def _with_needs(self, stub: str, file: str) -> str:
         """With the imports and constants that its signature names, as in `tol=TOLERANCE`."""
-        answers = {name for names in self._notebooks.answers.values() for name in names}
+        answers = self._notebooks.all_answers
         found = [
             self._library.find(name, file) for name in globals_used(stub) if name not in answers
         ]

@@ -30,8 +30,7 @@ class Proof:
                 f"{judge.assignment.folder} has no {SOLUTIONS}. Write the answers there, "
                 "or import them there from `reference`."
             )
-        judge.prove()
-        self.notebooks: Notebooks = build_notebooks(judge, solutions)
+        self.notebooks: Notebooks = build_notebooks(judge, solutions, judge.prove())
 
     def problems(self, tell: Listener = lambda *_: None) -> list[str]:
         assignment, notebooks = self._assignment, self.notebooks
@@ -120,15 +119,13 @@ class Proof:
 
     def _try(self, variant: Variant) -> tuple[Result, list[Exercise]]:
         """Its result, and the exercises whose answers it replaces."""
-        result, answers = (
-            self.judge.grade(self._assignment.answered_with(variant)),
-            self.notebooks.answers,
-        )
+        result = self.judge.grade(self._assignment.answered_with(variant))
+        answers = self.notebooks.answers
         return result, [one for one in result.exercises if variant.defines & set(answers[one.name])]
 
     def _in_use(self, variants: list[Variant]) -> list[Variant]:
         """All but those that only concern dropped exercises."""
-        used = {name for names in self.notebooks.answers.values() for name in names}
+        used = self.notebooks.all_answers
         dropped = self.judge.suite.names - used
         return [one for one in variants if one.defines & used or not one.defines & dropped]
 

@@ -15,7 +15,7 @@ from grader.judge.mistakes import Recogniser
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
-from grader.result import Result, Status, total
+from grader.result import Exercise, Result, Status, total
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine
 from grader.sandbox.notebook import Notebook
@@ -45,13 +45,13 @@ class Judge:
         #: The names that a notebook for this set defines, as far as the tests' text shows.
         self.answers = {*self.max_scores, *self.suite.names}
 
-    def prove(self) -> None:
-        """Raise UserError unless the sandbox works and the set's solutions, if any, pass."""
+    def prove(self) -> list[Exercise]:
+        """How the solutions, if any, did. Raises UserError unless they and the sandbox work."""
         solutions = self.assignment.solutions
         try:
             if not solutions:
                 self._start(Submission("", [Cell("code", "")]))[1].close()
-                return
+                return []
             result = self._examine(solutions)
         except SandboxError as error:
             raise cannot_confine(error) from error
@@ -71,6 +71,7 @@ class Judge:
                 + "\n".join([*errors[:1], *failures[:5]])
             )
         self._is_proven = True
+        return result.exercises
 
     def grade(self, submission: Submission) -> Result:
         try:
@@ -81,11 +82,6 @@ class Judge:
         except SandboxError as error:
             flag = Flag(f"The sandbox failed: {error}.", "Grade again.")
         return self.unscored(submission.name, "error", flag)
-
-    def names_used(self, submission: Submission) -> dict[str, list[str]]:
-        """For each exercise, the names of this submission that its tests ask for."""
-        with self._examination(submission) as (_, _, examination):
-            return {name: list(one.attempt.found) for name, one in examination.sit().items()}
 
     def loses_points(self, submission: Submission, exercises: Collection[str]) -> bool:
         """A quick answer: it stops at the first loss, and gives each call little time."""

@@ -71,6 +71,7 @@ def add_exercises(
 def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exercise, list[Flag]]:
     attempt = sitting.attempt
     exercise = Exercise(name, sitting.checks, list(dict.fromkeys(attempt.notes)))
+    exercise.answers = list(attempt.found)
     exercise.pictures = attempt.pictures[:MAX_PICTURES]
     flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
     if sitting.before and sitting.replaces:

@@ -11,6 +11,7 @@ import numpy as np
 from grader.judge.caller import Call
 from grader.judge.comparisons import Comparison
 from grader.judge.student import NOTHING, Handle
+from grader.kit.wrong import split_message
 from grader.result import Failure
 
 MAX_SHOWN = 40
@@ -86,7 +87,7 @@ def describe_assertion(
     error: AssertionError, comparison: Comparison | None, calls: Sequence[Call]
 ) -> Failure:
     """The author's message and what was wanted. The rest of pytest's text quotes the test."""
-    own_words, *quotation = re.split(r"(?:^|\n)assert ", str(error), maxsplit=1)
+    own_words, *quotation = split_message(error)
     own_words, wanted = own_words.strip(), str(getattr(error, "wanted", ""))
     operator, left, right = comparison or ("", None, None)
     # A comparison that the test got past has nothing to do with this assert.

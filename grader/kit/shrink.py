@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from grader.kit.wrong import split_message
+
 T = TypeVar("T")
 Sample = list[NDArray[Any]]
 
@@ -70,7 +72,7 @@ def _shrink(
 
 def _wording(error: Exception) -> set[str]:
     """The words of the message, without its numbers and without pytest's quotation."""
-    message = re.split(r"(?:^|\n)assert ", str(error))[0]
+    message = split_message(error)[0]
     return set(re.findall(r"[^\W\d]{2,}", message)) - {"inf"}
 
 

@@ -1,6 +1,7 @@
 """How a test says that a check failed."""
 
 import io
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,6 +24,11 @@ class Wrong(AssertionError):
 
 class TooSlow(Wrong):
     """A verdict on many calls together, so the report shows none of them."""
+
+
+def split_message(error: Exception) -> list[str]:
+    """The author's own words, then pytest's quotation of the assert if it has added one."""
+    return re.split(r"(?:^|\n)assert ", str(error), maxsplit=1)
 
 
 def _svg(picture: Any) -> str:

@@ -32,10 +32,6 @@ class Outputs:
             if self._text_left <= 0:
                 self._waiting.append(("note", "The rest of this cell's text is left out."))
 
-    @property
-    def has_room(self) -> bool:
-        return self._displays_left > 0
-
     def add(self, kind: str, content: str) -> None:
         self._displays_left -= 1
         if self._displays_left == 0 or len(content) > MAX_DISPLAY_CHARACTERS:
