@@ -11,7 +11,7 @@ from grader.errors import UserError
 BODY = "# Your code here.\nraise NotImplementedError"
 #: These decide how a method is used. Others, such as a cache, are part of the solution.
 SHAPING = re.compile(r"property|staticmethod|classmethod|\w+\.(setter|deleter)")
-EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n.*\S.*)*\n*", re.M)
+FOR_LECTURERS = re.compile(r"^[ \t]*(?:>>>|Method:|Cost:).*(?:\n.*\S.*)*\n*", re.M)
 
 
 def stub_for(name: str, definition: Definition, is_called: bool) -> str:
@@ -53,8 +53,8 @@ def _function(name: str, node: ast.FunctionDef) -> str:
 
 
 def _docstring(node: ast.FunctionDef | ast.ClassDef) -> list[str]:
-    """Its prose. An example could be the very answer that is asked for."""
-    if not (prose := EXAMPLE.sub("", ast.get_docstring(node) or "").strip()):
+    """Its prose, without the examples and the method, which could be the very answer."""
+    if not (prose := FOR_LECTURERS.sub("", ast.get_docstring(node) or "").strip()):
         return []
     prose = prose.replace('"""', "'''") + ("\n" if "\n" in prose or prose[-1] in '"\\' else "")
     prefix = "r" if "\\" in prose else ""
