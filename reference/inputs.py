@@ -36,3 +36,17 @@ def as_probabilities(values: ArrayLike, name: str) -> Floats:
     if not ((values >= 0) & (values <= 1)).all():
         raise ValueError(f"{name} must lie between 0 and 1, but is {values}.")
     return values
+
+
+def as_count(value: int, name: str, least: int = 1) -> int:
+    """A whole number of at least `least`, as a Python int, which cannot overflow."""
+    if not least <= value < np.inf or value != int(value):
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value}.")
+    return int(value)
+
+
+def as_delta(delta: float) -> float:
+    """The probability with which a bound may fail."""
+    if not 0 < delta < 1:
+        raise ValueError(f"delta must lie strictly between 0 and 1, not {delta}.")
+    return float(delta)
