@@ -50,3 +50,20 @@ def as_delta(delta: float) -> float:
     if not 0 < delta < 1:
         raise ValueError(f"delta must lie strictly between 0 and 1, not {delta}.")
     return float(delta)
+
+
+def as_positive(value: float, name: str) -> float:
+    """A finite number above 0."""
+    if not 0 < value < np.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value}.")
+    return float(value)
+
+
+def as_table(table: ArrayLike, name: str, entries: tuple[int, int]) -> Labels:
+    """A row for each hypothesis and a column for each point, holding only the two `entries`."""
+    table = np.asarray(table)
+    if table.ndim != 2 or table.size == 0:
+        raise ValueError(f"{name} must have shape (k, m) with k, m ≥ 1, not {table.shape}.")
+    if not np.isin(table, entries).all():
+        raise ValueError(f"The entries of {name} must be in {entries}, not {np.unique(table)}.")
+    return table.astype(np.int64)
