@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -76,14 +76,14 @@ class Proof:
     def _right(self, alternatives: list[Variant]) -> Iterator[str]:
         for variant in alternatives:
             place = f"alternatives.py, line {variant.line}"
-            result, own = self._try(variant)
+            result, own = self._try(variant, self.judge.max_scores)
             yield from _misfires(place, result, own)
             yield from _shortfalls(f"{place}: “{variant.text}”", result)
 
     def _wrong(self, mistakes: list[Variant]) -> Iterator[str]:
         for variant in mistakes:
             place = f"mistakes.py, line {variant.line}"
-            result, own = self._try(variant)
+            result, own = self._try(variant, self._replaced_by(variant) or self.judge.max_scores)
             losing = [one for one in own if one.score < one.max_score or _fails_practice(one)]
             yield from _misfires(place, result, own)
             if result.status == "error":
@@ -117,11 +117,16 @@ class Proof:
         if _differs(assignment.points, worth := total([*chain(*parts.values())])):
             yield f"{place(['points'])}: the exercises add up to {worth:g}."
 
-    def _try(self, variant: Variant) -> tuple[Result, list[Exercise]]:
-        """Its result, and the exercises whose answers it replaces."""
-        result = self.judge.grade(self._assignment.answered_with(variant))
+    def _try(self, variant: Variant, exercises: Collection[str]) -> tuple[Result, list[Exercise]]:
+        """Its result on these exercises, and those of them whose answers it replaces."""
+        cases = [case for case in self.judge.suite.cases if case.exercise in exercises]
+        result = self.judge.grade(self._assignment.answered_with(variant), cases)
+        own = self._replaced_by(variant)
+        return result, [one for one in result.exercises if one.name in own]
+
+    def _replaced_by(self, variant: Variant) -> set[str]:
         answers = self.notebooks.answers
-        return result, [one for one in result.exercises if variant.defines & set(answers[one.name])]
+        return {name for name in self.judge.max_scores if variant.defines & set(answers[name])}
 
     def _in_use(self, variants: list[Variant]) -> list[Variant]:
         """All but those that only concern dropped exercises."""

@@ -68,9 +68,9 @@ class Examination:
         self._caller = Caller(session, limits, suite.functions)
         self._is_proven = is_proven
 
-    def sit(self) -> dict[str, Sitting]:
+    def sit(self, cases: Iterable[Case]) -> dict[str, Sitting]:
         by_exercise: dict[str, list[Case]] = defaultdict(list)
-        for case in self._suite.cases:
+        for case in cases:
             by_exercise[case.exercise].append(case)
         sittings = {name: Sitting() for name in by_exercise}
         with self._plugin.judging(self._caller):

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from typing import Self
 
 from grader.assignment import SOLUTIONS, Assignment
@@ -52,7 +52,7 @@ class Judge:
             if not solutions:
                 self._start(Submission("", [Cell("code", "")]))[1].close()
                 return []
-            result = self._examine(solutions)
+            result = self._examine(solutions, self.suite.cases)
         except SandboxError as error:
             raise cannot_confine(error) from error
         except BrokenTest as error:
@@ -73,9 +73,10 @@ class Judge:
         self._is_proven = True
         return result.exercises
 
-    def grade(self, submission: Submission) -> Result:
+    def grade(self, submission: Submission, cases: Iterable[Case] | None = None) -> Result:
+        """On all of the suite's cases, unless some are given."""
         try:
-            return self._examine(submission)
+            return self._examine(submission, self.suite.cases if cases is None else cases)
         except BrokenTest as error:
             reason = "One of the course's tests is broken, so there is no score yet."
             flag = Flag(reason, f"Correct {error.test} ({error.cause}) and grade again.")
@@ -131,13 +132,13 @@ class Judge:
                 Examination(session, self.suite, self._plugin, limits, is_proven),
             )
 
-    def _examine(self, submission: Submission) -> Result:
+    def _examine(self, submission: Submission, cases: Iterable[Case]) -> Result:
         started = time.monotonic()
         result = self.unscored(submission.name, "graded", *submission.flags)
         result.cells, result.notes = submission.cells, list(submission.notes)
         with self._examination(submission) as (notebook, session, examination):
             scoring.add_transcript(result, notebook, session.transcript)
-            sittings = examination.sit()
+            sittings = examination.sit(cases)
         lessons = [lesson for sitting in sittings.values() for lesson in sitting.lessons.values()]
         if self.assignment.solutions and any(lesson.smaller for lesson in lessons):
             with self._examination(self.assignment.solutions) as (_, solutions, _):
