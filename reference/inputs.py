@@ -67,3 +67,30 @@ def as_table(table: ArrayLike, name: str, entries: tuple[int, int]) -> Labels:
     if not np.isin(table, entries).all():
         raise ValueError(f"The entries of {name} must be in {entries}, not {np.unique(table)}.")
     return table.astype(np.int64)
+
+
+def as_vector(values: ArrayLike, name: str, length: int) -> Floats:
+    """Exactly `length` finite numbers."""
+    values = np.asarray(values, dtype=float)
+    if values.shape != (length,):
+        raise ValueError(f"{name} must have shape {(length,)}, not {values.shape}.")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} must be finite, but holds NaN or an infinity.")
+    return values
+
+
+def as_distribution(px: ArrayLike, eta: ArrayLike) -> tuple[Floats, Floats]:
+    """px[i] = P(x = i) and eta[i] = P(y = 1 | x = i), on a finite domain."""
+    px, eta = as_probabilities(px, "px"), as_probabilities(eta, "eta")
+    if px.shape != eta.shape:
+        raise ValueError(f"px and eta must have the same length, not {len(px)} and {len(eta)}.")
+    if not np.isclose(px.sum(), 1):
+        raise ValueError(f"px must sum to 1, not {px.sum()}.")
+    return px, eta
+
+
+def as_index(value: int, name: str, length: int) -> int:
+    """A position among `length` things, counted from 0."""
+    if value not in range(length):
+        raise ValueError(f"{name} must be a whole number from 0 to {length - 1}, not {value}.")
+    return int(value)
