@@ -4,8 +4,6 @@ Cutting at data points is enough, as the last cut gives both constant stumps. It
 whereas the midpoint of adjacent floats can round to the upper one.
 """
 
-from itertools import product
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -45,7 +43,8 @@ def stump_erm_quadratic(x: ArrayLike, y: ArrayLike) -> tuple[float, int]:
     (2.0, -1)
     """
     x, y = as_sample(x, y, ndim=1)
-    return min(product(x.tolist(), (1, -1)), key=lambda stump: _stump_mistakes(x, y, *stump))
+    stumps = [(float(threshold), sign) for threshold in x for sign in (1, -1)]
+    return min(stumps, key=lambda stump: _stump_mistakes(x, y, *stump))
 
 
 def stump_erm(x: ArrayLike, y: ArrayLike) -> tuple[float, int]:
