@@ -1,0 +1,3 @@
+# ruff: noqa: F401
+from reference.concentration import coin_radius, hoeffding, union_bound
+from reference.uniform import consistent_m, finite_radius, growth, swap_tail, uniform_radius
