@@ -1,6 +1,31 @@
 """Right answers in other styles. Each must earn full marks."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
+
+
+# %% Finite classes: bit masks, and a set of columns
+def vc_dimension(H):
+    rows = {sum(2**j for j, label in enumerate(row) if label == 1) for row in H.tolist()}
+    masks = range(2 ** len(H[0]))
+    shattered = [mask for mask in masks if len({r & mask for r in rows}) == 2 ** mask.bit_count()]
+    best = max(reversed(shattered), key=int.bit_count)
+    return [float(best.bit_count()), {j for j in range(len(H[0])) if best >> j & 1}]
+
+
+# %% Thresholds: a step to either side, and the other labels for equal points
+def threshold_points():
+    return (-7,)
+
+
+def threshold_realise(points, labels):
+    return points[0] - labels[0] / 2
+
+
+def threshold_refute(points):
+    return (1.0, -1.0) if points[0] < points[1] else (-1.0, 1.0)
 
 
 # %% Stumps: midpoints, an infinite threshold, and the opposite refutation
@@ -46,3 +71,87 @@ def box_realise(points, labels):
 def box_refute(points):
     spare = max(set(range(len(points))) - {*points.argmin(axis=0), *points.argmax(axis=0)})
     return [-1 if i == spare else 1 for i in range(len(points))]
+
+
+# %% Halfspaces: a linear system, and the singular value decomposition
+def halfspace_points(p):
+    return [[t**j for j in range(1, p + 1)] for t in range(p + 1)]
+
+
+def halfspace_realise(points, labels):
+    *w, b = np.linalg.solve(np.column_stack([points, np.ones(len(points))]), labels)
+    return w, b
+
+
+def radon(points):
+    a = np.linalg.svd(np.vstack([points.T, np.ones(len(points))]))[2][-1]
+    z = np.average(points[a < 0], axis=0, weights=-a[a < 0])
+    return set(np.flatnonzero(a < 0).tolist()), np.flatnonzero(a >= 0), tuple(z)
+
+
+def halfspace_refute(points):
+    first, _, _ = radon(points)
+    return [1 if i in first else -1 for i in range(len(points))]
+
+
+# %% Halfspaces: positive points right on the boundary
+def halfspace_realise(points, labels):
+    v = np.linalg.solve(np.column_stack([points, np.ones(len(points))]), labels - 1)
+    return (v[:-1], v[-1]) if -1 in labels else (np.zeros(len(points) - 1), 0)
+
+
+# %% Polygons: a parabola; the hull of few positive points, or tangents moved inwards
+def gon_points(d):
+    return [(t, t * t) for t in range(2 * d + 1)]
+
+
+def gon_realise(points, labels, d):
+    points = [complex(*point) for point in points]
+    inside = [z for z, label in zip(points, labels, strict=True) if label == 1]
+    inside.sort(key=lambda z: math.atan2(z.imag, z.real))
+
+    def halfplane(normal, *through):
+        normal /= abs(normal)
+        return [normal.real, normal.imag], max((z / normal).real for z in through)
+
+    if len(inside) > d:
+        return [halfplane(z, *inside) for z in points if z not in inside]
+    if len(inside) > 1:
+        return [halfplane((inside[i - 1] - z) * 1j, z) for i, z in enumerate(inside)]
+    return [halfplane(-inside[0], inside[0])] if inside else [([0, 0], -1)]
+
+
+# %% The sine: point by point, with a k that is not whole
+def sine_points(m):
+    return np.array([Fraction(f"1e-{i + 1}") for i in range(m)])
+
+
+def sine_realise(points, labels):
+    k = Fraction(1, 3)
+    for x, label in zip(points, labels, strict=True):
+        if (k * x % 2 <= 1) != (label == 1):
+            k -= 1 / x
+    return k
+
+
+# %% Sauer's lemma: Pascal's triangle, float counts, and em/d
+def sauer(m, d):
+    row = [1] + [0] * d
+    for _ in range(m):
+        row = [left + right for left, right in zip([0, *row], row, strict=False)]
+    return sum(row)
+
+
+def growth_formula(name, m):
+    if name == "interval":
+        return (m * m + m + 2) / 2
+    return np.int64(m + 1 if name == "threshold" else 2 * (m + 1) - 2)
+
+
+def vc_radius(d, m, delta):
+    return np.sqrt(8 / m) * np.sqrt(d * (1 + np.log(m / d)) - np.log(delta / 4))
+
+
+# %% Networks: unit by unit
+def network_log_growth(p, N, m):
+    return np.sum([(inputs + 1) * np.log(np.e * m) for inputs in [p] * N + [N]])

@@ -1,6 +1,78 @@
 """Known wrong answers, each under the sentence that a student who gives it is told."""
 
+import math
+from fractions import Fraction
+from itertools import combinations
+
 import numpy as np
+
+
+def shatters(H, columns):
+    return len(set(map(tuple, H[:, list(columns)].tolist()))) == 2 ** len(columns)
+
+
+def dependence(points):
+    return np.linalg.svd(np.vstack([points.T, np.ones(len(points))]))[2][-1]
+
+
+def split_by(a, points):
+    return np.flatnonzero(a > 0), np.flatnonzero(a <= 0), a.clip(0) @ points / a.clip(0).sum()
+
+
+def hull_edges(corners):
+    corners = corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))]
+    normals = (corners - np.roll(corners, 1, axis=0))[:, ::-1] * [1, -1]
+    return [(a, a @ corner) for a, corner in zip(normals, corners, strict=True)]
+
+
+def around(inside):
+    if len(inside) == 1:
+        return [(-inside[0], -inside[0] @ inside[0])]
+    return hull_edges(inside) if len(inside) else [([0, 0], -1)]
+
+
+# %% You work d out from the number of rows, but that only gives an upper bound on it.
+def vc_dimension(H):
+    d = int(math.log2(len(set(map(tuple, H.tolist())))))
+    return d, next((c for c in combinations(range(H.shape[1]), d) if shatters(H, c)), range(d))
+
+
+# %% You try only the first d columns, but any d of them may be the shattered ones.
+def vc_dimension(H):
+    d = max(d for d in range(H.shape[1] + 1) if shatters(H, range(d)))
+    return d, list(range(d))
+
+
+# %% You ask that every set of d columns be shattered, but one such set is enough.
+def vc_dimension(H):
+    m, d = H.shape[1], 0
+    while d < m and all(shatters(H, columns) for columns in combinations(range(m), d + 1)):
+        d += 1
+    return d, list(range(d))
+
+
+# %% You add columns one by one and never drop any, but an early choice can block a larger set.
+def vc_dimension(H):
+    columns = []
+    for j in range(H.shape[1]):
+        if shatters(H, [*columns, j]):
+            columns.append(j)
+    return len(columns), columns
+
+
+# %% You give +1 to a point that lies exactly on the threshold, but that takes x > t.
+def threshold_realise(points, labels):
+    return points[0] if labels[0] == 1 else points[0] + 1
+
+
+# %% Your threshold_refute takes the points to be sorted, but they come in any order.
+def threshold_refute(points):
+    return [1, -1]
+
+
+# %% Your threshold_refute takes the two points to be different, but they may be equal.
+def threshold_refute(points):
+    return np.where(points == points.min(), 1, -1)
 
 
 # %% Your two points are the same point, and no stump can give one point two labels.
@@ -92,3 +164,131 @@ def box_refute(points):
     indices = np.arange(len(points))
     spare = indices.sum() - points.argmin(axis=0).sum() - points.argmax(axis=0).sum()
     return np.where(indices == spare, -1, 1)
+
+
+# %% Your halfspace_points lie on a line or in some other hyperplane, so they are not shattered.
+def halfspace_points(p):
+    return np.outer(np.arange(p + 1), np.ones(p))
+
+
+# %% Your halfspaces have no bias, so their boundary is stuck at the origin.
+def halfspace_realise(points, labels):
+    return np.linalg.lstsq(points, labels, rcond=None)[0], 0
+
+
+# %% Your weights combine the points to 0, but nothing makes the weights themselves add up to 0.
+def radon(points):
+    a = np.linalg.svd(points.T)[2][-1]
+    return split_by(a * np.sign(a[abs(a).argmax()]), points)
+
+
+# %% Your partition loses the last point: there are p + 2 of them.
+def radon(points):
+    first, second, z = split_by(dependence(points), points)
+    return first[first <= points.shape[1]], second[second <= points.shape[1]], z
+
+
+# %% Your common point is a weighted sum whose weights do not add up to 1.
+def radon(points):
+    a = dependence(points)
+    return np.flatnonzero(a > 0), np.flatnonzero(a <= 0), a[a > 0] @ points[a > 0]
+
+
+# %% You leave out the points whose weight is 0, but each point must join one of the parts.
+def radon(points):
+    a = dependence(points)
+    return np.flatnonzero(a > 1e-9), np.flatnonzero(a < -1e-9), split_by(a, points)[2]
+
+
+# %% You give the label 0 to a point whose weight is 0, but each label must be -1 or +1.
+def halfspace_refute(points):
+    return np.sign(dependence(points).round(9))
+
+
+# %% One of your points lies in the convex hull of the others, so it cannot be left out alone.
+def gon_points(d):
+    return [(0, 0)] + [(math.cos(t), math.sin(t)) for t in np.arange(2 * d) * math.pi / d]
+
+
+# %% You always take the hull of the positive points, but it can have more than d sides.
+def gon_realise(points, labels, d):
+    return around(points[labels == 1])
+
+
+# %% Your edges pass through the negative points, but a point on an edge is inside.
+def gon_realise(points, labels, d):
+    if (labels == 1).sum() > d:
+        return [(x, x @ x) for x in points[labels == -1]]
+    return around(points[labels == 1])
+
+
+# %% You count on three positive points to span a polygon, but there may be fewer.
+def gon_realise(points, labels, d):
+    if (labels == 1).sum() > d:
+        return [(x, 0.999 * x @ x) for x in points[labels == -1]]
+    return hull_edges(points[labels == 1])
+
+
+# %% Your points pass through floats, which cannot hold 1/10 exactly.
+def sine_points(m):
+    return [Fraction(10**-i) for i in range(1, m + 1)]
+
+
+# %% Your points start at 1, but the first should be 1/10.
+def sine_points(m):
+    return [Fraction(1, 10**i) for i in range(m)]
+
+
+# %% Your k passes through a float, which loses its last digits when there are many points.
+def sine_realise(points, labels):
+    return 1 + sum((1 - label) / 2 * 10 ** (i + 1) for i, label in enumerate(labels))
+
+
+# %% Your powers of ten are off by one: the point at index 0 is 1/10.
+def sine_realise(points, labels):
+    return 1 + sum(10**i for i, label in enumerate(labels) if label == -1)
+
+
+# %% Your k gives every point the opposite of its label.
+def sine_realise(points, labels):
+    return 1 + sum(1 / x for x, label in zip(points, labels, strict=True) if label == 1)
+
+
+# %% Your sum starts at i = 1, but the term for i = 0 counts too.
+def sauer(m, d):
+    return sum(math.comb(m, i) for i in range(1, d + 1))
+
+
+# %% Your sum stops at i = d - 1, but the term for i = d counts too.
+def sauer(m, d):
+    return sum(math.comb(m, i) for i in range(d))
+
+
+# %% Your sum passes through floats, which lose the last digits of a large count.
+def sauer(m, d):
+    return sum(float(math.comb(m, i)) for i in range(d + 1))
+
+
+# %% You count each constant labelling twice for stumps: either sign can give it.
+def growth_formula(name, m):
+    return {"threshold": m + 1, "stump": 2 * m + 2, "interval": 1 + m * (m + 1) // 2}[name]
+
+
+# %% You forget that an interval may hold none of the points.
+def growth_formula(name, m):
+    return {"threshold": m + 1, "stump": 2 * m, "interval": m * (m + 1) // 2}[name]
+
+
+# %% You treat the output unit like a hidden one, but its inputs are the N hidden units.
+def network_log_growth(p, N, m):
+    return (N + 1) * (p + 1) * math.log(math.e * m)
+
+
+# %% You forget the biases, which add 1 to the dimension of every unit.
+def network_log_growth(p, N, m):
+    return (N * p + N) * math.log(math.e * m)
+
+
+# %% You work out the bound before taking its logarithm, and it overflows.
+def network_log_growth(p, N, m):
+    return math.log((math.e * m) ** (N * (p + 1) + N + 1))

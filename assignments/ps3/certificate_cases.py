@@ -1,0 +1,47 @@
+"""What the certificates share. Each function is scored on our points, so that none needs another.
+
+Shattering the student's own points takes two answers, so those tests give feedback and no points.
+Coordinates are small dyadic numbers, which makes every comparison exact.
+"""
+
+import numpy as np
+
+from grader.kit import array, every_tie
+
+CONSTANT, MIXED = [(1, 1), (-1, -1)], [(1, -1), (-1, 1)]
+
+
+def increasing(rng, m):
+    return (rng.integers(-40, 20) + np.cumsum(rng.integers(1, 9, m))) / 4
+
+
+def pairs(rng):
+    """Two increasing pairs, far from each other; in the second the points are very close."""
+    return [increasing(rng, 2), 64 + increasing(rng, 2) / 1024]
+
+
+def repeated(rng):
+    return every_tie(increasing(rng, 2), 3)
+
+
+def two_points(answer):
+    points = array(answer, (2,), "the points")
+    assert np.isfinite(points).all(), "The points must be finite numbers."
+    assert points[0] != points[1], "Your two points are equal, so they never get different labels."
+    return points
+
+
+def inside(X, low, high):
+    return ((low <= X) & (high >= X)).all(axis=1)
+
+
+def box_labels(box, X):
+    return np.where(inside(X, *box), 1, -1)
+
+
+def box_can_label(X, labels):
+    """A box around the positive points holds their bounding box, so it is enough to try that."""
+    positives = X[labels == 1]
+    return (
+        not len(positives) or not inside(X[labels == -1], positives.min(0), positives.max(0)).any()
+    )

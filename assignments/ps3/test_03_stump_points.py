@@ -1,0 +1,124 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from certificate_cases import (
+    CONSTANT,
+    MIXED,
+    increasing,
+    pairs,
+    repeated,
+    two_points,
+)
+
+from grader.kit import (
+    check_refuted,
+    check_shattered,
+    every_order,
+    number,
+    parts,
+)
+
+worth = partial(pytest.mark.exercise, "stump_points")
+
+
+def stump_labels(stump, x):
+    threshold, sign = stump
+    return np.where(x <= threshold, sign, -sign)
+
+
+def stump_that_gives(x, labels):
+    """Or None. A stump that cuts elsewhere labels the points as one of these does."""
+    stumps = ((threshold, sign) for threshold in x for sign in (1, -1))
+    return next((stump for stump in stumps if (stump_labels(stump, x) == labels).all()), None)
+
+
+def check_stump_realise(student, sandbox, x, labellings, hint):
+    def realise(x, labels):
+        threshold, sign = parts(student.stump_realise(x, labels), "threshold", "sign")
+        threshold, sign = number(threshold, "the threshold"), number(sign, "the sign")
+        assert sign in (-1, 1), "The sign must be -1 or +1."
+        return threshold, sign
+
+    def advice(stump, labels):
+        threshold, sign = stump
+        strict = (np.where(x < threshold, sign, -sign) == labels).all()
+        return "Which side does a point exactly on the threshold belong to?" if strict else hint
+
+    check_shattered(sandbox, x, realise, stump_labels, advice, labellings)
+
+
+def check_stump_refute(student, sandbox, samples, hint):
+    def message(x, labels):
+        threshold, sign = stump_that_gives(x, labels)
+        stump = f"threshold {threshold:g} and sign {sign:+}"
+        return f"The stump with {stump} does give your labels. {hint}"
+
+    check_refuted(sandbox, samples, student.stump_refute, stump_that_gives, message)
+
+
+@pytest.mark.public
+@worth(points=0)
+def test_stump_example(student, sandbox):
+    """An example of stump_realise and one of stump_refute."""
+    check_stump_realise(
+        student, sandbox, np.array([1.0, 2.0]), [(1, -1)], "Which side gets the sign?"
+    )
+    check_stump_refute(
+        student, sandbox, [np.array([1.0, 2.0, 3.0])], "How often can a stump switch?"
+    )
+
+
+@worth(points=0.5)
+def test_stump_points(student):
+    """stump_points gives two points that stumps shatter."""
+    two_points(student.stump_points())
+
+
+@worth(points=0.5)
+def test_stump_constant_labels(student, sandbox, rng):
+    """stump_realise can give two points the same label."""
+    x = increasing(rng, 2)
+    for points in (x, x[::-1]):
+        check_stump_realise(
+            student, sandbox, points, CONSTANT, "Must the threshold lie between the points?"
+        )
+
+
+@worth(points=0.5)
+def test_stump_mixed_labels(student, sandbox, rng):
+    """stump_realise can give two points different labels."""
+    for x in pairs(rng):
+        check_stump_realise(
+            student, sandbox, x, MIXED, "Do you use both signs, and cut between the points?"
+        )
+
+
+@worth(points=0.5)
+def test_stump_any_order(student, sandbox, rng):
+    """stump_realise works when the larger point comes first."""
+    check_stump_realise(
+        student, sandbox, increasing(rng, 2)[::-1], MIXED, "Do you assume sorted points?"
+    )
+
+
+@worth(points=1.5)
+def test_stump_refute(student, sandbox, rng):
+    """For three points in any order, stump_refute gives labels that no stump can."""
+    check_stump_refute(
+        student, sandbox, every_order(increasing(rng, 3)), "Do you assume sorted points?"
+    )
+
+
+@worth(points=0.5)
+def test_stump_refute_repeats(student, sandbox, rng):
+    """stump_refute works when points are repeated."""
+    check_stump_refute(
+        student, sandbox, repeated(rng), "What can a stump not do with equal points?"
+    )
+
+
+@worth(points=0)
+def test_stump_own_points(student, sandbox):
+    """Together, stump_points and stump_realise give every labelling of your own points."""
+    check_stump_realise(student, sandbox, two_points(student.stump_points()), None, "")
