@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.inputs import Labels, as_probabilities
+from reference.inputs import Labels, as_distribution, as_probabilities
 
 
 def bayes_classifier(eta: ArrayLike) -> Labels:
@@ -11,10 +11,13 @@ def bayes_classifier(eta: ArrayLike) -> Labels:
 
     eta[i] = P(y = 1 | x = i). Where both labels are equally good, either will do.
 
+    Method: the likelier label is wrong less often. At 1/2 this picks 1.
+
+    Cost: O(m).
+
     >>> bayes_classifier([0.1, 0.5, 0.8])
     array([0, 1, 1])
     """
-    # The likelier label is wrong less often. At 1/2 this picks 1. Cost: O(m).
     return (as_probabilities(eta, "eta") >= 0.5).astype(np.int64)
 
 
@@ -23,13 +26,13 @@ def bayes_risk(px: ArrayLike, eta: ArrayLike) -> float:
 
     px[i] = P(x = i) and eta[i] = P(y = 1 | x = i).
 
+    Method: given x, the likelier label is wrong exactly when the other one is drawn, so the risk
+    is Σ px·min(eta, 1 - eta).
+
+    Cost: O(m).
+
     >>> bayes_risk([0.75, 0.25], [1.0, 0.5])
     0.125
     """
-    px, eta = as_probabilities(px, "px"), as_probabilities(eta, "eta")
-    if px.shape != eta.shape:
-        raise ValueError(f"px and eta must have the same length, not {len(px)} and {len(eta)}.")
-    if not np.isclose(px.sum(), 1):
-        raise ValueError(f"px must sum to 1, not {px.sum()}.")
-    # Given x, the likelier label is wrong exactly when the other one is drawn. Cost: O(m).
+    px, eta = as_distribution(px, eta)
     return float(px @ np.minimum(eta, 1 - eta))
