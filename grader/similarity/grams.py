@@ -8,6 +8,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice, pairwise
 from zlib import crc32
 
 import numpy as np
@@ -16,15 +17,21 @@ from numpy.typing import NDArray
 from grader.submission import Cell
 
 #: Tokens in a gram, the shortest run that can match.
-GRAM = 12
+GRAM = 20
+#: Tokens read from one cell: about 5,000 lines. More is pasted data.
+CELL_TOKENS = 50_000
 
 Hashes = NDArray[np.int64]
 
 _TOKEN = re.compile(
     r"""
-      (?P<skipped> \#.* | ^[ \t]*+ (?: %%?[a-z] | !(?!=) | import\b | from\ [\w.]++\ import\b ) .*
-        | [rRbBfFuU]{0,2} (?: (?P<quote> '{3} | "{3} ) (?: \\?+[\s\S] )*? (?: (?P=quote) | \\?\Z )
-                            | ' (?: [^'\\\n] | \\[\s\S] )*+ '? | " (?: [^"\\\n] | \\[\s\S] )*+ "? ) )
+      (?P<skipped> \#.*
+        | ^[ \t]*+ (?: %%?[a-z] | !(?!=) | import\b | from\ [\w.]++\ import\b ) .*
+        | [rRbBfFuU]{0,2}
+          (?: '{3} (?: [^'\\] | \\[\s\S] | '(?!'') )*+ (?:'{3})?
+            | "{3} (?: [^"\\] | \\[\s\S] | "(?!"") )*+ (?:"{3})?
+            | ' (?: [^'\\\n] | \\[\s\S] )*+ '?
+            | " (?: [^"\\\n] | \\[\s\S] )*+ "? ) )
     | (?P<number> \.?\d (?: [eE][-+] | [\w.] )*+ )
     | (?P<attribute> (?<!self\.) (?<=\.) \w++ )
     | (?P<called> \w++ (?= [ \t]*+ \( ) )
@@ -44,24 +51,25 @@ class Block:
 
     cell: int
     #: Where each token starts in the cell's source.
-    offsets: list[int]
+    offsets: NDArray[np.int64]
     #: The hash of the gram that starts at each token.
     grams: Hashes
 
 
 def blocks(cells: Sequence[Cell]) -> list[Block]:
     found = [
-        (number, *zip(*tokens, strict=True))
+        (number, tokens)
         for number, cell in enumerate(cells)
         if cell.kind == "code"
         for tokens in _split(cell.source)
         if len(tokens) >= GRAM
     ]
-    grams = _hash([code for b in found for code in b[2]], [back for b in found for back in b[3]])
-    starts = np.cumsum([0, *(len(block[1]) for block in found)])
+    table = np.array([token for _, tokens in found for token in tokens], np.int64).reshape(-1, 3)
+    offsets, grams = table[:, 0], _hash(table[:, 1], table[:, 2])
+    bounds = pairwise(accumulate((len(tokens) for _, tokens in found), initial=0))
     return [
-        Block(cell, list(offsets), grams[start : start + len(offsets) - GRAM + 1])
-        for (cell, offsets, _, _), start in zip(found, starts, strict=False)
+        Block(cell, offsets[start:end], grams[start : end - GRAM + 1])
+        for (cell, _), (start, end) in zip(found, bounds, strict=True)
     ]
 
 
@@ -73,10 +81,9 @@ def _split(source: str) -> Iterator[list[tuple[int, int, int]]]:
     """Each block's tokens: the offset, a code, and for a name how far back it was last used."""
     tokens: list[tuple[int, int, int]] = []
     last_use: dict[str, int] = {}
-    for match in _TOKEN.finditer(source.replace("\r", "\n")):
+    matches = _TOKEN.finditer(source.replace("\r", "\n"))
+    for match in islice((m for m in matches if m.lastgroup != "skipped"), CELL_TOKENS):
         kind, text = match.lastgroup, match[0]
-        if kind == "skipped":
-            continue
         if text in ("def", "class"):
             yield tokens
             tokens, last_use = [], {}
@@ -97,9 +104,8 @@ def _plain(kind: str | None, text: str) -> str | float:
         return text.lower()
 
 
-def _hash(codes: list[int], backs: list[int]) -> Hashes:
+def _hash(code: Hashes, back: NDArray[np.int64]) -> Hashes:
     """A name counts only by its last use within the gram: `a + a` is `b + b`, but not `a + b`."""
-    code, back = np.array(codes, np.int64), np.array(backs, np.int64)
     count = max(0, len(code) - GRAM + 1)
     grams = np.zeros(count, np.int64)
     for step in range(GRAM):

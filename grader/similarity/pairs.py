@@ -66,7 +66,7 @@ def compare(first: Work, second: Work, counted: set[int], evidence: float) -> Pa
 
     def excerpt(work: Work, block: Block, common: set[int]) -> Excerpt:
         text, ends = lines(work.cells[block.cell].source)
-        numbers = [bisect_right(ends, offset) for offset in block.offsets]
+        numbers = [bisect_right(ends, offset) for offset in block.offsets.tolist()]
         marked = frozenset(numbers[token] for token in _covered(block, common))
         return Excerpt(block.cell, numbers[0], tuple(text[numbers[0] : numbers[-1] + 1]), marked)
 

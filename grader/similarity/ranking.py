@@ -19,9 +19,9 @@ PARTNERS = 2
 #: Less evidence than this is never reported. One gram that only two owners have gives 1.
 LEAST = 40
 #: A pair is reported with this many times the usual evidence, or this part of all it could have.
-UNUSUAL, NEARLY_ALL = 2.5, 0.7
-#: A work with this part of the reference has copied it, however many others have too.
-OF_REFERENCE = 0.5
+UNUSUAL, NEARLY_ALL = 2.2, 0.7
+#: A work with this part of the reference's grams, and LEAST more, is reported however many are.
+OF_REFERENCE = 0.3
 
 
 def similar_pairs(
@@ -43,7 +43,15 @@ def similar_pairs(
         sorted(((evidence(a, b), b) for b in others), reverse=True)[:PARTNERS]
         for a, others in enumerate(_candidates(prints[:last], teams))
     ]
-    usual = np.quantile([0, *(best[0][0] if best else 0 for best in closest)], 0.4)
+    taken = [float(_among(grams[last], held).sum()) for held in grams[:last]]
+    too_much = LEAST + OF_REFERENCE * len(grams[last])
+    # Blank notebooks and copies of the reference say nothing of what chance gives.
+    by_chance = [
+        max([evidence(a, last), *(score for score, _ in best)])
+        for a, best in enumerate(closest)
+        if taken[a] < too_much and weights[a].sum() >= LEAST
+    ]
+    usual = np.quantile(by_chance or [0], 0.3)
 
     def stands_out(a: int, b: int) -> bool:
         possible = max(weights[a].sum(), weights[b].sum())
@@ -51,9 +59,8 @@ def similar_pairs(
 
     found = {}
     for a in range(last):
-        taken = _among(grams[last], grams[a]).sum()
-        if taken >= max(LEAST, OF_REFERENCE * len(grams[last])) or stands_out(a, last):
-            found[a, last] = float(taken)
+        if taken[a] >= too_much or stands_out(a, last):
+            found[a, last] = taken[a]
             # What is explained by the reference is no evidence against a classmate.
             weights[a] = weights[a] * ~_among(grams[a], grams[last])
     for a, best in enumerate(closest):
