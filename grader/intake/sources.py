@@ -56,7 +56,7 @@ def find_sources(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[Sou
         try:
             path.stat()
             if file.kind == "folder":
-                sources += _group(_class_folder(file, ignored))
+                sources += group(class_folder(file, ignored))
             elif names.is_zip(path.name) and (students := _class_zip(file)):
                 sources += students
             elif not names.is_clutter(path.name) or len(paths) == 1:
@@ -64,16 +64,17 @@ def find_sources(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[Sou
         except OSError as error:
             raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     for siblings in loose.values():
-        sources += _group(siblings)
+        sources += group(siblings)
     if not sources:
         raise UserError(
             f"No submissions found in {', '.join(map(str, paths))}. "
             "Give notebooks, zips, or a folder with one file or subfolder per student."
         )
-    return [replace(source, ignore=ignored) for source in _named_apart(sources)]
+    return [replace(source, ignore=ignored) for source in named_apart(sources)]
 
 
-def _class_folder(folder: File, ignored: tuple[str, ...]) -> list[File]:
+def class_folder(folder: File, ignored: tuple[str, ...]) -> list[File]:
+    """What a folder on disk holds, apart from the output."""
     if folder.disk in ignored:
         raise UserError(
             f"{folder.disk} holds the submissions, so it cannot take the results too. "
@@ -88,7 +89,7 @@ def _class_folder(folder: File, ignored: tuple[str, ...]) -> list[File]:
     return [file for file in found if not only_leads_to_output(file)]
 
 
-def _group(found: Iterable[File]) -> list[Source]:
+def group(found: Iterable[File]) -> list[Source]:
     """One source for each folder and each piece of work; a PDF joins the work of its name."""
     folders: dict[str, list[File]] = defaultdict(list)
     works: list[tuple[str, list[File]]] = []
@@ -117,7 +118,7 @@ def _class_zip(archive: File, wrappers: int = 0) -> list[Source]:
 
 
 def _students(found: list[File], wrappers: int) -> list[Source]:
-    sources = _group(found)
+    sources = group(found)
     with_work = [source for source in sources if any(names.is_work(f.name) for f in source.files)]
     if len(with_work) == 1 and wrappers < _MOST_WRAPPERS:
         (wrapper,) = with_work
@@ -146,17 +147,18 @@ def _are_classmates(sources: list[Source]) -> bool:
     if len(sources) <= 3 * _MOST_FROM_ONE_STUDENT:
         sources = _without_modules(sources)
     with_notebooks = [s.name for s in sources if any(names.is_notebook(f.name) for f in s.files)]
-    namesakes = Counter(names.folded(name) for name in with_notebooks if _author(name))
+    namesakes = Counter(names.folded(name) for name in with_notebooks if author(name))
     return (
-        len({_author(source.name) for source in sources} - {""}) > 1
+        len({author(source.name) for source in sources} - {""}) > 1
         or max(namesakes.values(), default=0) > 1
         or len(with_notebooks) > _MOST_FROM_ONE_STUDENT
     )
 
 
-def _author(name: str) -> str:
-    """
-    >>> _author("HW2 final (1)"), _author("hw2_student-017")
+def author(name: str) -> str:
+    """What is left of a file's name without the words that describe a piece of work.
+
+    >>> author("HW2 final (1)"), author("hw2_student-017")
     ('', 'student017')
     """
     return re.sub(r"[\W_]", "", _WORK_WORDS.sub("", names.folded(name)))
@@ -178,7 +180,7 @@ def _without_modules(sources: list[Source]) -> list[Source]:
     return [source for source in sources if source not in modules or source.name not in imported]
 
 
-def _named_apart(sources: list[Source]) -> list[Source]:
+def named_apart(sources: list[Source]) -> list[Source]:
     """Give safe names, and number and flag those that several submissions share."""
     safe = [names.folder_name(source.name) for source in sources]
     uses = Counter(map(names.folded, safe))
@@ -190,5 +192,6 @@ def _named_apart(sources: list[Source]) -> list[Source]:
             name += next(f" ({n})" for n in numbers[key] if f"{key} ({n})" not in uses)
         else:
             numbers[key] = count(2)
-        named.append(replace(source, name=name, flags=(_SAME_NAME,) if uses[key] > 1 else ()))
+        flags = (_SAME_NAME,) if uses[key] > 1 else source.flags
+        named.append(replace(source, name=name, flags=flags))
     return named

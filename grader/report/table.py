@@ -1,10 +1,10 @@
-"""grades.csv: one row for each submission."""
+"""grades.csv, with one row for each submission, and CSV that is safe to open."""
 
 import csv
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from grader.report.text import cut, number, utf8
@@ -12,47 +12,51 @@ from grader.result import Grade
 
 COLUMNS = ("submission", "score", "max_score", "status")
 
+Cells = Sequence[str | float | None]
+
 # Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
 _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-+=@－＋＝＠])')
 
 
 def write_grades(grades: Sequence[Grade], exercises: Sequence[str], path: Path) -> None:
     """Write the class's table. Readers see the old file or the new one, never a part."""
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow([*COLUMNS, *map(_heading, exercises), "reason"])
-    writer.writerows(_row(grade, exercises) for grade in grades)
+    header = [*COLUMNS, *map(_heading, exercises), "reason"]
+    table = csv_bytes([header, *(_row(grade, exercises) for grade in grades)])
 
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_bytes(utf8(table.getvalue()))
+        draft.write_bytes(table)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def csv_bytes(rows: Iterable[Cells]) -> bytes:
+    """Comma-separated UTF-8, in which no spreadsheet takes any text for a formula."""
+    table = io.StringIO()
+    csv.writer(table).writerows(map(_cell, row) for row in rows)
+    return utf8(table.getvalue())
+
+
 def _heading(exercise: str) -> str:
     """An exercise called "score" must not hide the real score from a reader that goes by name."""
-    return f"{exercise} (exercise)" if exercise in (*COLUMNS, "reason") else _text(exercise)
+    return f"{exercise} (exercise)" if exercise in (*COLUMNS, "reason") else exercise
 
 
-def _row(grade: Grade, exercises: Sequence[str]) -> list[str]:
+def _row(grade: Grade, exercises: Sequence[str]) -> Cells:
     earned = {} if grade.score is None else grade.by_exercise
     return [
-        _text(grade.submission),
-        _points(grade.score),
-        _points(grade.max_score),
+        grade.submission,
+        grade.score,
+        grade.max_score,
         grade.status,
-        *(_points(earned.get(name)) for name in exercises),
-        _text(" ".join(flag.reason for flag in grade.flags)),
+        *(earned.get(name) for name in exercises),
+        " ".join(flag.reason for flag in grade.flags),
     ]
 
 
-def _points(value: float | None) -> str:
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return _FORMULA_START.sub("'", " ".join(cut(value).replace("\t", " ").splitlines()))
     return "" if value is None else number(value, digits=6)
-
-
-def _text(text: str) -> str:
-    """One line that no spreadsheet takes for a formula."""
-    return _FORMULA_START.sub("'", " ".join(cut(text).replace("\t", " ").splitlines()))

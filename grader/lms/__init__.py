@@ -1,0 +1,1 @@
+"""The files that Moodle, Canvas and people give us, and the files that they take back."""

@@ -1,0 +1,161 @@
+"""Find the one person whom some ids or a name stand for, or no one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Generic, Protocol, TypeVar
+
+from grader.intake.names import folded
+from grader.intake.sources import author
+from grader.lms.headers import squashed
+
+ID_FIELDS = ("student_id", "email", "login", "canvas_id")
+_MOST_WORDS = 20
+
+
+class Person(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def email(self) -> str: ...
+    @property
+    def student_id(self) -> str: ...
+    @property
+    def login(self) -> str: ...
+    @property
+    def canvas_id(self) -> str: ...
+    @property
+    def groups(self) -> str: ...
+    @property
+    def team(self) -> str: ...
+
+
+P = TypeVar("P", bound=Person)
+#: The positions of the people who have each key.
+_Index = dict[str, set[int]]
+
+
+def first_last(name: str) -> str:
+    """
+    >>> first_last("Voß,  Mia"), first_last("Sam Sample, Jr.")
+    ('Mia Voß', 'Sam Sample, Jr.')
+    """
+    last, comma, first = name.partition(",")
+    if comma and "," not in first and squashed(first) not in ("jr", "sr", "ii", "iii"):
+        name = f"{first} {last}"
+    return " ".join(name.split())
+
+
+def name_key(name: str) -> str:
+    return squashed(first_last(name))
+
+
+def surname_first(name: str) -> set[str]:
+    """Each way in which Canvas may write the name, as we cannot tell where the surname starts.
+
+    >>> sorted(surname_first("Mia von Voß"))
+    ['vonvossmia', 'vossmiavon']
+    """
+    words = [squashed(word) for word in first_last(name).split()[:_MOST_WORDS]]
+    return {"".join(words[cut:] + words[:cut]) for cut in range(1, max(len(words), 2))}
+
+
+class Directory(Generic[P]):
+    def __init__(self, people: Sequence[P]) -> None:
+        self._people = list(people)
+        self._ids: dict[str, _Index] = {field: defaultdict(set) for field in ID_FIELDS}
+        self._unpadded: _Index = defaultdict(set)
+        self._names: _Index = defaultdict(set)
+        for position, person in enumerate(self._people):
+            self._names[name_key(person.name)].add(position)
+            for field in ID_FIELDS:
+                self._ids[field][folded(getattr(person, field)).strip()].add(position)
+            if person.student_id.isdecimal():
+                self._unpadded[person.student_id.lstrip("0")].add(position)
+
+    def find(
+        self,
+        *,
+        name: str = "",
+        email: str = "",
+        student_id: str = "",
+        login: str = "",
+        canvas_id: str = "",
+        canvas_name: str = "",
+    ) -> P | None:
+        """The person with these ids, or else with this name and no other id of their kinds."""
+        ids = dict(zip(ID_FIELDS, (student_id, email, login, canvas_id), strict=True))
+        given = {field: value for field, value in ids.items() if value.strip()}
+        if owners := [found for item in given.items() if (found := self._owners(*item))]:
+            return self._only(set.intersection(*owners))
+        if canvas_name:
+            person = self._only(_under(self._surnames_first, squashed(canvas_name)))
+        else:
+            person = self._only(_under(self._names, name_key(name)))
+        return None if person is None or any(getattr(person, f) for f in given) else person
+
+    def lookup(self, text: str) -> P | None:
+        """The only person whom an id, an e-mail address, a full name or a file's name fits."""
+        found = set[int]().union(*(self._owners(field, text) for field in ID_FIELDS))
+        if found or " " in text:  # as a file is named, the order of names says nothing
+            found |= _under(self._names, name_key(text))
+        return self._only(found or self._mentioned(folded(text)))
+
+    def _mentioned(self, text: str) -> set[int]:
+        """Everyone whom a file's name mentions, provided that one mention is beyond doubt."""
+        words = list(re.finditer(r"[^\s_.,+@()\[\]-]+", text))
+        if len(words) > _MOST_WORDS:
+            return set()
+        mentions, certain = {}, []
+        for first, word in enumerate(words):
+            for start, end in ((word.start(), last.end()) for last in words[first:]):
+                key = squashed(text[start:end])
+                if key.isdecimal() and len(key) < 3:  # the number of a set or a draft
+                    continue
+                found = _under(self._spellings, key) or self._owners("student_id", key)
+                if found and author(text[start:end]):
+                    mentions[start, end] = found
+                    # Beside other words, a name may be part of a stranger's, and a number a year.
+                    is_long_id = len(key) > 4 and re.search(r"\d", key)
+                    if is_long_id or not author(f"{text[:start]} {text[end:]}"):
+                        certain.append((start, end))
+        return {
+            position
+            for span, found in mentions.items()
+            if certain and not any(c != span and c[0] <= span[0] < span[1] <= c[1] for c in certain)
+            for position in found
+        }
+
+    def _owners(self, field: str, value: str) -> set[int]:
+        key = folded(value).strip()
+        exact = _under(self._ids[field], key)
+        if exact or field != "student_id" or not key.isdecimal():
+            return exact
+        # A spreadsheet drops all leading zeros, from either the roster or the other file.
+        return _under(self._ids[field] if key[0] == "0" else self._unpadded, key.lstrip("0"))
+
+    @cached_property
+    def _surnames_first(self) -> _Index:
+        index: _Index = defaultdict(set)
+        for position, person in enumerate(self._people):
+            for key in surname_first(person.name):
+                index[key].add(position)
+        return index
+
+    @cached_property
+    def _spellings(self) -> _Index:
+        """What students put in a file's name."""
+        index: _Index = defaultdict(set)
+        ids = (self._ids[field] for field in ("student_id", "email", "login"))
+        for part in (self._names, self._surnames_first, *ids):
+            for key, positions in part.items():
+                index[squashed(key)] |= positions
+        return index
+
+    def _only(self, positions: set[int]) -> P | None:
+        return self._people[min(positions)] if len(positions) == 1 else None
+
+
+def _under(index: _Index, key: str) -> set[int]:
+    return index.get(key, set()) if key else set()

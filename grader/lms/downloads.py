@@ -1,0 +1,177 @@
+"""Tell from the names in Moodle's and Canvas's downloads which files are whose."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from grader.intake import Source, Unreadable, files, find_sources, limits, names, sources
+from grader.intake.files import File
+
+_MOODLE = re.compile(
+    r"(?P<folder>(?P<name>.*?)(?:_(?P<number>\d+))?_assignsubmission_(?P<plugin>[a-z0-9]+))"
+    r"(?:_(?P<file>.*))?"
+)
+_CANVAS = re.compile(
+    r"""(?: (?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})
+          | (?P<name>[^\sA-Z.]*?)_(?:LATE_|late_)?(?P<number>[1-9]\d*) )
+        _(?: (?P<attachment>[1-9]\d*)_ | (?=(?:text|link)\.html$) )(?P<file>.+)""",
+    re.X,
+)
+_RESUBMITTED = re.compile(r"(?<=.)-[1-9]\d?(?=(\.[A-Za-z]\w*)+$)")
+_MOST_WRAPPERS = 4
+
+
+@dataclass(frozen=True)
+class HandIn:
+    source: Source
+    lms: Literal["", "moodle", "canvas"] = ""
+    #: The student or group as the LMS writes it, or else the source's name.
+    name: str = ""
+    #: Moodle's participant or group id, or Canvas's user id or anonymous id.
+    number: str = ""
+    #: Canvas's id of one of the files. Feedback must name it.
+    attachment: str = ""
+    #: Canvas marks these two in its names.
+    is_late: bool = False
+    is_anonymous: bool = False
+
+
+def find_hand_ins(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[HandIn]:
+    """The submissions in these files, folders and zips, with what an LMS says of each."""
+    ignored = tuple(os.path.realpath(path) for path in ignore)
+    hand_ins: list[HandIn] = []
+    siblings: dict[str, dict[File, Path]] = defaultdict(dict)
+    for absolute, path in {os.path.abspath(path): path for path in paths}.items():
+        folder, name = os.path.split(absolute)
+        siblings[folder][files.on_disk(os.path.realpath(path), (name,))] = path
+    others: list[Path] = []
+    for given in siblings.values():
+        found, rest = _claim([file for file in given if os.path.exists(file.disk)])
+        hand_ins += found
+        left = set(rest)
+        for file, path in given.items():
+            if file in left and (inside := _download(file, ignored)):
+                hand_ins += inside
+            elif file in left or not os.path.exists(file.disk):
+                others.append(path)
+    if hand_ins:
+        others = [path for path in others if path.is_dir() or not names.is_clutter(path.name)]
+    if others or not hand_ins:
+        hand_ins += _plain(find_sources(others, ignore))
+    named = sources.named_apart([replace(hand_in.source, ignore=ignored) for hand_in in hand_ins])
+    return [
+        replace(hand_in, source=source, name=hand_in.name if hand_in.lms else source.name)
+        for hand_in, source in zip(hand_ins, named, strict=True)
+    ]
+
+
+def _plain(found: list[Source]) -> list[HandIn]:
+    return [HandIn(source) for source in found]
+
+
+def _download(file: File, ignored: tuple[str, ...]) -> list[HandIn]:
+    """All that a folder or zip holds, if an LMS named any of it, even under a few wrappers."""
+    found = [file.moved(()) if file.kind == "folder" else file]
+    beside: list[Source] = []
+    with suppress(Unreadable, OSError):  # find_sources will say what is wrong
+        for _ in range(_MOST_WRAPPERS):
+            hand_ins, rest = _claim(found := _opened(found, ignored))
+            if hand_ins:
+                return hand_ins + _plain(sources.group(rest) + beside)
+            groups = sources.group(found)
+            loose = {f for f in found if len(f.parts) == 1 and f.kind != "folder"}
+            wrappers = [
+                s for s in groups if s.files[0] not in loose or names.is_work(s.files[0].name)
+            ]
+            if len(wrappers) != 1:
+                break
+            beside += [source for source in groups if source is not wrappers[0]]
+            found = list(wrappers[0].files)
+    return []
+
+
+def _opened(wrapper: list[File], ignored: tuple[str, ...]) -> list[File]:
+    first, *rest = wrapper
+    if first.kind == "folder" and not first.entries:
+        return sources.class_folder(first, ignored)
+    if names.is_zip(first.name) and len(first.parts) == 1 and len(first.entries) < limits.ZIP_DEPTH:
+        return files.unzip(first) + rest
+    return [file for file in wrapper if file.parts]
+
+
+def _claim(found: list[File]) -> tuple[list[HandIn], list[File]]:
+    """The hand-ins among the files, and the files left over."""
+    for pattern, read in (_MOODLE, _moodle), (_CANVAS, _canvas):
+        owners: dict[object, list[tuple[File, re.Match[str]]]] = defaultdict(list)
+        rest = []
+        for file in found:
+            entry = pattern.fullmatch(file.parts[0][:1000])
+            if entry and (pattern is _MOODLE or _is_loose(file)):
+                owners[entry["name"], _number(entry)].append((file, entry))
+            else:
+                rest.append(file)
+        entries = [entry for group in owners.values() for _, entry in group]
+        if entries and (pattern is _MOODLE or _is_canvas(entries, rest)):
+            hand_ins = map(read, owners.values())
+            return sorted(hand_ins, key=lambda hand_in: names.folded(hand_in.source.name)), rest
+    return [], found
+
+
+def _is_loose(file: File) -> bool:
+    return len(file.parts) == 1 and file.kind != "folder"
+
+
+def _number(entry: re.Match[str]) -> str:
+    return entry["number"] or entry.groupdict().get("anonymous") or ""
+
+
+def _moodle(entries: list[tuple[File, re.Match[str]]]) -> HandIn:
+    members = tuple(
+        file.moved((entry["file"] or file.name,) if _is_loose(file) else file.parts[1:])
+        for file, entry in entries
+    )
+    file, entry = min(entries, key=lambda pair: (pair[1]["plugin"] != "file", pair[1][0]))
+    folder = entry["folder"] if _is_loose(file) else entry[0]
+    return HandIn(Source(folder, members), "moodle", entry["name"], _number(entry))
+
+
+def _is_canvas(entries: list[re.Match[str]], rest: list[File]) -> bool:
+    """Whether the numbers behave like Canvas's ids, as hw_2027_10_ana.ipynb has the same shape."""
+    attachments = [entry["attachment"] for entry in entries if entry["attachment"]]
+    owners = {(entry["name"], _number(entry)) for entry in entries}
+    other_work = {f.parts[0] for f in rest if names.is_work(f.name) and not names.is_zip(f.name)}
+    return (
+        len(entries) > len(other_work)
+        and len(set(attachments)) == len(attachments)
+        and len({number for _, number in owners}) == len(owners)
+        and any(name is None or sources.author(name) for name, _ in owners)
+        and (len(owners) > 1 or len({entry["file"] for entry in entries}) == len(entries))
+    )
+
+
+def _canvas(entries: list[tuple[File, re.Match[str]]]) -> HandIn:
+    originals = [_RESUBMITTED.sub("", entry["file"]) for _, entry in entries]
+    uses = Counter(originals)
+    members = []
+    for (file, entry), original in zip(entries, originals, strict=True):
+        spellings = [original if uses[original] == 1 else entry["file"]]
+        if not (names.is_work(original) or names.is_document(original)):
+            spellings.append(entry["file"])  # the code may really read fold-1.csv
+        members += [file.moved((name,)) for name in dict.fromkeys(spellings)]
+    _, entry = min(entries, key=lambda pair: (not names.is_notebook(pair[1]["file"]), pair[1][0]))
+    name, number = "anon" if entry["anonymous"] else entry["name"], _number(entry)
+    prefix = entry[0][: entry.start("anonymous" if entry["anonymous"] else "number")]
+    return HandIn(
+        Source(f"{name}_{number}", tuple(members)),
+        "canvas",
+        name,
+        number,
+        entry["attachment"] or "",
+        is_late=prefix.startswith("LATE_") or prefix.endswith(("_LATE_", "_late_")),
+        is_anonymous=bool(entry["anonymous"]),
+    )

@@ -1,0 +1,116 @@
+"""When each student handed in, from Moodle's grading worksheet or a plain table."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from grader.lms.dates import day_first, read_instant
+from grader.lms.roster import Enrolment, read_people
+from grader.lms.tables import Table, read_table
+
+_NO_TIME = ("", "-", "'-", "–", "—")
+_IDENTIFIER = re.compile(r"[^\W\d]\D{0,50}\d{1,18}")
+_ENGLISH = {
+    "grade": "Grade",
+    "maximum": "Maximum grade",
+    "submitted": "Last modified (submission)",
+    "graded": "Last modified (grade)",
+}
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """What an upload needs of Moodle's worksheet: three headers, exactly as Moodle wrote them."""
+
+    identifier: str
+    grade: str
+    modified: str
+    #: None if the assignment is graded on a scale.
+    maximum: float | None
+
+
+@dataclass(frozen=True)
+class Row:
+    who: Enrolment
+    #: The worksheet's Identifier cell, such as "Participant 412".
+    participant: str
+    #: In UTC.
+    time: datetime | None
+    is_draft: bool = False
+
+    @property
+    def number(self) -> str:
+        """The participant's number, as in the names in Moodle's zips."""
+        return re.sub(r"\D", "", self.participant)
+
+
+@dataclass(frozen=True)
+class Times:
+    rows: list[Row]
+    worksheet: Worksheet | None = None
+
+
+def read_times(name: str, content: bytes, zone: ZoneInfo) -> Times:
+    """Times that state no offset are in `zone`."""
+    table = read_table(name, content)
+    worksheet = _worksheet(table) if table.is_worksheet else None
+    parts = (
+        ["submitted"] if worksheet else [key for key in ("date", "time") if key in table.columns]
+    )
+    if not parts:
+        problem = (
+            "has no column of times. Head it Submitted at, or give Moodle's grading worksheet."
+        )
+        raise table.error(table.header_line, ", ".join(table.header), problem)
+    people = list(read_people(table))
+    texts = [" ".join(cells[p] for p in parts if cells[p] not in _NO_TIME) for *_, cells in people]
+    orders = day_first(texts)
+    rows = []
+    for (line, who, cells), text in zip(people, texts, strict=True):
+        participant = cells["id"] if worksheet else ""
+        if worksheet and not _IDENTIFIER.fullmatch(participant):
+            problem = "is not an identifier like Participant 412. Download the worksheet again."
+            raise table.error(line, participant, problem)
+        if text and not (who.name or participant):
+            raise table.error(line, text, "is no one's time. Add a name or an id.")
+        try:
+            time = read_instant(text, zone, orders) if text else None
+        except ValueError as error:
+            raise table.error(line, text, str(error)) from None
+        status = cells.get("status", "").lower()
+        # The time of a reopened attempt is when the teacher reopened it.
+        reopened = status.startswith(("reopened", "erneut geöffnet"))
+        is_draft = reopened or status.startswith(("draft", "entwurf"))
+        rows.append(Row(who, participant, None if reopened else time, is_draft))
+    return Times(rows, worksheet)
+
+
+def _worksheet(table: Table) -> Worksheet:
+    """Place the columns that a site has reworded, by Moodle's fixed order."""
+    columns = table.columns
+    columns.setdefault("id", 0)
+    if "grade" in columns and columns["grade"] + 1 < len(table.header):
+        columns.setdefault("maximum", columns["grade"] + 1)
+    if "maximum" in columns:
+        columns.setdefault("grade", columns["maximum"] - 1)
+    if not columns.keys() >= {"submitted", "graded"}:
+        dated = [i for i in range(len(table.header)) if _holds_times(table, i)]
+        if len(dated) == 2:
+            columns.setdefault("submitted", dated[0])
+            columns.setdefault("graded", dated[1])
+    if missing := [header for key, header in _ENGLISH.items() if key not in columns]:
+        problem = (
+            f"is Moodle's worksheet without the column {missing[0]}. "
+            "Download it again, with Moodle's language set to English or German."
+        )
+        raise table.error(table.header_line, ", ".join(table.header), problem)
+    maximum = table.rows[0][1][columns["maximum"]].replace(",", ".") if table.rows else ""
+    identifier, grade, modified = (table.header[columns[key]] for key in ("id", "grade", "graded"))
+    is_number = re.fullmatch(r"\d{1,9}(\.\d+)?", maximum)
+    return Worksheet(identifier, grade, modified, float(maximum) if is_number else None)
+
+
+def _holds_times(table: Table, column: int) -> bool:
+    cells = (cells[column] for _, cells in table.rows)
+    return all(cell in _NO_TIME[1:] or re.search(r"\d:\d\d", cell) for cell in cells)
