@@ -57,9 +57,9 @@ def mixed(rng, m):
 
 @pytest.mark.public
 @worth(points=0)
-def test_example(student):
+def test_example(student, rng):
     """An example with two points."""
-    check(student, [0.25, 0.75], [0.2, 0.9])
+    check(student, [0.25, 0.75], mixed(rng, 2))
 
 
 @worth(points=1)

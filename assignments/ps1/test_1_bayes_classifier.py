@@ -38,9 +38,9 @@ def both_sides(rng, m):
 
 @pytest.mark.public
 @worth(points=0)
-def test_example(student):
-    """An example with three points."""
-    check(student, [0.1, 0.8, 0.6])
+def test_example(student, rng):
+    """An example with four points."""
+    check(student, both_sides(rng, 4))
 
 
 @worth(points=1)
