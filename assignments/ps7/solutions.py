@@ -1,0 +1,3 @@
+# ruff: noqa: F401
+from reference.neighbours import knn, one_nn_limit
+from reference.svm import hard_svm, linear_rademacher, soft_svm
