@@ -6,6 +6,22 @@ The demo's students hand in these functions one by one, so each `def` needs only
 import numpy as np
 
 
+# %% Realisable stumps: midpoint
+def stump_realisable(x, y):
+    sign = y[np.argmin(x)]
+    if np.all(y == sign):
+        return np.inf, sign
+    return (x[y == sign].max() + x[y != sign].min()) / 2, sign
+
+
+# %% Realisable stumps: sorted lists
+def stump_realisable(x, y):
+    pairs = sorted(zip(x.tolist(), y.tolist(), strict=True))
+    last_label = pairs[-1][1]
+    others = [value for value, label in pairs if label != last_label]
+    return [others[-1] if others else float("-inf"), -last_label]
+
+
 # %% Stumps: every cut
 def stump_erm(x, y):
     best, fewest = None, len(x) + 1
@@ -160,3 +176,80 @@ def perceptron(X, y):
             return w, b, updates
         i = random.choice(mistakes.tolist())
         w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
+
+
+# %% Counterexample: decimals in lists
+def perceptron_counterexample():
+    return [[0.3], [-0.2], [0.25]], [1, -1, 1]
+
+
+# %% Counterexample: in the plane
+def perceptron_counterexample():
+    return np.array([[1 / 3, 0.5], [-0.5, -1 / 3]]), np.array([-1.0, 1.0])
+
+
+# %% Counterexample: one class
+def perceptron_counterexample():
+    return ((3,),), (-1,)
+
+
+# %% Conjunctions: strike out literals
+def conjunction_erm(X, y):
+    literals = None
+    for row, label in zip(X.tolist(), y.tolist(), strict=True):
+        if label == 1 and literals is None:
+            literals = row
+        elif label == 1:
+            literals = [old if old == bit else None for old, bit in zip(literals, row, strict=True)]
+    return literals
+
+
+# %% Conjunctions: an array of booleans and None
+def conjunction_erm(X, y):
+    if not np.any(y == 1):
+        return None
+    share = X[y == 1].mean(axis=0)
+    return np.where(share % 1 == 0, share == 1, None)
+
+
+# %% Conjunctions: only the literals that reject some row
+def conjunction_erm(X, y):
+    positives, negatives = X[y > 0], X[y < 0]
+    if positives.size == 0:
+        return None
+    return tuple(
+        np.float64(own[0]) if len(set(own)) == 1 and any(others != own[0]) else None
+        for own, others in zip(positives.T, negatives.T, strict=True)
+    )
+
+
+# %% Boxes: around each subset of the positive points
+def box_erm(X, y):
+    from itertools import combinations
+
+    rows, labels, p = X.tolist(), y.tolist(), X.shape[1]
+    positives = [row for row, label in zip(rows, labels, strict=True) if label == 1]
+    best = len(positives), [1] * p, [0] * p
+    for size in range(1, 2 * p + 1):
+        for subset in combinations(positives, size):
+            low = [min(row[j] for row in subset) for j in range(p)]
+            high = [max(row[j] for row in subset) for j in range(p)]
+            errors = 0
+            for row, label in zip(rows, labels, strict=True):
+                errors += all(low[j] <= row[j] <= high[j] for j in range(p)) != (label == 1)
+            best = min(best, (errors, low, high))
+    return best[1:]
+
+
+# %% Boxes: faces between the points, all at once
+def box_erm(X, y):
+    inside, sides = np.ones(len(X), dtype=bool), []
+    for x in X.T:
+        values = np.unique(x)
+        cuts = np.concatenate([[-np.inf], (values[:-1] + values[1:]) / 2, [np.inf]])
+        pairs = cuts[np.transpose(np.triu_indices(len(cuts)))]
+        inside = inside[..., None, :] & (pairs[:, :1] <= x) & (x <= pairs[:, 1:])
+        sides.append(pairs)
+    gain = inside @ y
+    best = np.unravel_index(gain.argmax(), gain.shape)
+    return np.array([pairs[i] for pairs, i in zip(sides, best, strict=True)]).T

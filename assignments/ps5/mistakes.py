@@ -16,6 +16,31 @@ def on_every_axis(stump_erm):
     return stump_erm_multi
 
 
+# %% You look for a point of the other class, but all labels may be the same.
+def stump_realisable(x, y):
+    sign = y[np.argmin(x)]
+    return (x[y == sign].max() + x[y != sign].min()) / 2, sign
+
+
+# %% You take the sign from the first row, which need not be the leftmost point.
+def stump_realisable(x, y):
+    return x[y == y[0]].max(), y[0]
+
+
+# %% You cut at the first point of the right-hand class, but a point on the threshold goes left.
+def stump_realisable(x, y):
+    sign = y[np.argmin(x)]
+    return x[y != sign].min(initial=np.inf), sign
+
+
+# %% You cut between the means of the classes, which need not be where the classes meet.
+def stump_realisable(x, y):
+    sign = y[np.argmin(x)]
+    if np.all(y == sign):
+        return np.inf, sign
+    return (x[y == 1].mean() + x[y == -1].mean()) / 2, sign
+
+
 # %% Your stumps only ever face one way.
 def stump_erm(x, y):
     cuts = np.append(-np.inf, x)
@@ -82,17 +107,14 @@ stump_erm_multi = on_every_axis(stump_erm)
 
 # %% Your stump is a best one, but your search does too much: its time grows like m³ or worse.
 def stump_erm(x, y):
-    x, y, m = x.tolist(), y.tolist(), len(x)
+    sample, m = list(zip(x.tolist(), y.tolist(), strict=True)), len(x)
     best = (m + 1, None, None)
-    for t in x:
-        errors = 0
-        for i in range(m):
-            rank = 0
-            for j in range(m):
-                if x[j] < x[i]:
-                    rank += 1
-            errors += (1 if sorted(x)[rank] <= t else -1) != y[i]
-        best = min(best, (errors, t, 1), (m - errors, t, -1))
+    for u, _ in sample:
+        for v, _ in sample:
+            t, errors = (u + v) / 2, 0
+            for value, label in sample:
+                errors += (1 if value <= t else -1) != label
+            best = min(best, (errors, t, 1), (m - errors, t, -1))
     return best[1], best[2]
 
 
@@ -207,8 +229,90 @@ def perceptron(X, y):
 # %% Your bias never moves, so your boundary is stuck at the origin.
 def perceptron(X, y):
     w, updates = np.zeros(X.shape[1]), 0
-    while np.any(y * (X @ w) <= 0):
+    while np.any(y * (X @ w) <= 0) and updates < 200:  # without a cap, it may never end
         i = np.argmin(y * (X @ w))
         w += y[i] * X[i]
         updates += 1
     return w, 0, updates
+
+
+# %% Your sample makes the perceptron run for ever, but the claim is only about separable ones.
+def perceptron_counterexample():
+    return np.array([[0.0], [1.0], [2.0]]), np.array([1, -1, 1])
+
+
+# %% You leave the bias out of B, which is the norm of w and b together.
+def perceptron_counterexample():
+    return np.array([[0.0], [1.0]]), np.array([-1, 1])
+
+
+# %% Your sample only reaches the bound, but a counterexample must go beyond it.
+def perceptron_counterexample():
+    return np.eye(2) / 2, np.array([-1, 1])
+
+
+# %% You keep the bits that must be 1, but lose those that must be 0.
+def conjunction_erm(X, y):
+    if not np.any(y == 1):
+        return None
+    return [1 if always else None for always in X[y == 1].all(axis=0)]
+
+
+# %% With no positive row you demand nothing, so your conjunction accepts every row.
+def conjunction_erm(X, y):
+    values = [set(column) for column in X[y == 1].T]
+    return [min(seen) if len(seen) == 1 else None for seen in values]
+
+
+# %% You start from the first positive row, but there may be none.
+def conjunction_erm(X, y):
+    positives = X[y == 1]
+    return [bit if (positives[:, j] == bit).all() else None for j, bit in enumerate(positives[0])]
+
+
+# %% You write 0 for a bit that may have either value, but 0 demands that the bit is 0.
+def conjunction_erm(X, y):
+    return X[y == 1].min(axis=0) if np.any(y == 1) else None
+
+
+# %% You return the tightest box around all positive points, which need not be best under noise.
+def box_erm(X, y):
+    return X[y == 1].min(axis=0, initial=np.inf), X[y == 1].max(axis=0, initial=-np.inf)
+
+
+# %% You never try a box that holds no point, although that can be the best.
+def box_erm(X, y):
+    from itertools import product
+
+    sides = [[(a, b) for a in set(x) for b in set(x) if a <= b] for x in X.T]
+    boxes = np.array(list(product(*sides)))
+    inside = ((boxes[:, None, :, 0] <= X) & (boxes[:, None, :, 1] >= X)).all(axis=2)
+    holds_a_point = inside.any(axis=1)
+    return boxes[holds_a_point][np.argmax(inside[holds_a_point] @ y)].T
+
+
+# %% You only try boxes with sample points at two corners, but each face may need its own point.
+def box_erm(X, y):
+    boxes = [(np.minimum(u, v), np.maximum(u, v)) for u in X[y == 1] for v in X[y == 1]]
+    boxes.append((X[0] + 1, X[0]))
+    return max(boxes, key=lambda box: ((box[0] <= X) & (box[1] >= X)).all(axis=1) @ y)
+
+
+# %% You settle each axis by itself, but a point is inside only if it is inside on every axis.
+def box_erm(X, y):
+    sides = []
+    for x in X.T:
+        intervals = [(1, 0)] + [(a, b) for a in x[y == 1] for b in x[y == 1]]
+        scores = [((a <= x) & (x <= b)) @ y for a, b in intervals]
+        sides.append(intervals[np.argmax(scores)])
+    return np.transpose(sides)
+
+
+# %% Your search counts a point on a face as outside, but boxes are closed.
+def box_erm(X, y):
+    from itertools import product
+
+    faces = [np.unique([x.min() - 1, *x, x.max() + 1]) for x in X.T]
+    boxes = np.array(list(product(*[[(a, b) for a in f for b in f if a < b] for f in faces])))
+    inside = ((boxes[:, None, :, 0] < X) & (boxes[:, None, :, 1] > X)).all(axis=2)
+    return boxes[np.argmax(inside @ y)].T

@@ -73,10 +73,11 @@ def test_example(student):
 
 
 @worth(points=1)
-def test_one_update(student, rng):
+@pytest.mark.parametrize("p", [1, 2], ids="p = {}".format)
+def test_one_update(student, rng, p):
     """On a single point, you make exactly the update of the algorithm."""
     for label in (1, -1):
-        X, y = rng.integers(1, 9, (1, 2)) / 2, np.array([label])
+        X, y = rng.integers(1, 9, (1, p)) / 2, np.array([label])
         w, b, updates = ask(student, X, y)
         if updates == 0:
             hint = ZERO_HINT
