@@ -10,7 +10,15 @@ from grader.assignment.variants import Variant
 #: Sources, by exercise and kind: "right", "wrong", "slow", "endless", "missing" or "blank".
 Answers = dict[tuple[str, str], list[str]]
 
-SIGNATURES = {"stump_erm": "x, y", "stump_erm_multi": "X, y", "perceptron": "X, y"}
+SIGNATURES = {
+    "stump_realisable": "x, y",
+    "stump_erm": "x, y",
+    "stump_erm_multi": "X, y",
+    "perceptron": "X, y",
+    "perceptron_counterexample": "",
+    "conjunction_erm": "X, y",
+    "box_erm": "X, y",
+}
 UNTOUCHED = "# YOUR CODE HERE\n    raise NotImplementedError"
 GIVEN_UP = {
     "stump_erm": "threshold, sign = 0.0, 1  # TODO: search\n    return threshold, sign",
@@ -18,8 +26,13 @@ GIVEN_UP = {
     "perceptron": "w, b = np.zeros(X.shape[1]), 0  # TODO: the update loop\n    return w, b, 0",
 }
 MISSING_MODULE = "from my_stump_toolbox import best_stump\n\n    return best_stump(x, y)"
+ENDLESS = """w, updates = np.zeros(X.shape[1]), 0
+    while np.any(y * (X @ w) <= 0):
+        i = np.argmin(y * (X @ w))
+        w, updates = w + y[i] * X[i], updates + 1
+    return w, 0, updates"""
 #: The mistakes that take seconds to grade, by words of their sentence.
-COSTLY = {"grows like m³": "slow", "bias never moves": "endless"}
+COSTLY = {"grows like m³": "slow"}
 
 
 def answers_to(ps5: Assignment) -> Answers:
@@ -31,8 +44,9 @@ def answers_to(ps5: Assignment) -> Answers:
         kind = next((kind for words, kind in COSTLY.items() if words in variant.text), "wrong")
         for exercise, source in _functions(variant):
             answers[exercise, kind].append(source)
-    for exercise, body in GIVEN_UP.items():
-        answers[exercise, "blank"] = [_function(exercise, UNTOUCHED), _function(exercise, body)]
+    for exercise, body in [*((name, UNTOUCHED) for name in SIGNATURES), *GIVEN_UP.items()]:
+        answers[exercise, "blank"].append(_function(exercise, body))
+    answers["perceptron", "endless"] = [_function("perceptron", ENDLESS)]
     answers["stump_erm", "missing"] = [_function("stump_erm", MISSING_MODULE)]
     return dict(answers)
 

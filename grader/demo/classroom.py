@@ -48,7 +48,7 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
 def _kinds(number: int, random: Random) -> dict[str, str]:
     skill = random.uniform(0.35, 1)
     odds = {"right": skill, "wrong": 0.8 * (1 - skill), "blank": 0.2 * (1 - skill)}
-    kinds = dict(zip(SIGNATURES, random.choices([*odds], [*odds.values()], k=3), strict=True))
+    kinds = {exercise: random.choices([*odds], [*odds.values()])[0] for exercise in SIGNATURES}
     if number in RARE_ANSWERS:
         exercise, kind = RARE_ANSWERS[number]
         kinds[exercise] = kind
@@ -64,7 +64,7 @@ def _packaging(number: int) -> packaging.Packaging:
 def _expected(number: int, kinds: dict[str, str]) -> Expected:
     if number in UNREADABLE:
         return Expected("unreadable", frozenset())
-    # In a script the written answer is a mere comment, so a person has to look for it.
+    # In a script the written answers are mere comments, so a person has to look for them.
     needs_look = "missing" in kinds.values() or _packaging(number) is packaging.script_export
     right = frozenset(exercise for exercise, kind in kinds.items() if kind == "right")
     return Expected("review" if needs_look else "graded", right)

@@ -7,7 +7,10 @@ from grader.submission import Cell
 SETUP = "import numpy as np\nimport matplotlib.pyplot as plt"
 
 QUESTIONS = {
-    "stump_erm": r"""## Stumps
+    "stump_realisable": """## Stumps without noise
+
+Write `stump_realisable(x, y)`, which returns a `(threshold, sign)` that makes no mistakes.""",
+    "stump_erm": r"""## Stumps with noise
 
 A stump predicts $s$ if $x \le t$ and $-s$ otherwise. Write `stump_erm(x, y)`, which returns
 `(threshold, sign)` with the fewest mistakes, in $O(m^2)$ time.""",
@@ -19,6 +22,15 @@ Write `stump_erm_multi(X, y)`, which returns a best `(axis, threshold, sign)` in
 Start from zero. While some point has $y_i(\langle w, x_i \rangle + b) \le 0$, update
 $$w \leftarrow w + y_i x_i, \qquad b \leftarrow b + y_i.$$
 Write `perceptron(X, y)`, which returns `(w, b, updates)`.""",
+    "perceptron_counterexample": """## A bound that is too good
+
+Write `perceptron_counterexample()`, which returns a sample that takes over $(RB)^2$ updates.""",
+    "conjunction_erm": """## Conjunctions
+
+Write `conjunction_erm(X, y)`, which returns a conjunction of bits that makes no mistakes.""",
+    "box_erm": """## Boxes with noise
+
+Write `box_erm(X, y)`, which returns a box `(low, high)` with the fewest mistakes.""",
 }
 
 REMARKS = {
@@ -37,12 +49,24 @@ REMARKS = {
     ],
 }
 
-COST_ARGUMENTS = [
-    r"Only $m + 1$ cuts and $2$ signs matter, and scoring one takes $O(m)$, so it is $O(m^2)$.",
-    "Between two neighbouring points, all thresholds give the same labels.\n\n"
-    r"That leaves $O(m)$ stumps to compare, which takes at most $O(m^2)$ steps.",
-    r"It uses numpy, so it is $O(m)$.",
-]
+WRITTEN = {
+    "erm_cost": [
+        r"Only $m + 1$ cuts and $2$ signs matter, and scoring one takes $O(m)$, so it is $O(m^2)$.",
+        "Between two neighbouring points, all thresholds give the same labels.\n\n"
+        r"That leaves $O(m)$ stumps to compare, which takes at most $O(m^2)$ steps.",
+        r"It uses numpy, so it is $O(m)$.",
+    ],
+    "perceptron_bound_proof": [
+        r"Let $v = (w, b)$. An update adds at least $1$ to $v^* \cdot v$, and at most $R^2 + 1$ to "
+        r"$\|v\|^2$, where the $1$ comes from the bias. So $T \le B \sqrt{T (R^2 + 1)}$.",
+        "Each update corrects a point, so the perceptron must stop.",
+    ],
+    "which_are_efficient": [
+        r"Without noise, both take $O(mp)$ for polynomial $m$. With noise there are $m^{2p}$ boxes "
+        r"to try, which is polynomial only for fixed $p$.",
+        "All three have a finite VC dimension, so all three are efficient.",
+    ],
+}
 
 # The classes lie on either side of a line through the origin, so even a perceptron that has no
 # bias stops on this sample.
@@ -52,6 +76,7 @@ X = rng.uniform(-1, 1, size=(len(y), 2)) + np.outer(y, [{shift}, 1.5])
 x = X[:, 0]"""
 
 TRIALS = {
+    "stump_realisable": ["stump_realisable(x, np.where(x <= x.mean(), 1, -1))"],
     "stump_erm": [
         "stump_erm(x, y)",
         "t, s = stump_erm(x, y)\n"
@@ -65,6 +90,9 @@ TRIALS = {
         'w, b, updates = perceptron(X, y)\nprint("w =", w, "b =", b, "after", updates, "updates")',
         "w, b, _ = perceptron(X, y)\ny * (X @ w + b)",
     ],
+    "perceptron_counterexample": ["perceptron_counterexample()"],
+    "conjunction_erm": ["conjunction_erm(np.array([[1, 0], [0, 1]]), np.array([1, -1]))"],
+    "box_erm": ['print("low, high:", box_erm(X[:5], y[:5]))'],
 }
 
 PLOTS = [
@@ -92,6 +120,8 @@ def compose(name: str, answers: dict[str, str], random: Random) -> list[Cell]:
         cells += [Cell("markdown", QUESTIONS[exercise]), Cell("code", source)]
         if random.random() < 0.6:
             cells.append(Cell("code", random.choice(TRIALS[exercise])))
-        if random.random() < 0.5:
+        if exercise in REMARKS and random.random() < 0.5:
             cells.append(Cell("markdown", random.choice(REMARKS[exercise])))
-    return [*cells, Cell("markdown", f"**Answer (erm_cost):** {random.choice(COST_ARGUMENTS)}")]
+    for exercise, texts in WRITTEN.items():
+        cells.append(Cell("markdown", f"**Answer ({exercise}):** {random.choice(texts)}"))
+    return cells

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from grader.demo import write_class
+from grader.demo.answers import SIGNATURES
 from tests.sets import write_notebook
 
 CHECKOUT = Path(__file__).parents[2]
@@ -19,7 +20,7 @@ SEARCH = """
     import os, sysconfig
     packages = sysconfig.get_path("purelib")
     for path in "numpy/__init__.py", "reference/stumps.py", "assignments/ps5/solutions.py", \\
-            "assignments/ps5/test_3_perceptron.py", "assignments/ps5/alternatives.py":
+            "assignments/ps5/test_4_perceptron.py", "assignments/ps5/alternatives.py":
         assert os.path.exists(f"{packages}/{path}")
         try:
             open(f"{packages}/{path}").read(); print("read", path)
@@ -72,9 +73,9 @@ def test_the_demo_grades_its_whole_class(home, tmp_path):
     assert {name: row["status"] for name, row in rows.items()} == {
         name: student.status for name, student in expected.items()
     }
+    best = next(row for row in rows.values() if row["score"] == row["max_score"])
     for name, student in expected.items():
-        exercises = "stump_erm", "stump_erm_multi", "perceptron"
-        assert {one for one in exercises if rows[name][one] == "10"} == set(student.full_marks)
+        assert {one for one in SIGNATURES if rows[name][one] == best[one]} == student.full_marks
         assert (home / "demo" / name / "report.html").is_file()
 
 

@@ -8,6 +8,16 @@ import nbformat
 
 from grader.demo import write_class
 
+POINTS = {
+    "stump_realisable": 5,
+    "stump_erm": 10,
+    "stump_erm_multi": 10,
+    "perceptron": 10,
+    "perceptron_counterexample": 3,
+    "conjunction_erm": 6,
+    "box_erm": 6,
+}
+
 
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
@@ -24,7 +34,8 @@ def test_the_class_is_varied(tmp_path):
     assert sorted(path.stem for path in tmp_path.iterdir()) == list(expected)
     statuses = Counter(student.status for student in expected.values())
     assert statuses == {"graded": 191, "unreadable": 2, "review": 7}
-    assert len({student.full_marks for student in expected.values()}) == 2**3
+    outcomes = {student.full_marks for student in expected.values()}
+    assert len(outcomes) > 50 and frozenset(POINTS) in outcomes
 
     programs = []
     for path in tmp_path.glob("*.ipynb"):
@@ -44,9 +55,12 @@ def test_the_grader_finds_what_is_expected(tmp_path):
     )
     with (tmp_path / "out" / "grades.csv").open(encoding="utf-8-sig") as table:
         rows = list(csv.DictReader(table))
-    exercises = "stump_erm", "stump_erm_multi", "perceptron"
+    assert {float(row["max_score"]) for row in rows} == {sum(POINTS.values())}
     found = {
-        row["submission"]: (row["status"], {e for e in exercises if float(row[e] or 0) == 10})
+        row["submission"]: (row["status"], {e for e in POINTS if row[e] == str(POINTS[e])})
         for row in rows
     }
     assert found == {name: (one.status, one.full_marks) for name, one in expected.items()}
+    # The set declares this mistake with a cap on its loop, which this student's lacks.
+    endless = (tmp_path / "out" / "student-023" / "report.html").read_text(encoding="utf-8")
+    assert "did not finish in time" in endless and "Your bias never moves" in endless
