@@ -1,4 +1,7 @@
-"""Right answers in other styles. Each must earn full marks."""
+"""Right answers in other styles. Each must earn full marks.
+
+They share a cell where they can, as each cell is graded on the whole set.
+"""
 
 import math
 from fractions import Fraction
@@ -6,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 
-# %% Finite classes: bit masks, and a set of columns
+# %% Every exercise in another style. Finite classes: bit masks, and a set of columns
 def vc_dimension(H):
     rows = {sum(2**j for j, label in enumerate(row) if label == 1) for row in H.tolist()}
     masks = range(2 ** len(H[0]))
@@ -15,7 +18,7 @@ def vc_dimension(H):
     return [float(best.bit_count()), {j for j in range(len(H[0])) if best >> j & 1}]
 
 
-# %% Thresholds: a step to either side, and the other labels for equal points
+# Thresholds: a step to either side, and the other labels for equal points
 def threshold_points():
     return (-7,)
 
@@ -28,7 +31,7 @@ def threshold_refute(points):
     return (1.0, -1.0) if points[0] < points[1] else (-1.0, 1.0)
 
 
-# %% Stumps: midpoints, an infinite threshold, and the opposite refutation
+# Stumps: midpoints, an infinite threshold, and the opposite refutation
 def stump_points():
     return 7, -2.5
 
@@ -41,7 +44,7 @@ def stump_refute(points):
     return np.array([-1.0, 1, -1])[points.argsort().argsort()]
 
 
-# %% Intervals: finite ends, and lists
+# Intervals: finite ends, and lists
 def interval_points():
     return [7, -2.5]
 
@@ -58,7 +61,7 @@ def interval_refute(points):
     return [-1 if i == middle else 1 for i in range(3)]
 
 
-# %% Boxes: a lopsided star, a box out of the way, and a single negative label
+# Boxes: a lopsided star, a box out of the way, and a single negative label
 def box_points(p):
     return [[arm * (i == j) + 3 for j in range(p)] for i in range(p) for arm in (-2, 5)]
 
@@ -73,7 +76,7 @@ def box_refute(points):
     return [-1 if i == spare else 1 for i in range(len(points))]
 
 
-# %% Halfspaces: a linear system, and the singular value decomposition
+# Halfspaces: a linear system, and the singular value decomposition
 def halfspace_points(p):
     return [[t**j for j in range(1, p + 1)] for t in range(p + 1)]
 
@@ -94,13 +97,7 @@ def halfspace_refute(points):
     return [1 if i in first else -1 for i in range(len(points))]
 
 
-# %% Halfspaces: positive points right on the boundary
-def halfspace_realise(points, labels):
-    v = np.linalg.solve(np.column_stack([points, np.ones(len(points))]), labels - 1)
-    return (v[:-1], v[-1]) if -1 in labels else (np.zeros(len(points) - 1), 0)
-
-
-# %% Polygons: a parabola; the hull of few positive points, or tangents moved inwards
+# Polygons: a parabola; the hull of few positive points, or tangents moved inwards
 def gon_points(d):
     return [(t, t * t) for t in range(2 * d + 1)]
 
@@ -121,7 +118,7 @@ def gon_realise(points, labels, d):
     return [halfplane(-inside[0], inside[0])] if inside else [([0, 0], -1)]
 
 
-# %% The sine: point by point, with a k that is not whole
+# The sine: point by point, with a k that is not whole
 def sine_points(m):
     return np.array([Fraction(f"1e-{i + 1}") for i in range(m)])
 
@@ -134,7 +131,7 @@ def sine_realise(points, labels):
     return k
 
 
-# %% Sauer's lemma: Pascal's triangle, float counts, and em/d
+# Sauer's lemma: Pascal's triangle, float counts, and em/d
 def sauer(m, d):
     row = [1] + [0] * d
     for _ in range(m):
@@ -152,6 +149,12 @@ def vc_radius(d, m, delta):
     return np.sqrt(8 / m) * np.sqrt(d * (1 + np.log(m / d)) - np.log(delta / 4))
 
 
-# %% Networks: unit by unit
+# Networks: unit by unit
 def network_log_growth(p, N, m):
     return np.sum([(inputs + 1) * np.log(np.e * m) for inputs in [p] * N + [N]])
+
+
+# %% Halfspaces: positive points right on the boundary
+def halfspace_realise(points, labels):
+    v = np.linalg.solve(np.column_stack([points, np.ones(len(points))]), labels - 1)
+    return (v[:-1], v[-1]) if -1 in labels else (np.zeros(len(points) - 1), 0)

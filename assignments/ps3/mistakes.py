@@ -210,6 +210,11 @@ def gon_points(d):
     return [(0, 0)] + [(math.cos(t), math.sin(t)) for t in np.arange(2 * d) * math.pi / d]
 
 
+# %% Your angles go all the way round the circle, so your last point is your first one again.
+def gon_points(d):
+    return [(math.cos(t), math.sin(t)) for t in np.linspace(0, 2 * math.pi, 2 * d + 1)]
+
+
 # %% You always take the hull of the positive points, but it can have more than d sides.
 def gon_realise(points, labels, d):
     return around(points[labels == 1])

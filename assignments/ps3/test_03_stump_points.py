@@ -78,8 +78,8 @@ def test_stump_points(student):
 @worth(points=0.5)
 def test_stump_constant_labels(student, sandbox, rng):
     """stump_realise can give two points the same label."""
-    x = increasing(rng, 2)
-    for points in (x, x[::-1]):
+    x, far = pairs(rng)
+    for points in (x, x[::-1], far):
         check_stump_realise(
             student, sandbox, points, CONSTANT, "Must the threshold lie between the points?"
         )
@@ -97,9 +97,8 @@ def test_stump_mixed_labels(student, sandbox, rng):
 @worth(points=0.5)
 def test_stump_any_order(student, sandbox, rng):
     """stump_realise works when the larger point comes first."""
-    check_stump_realise(
-        student, sandbox, increasing(rng, 2)[::-1], MIXED, "Do you assume sorted points?"
-    )
+    for x in pairs(rng):
+        check_stump_realise(student, sandbox, x[::-1], MIXED, "Do you assume sorted points?")
 
 
 @worth(points=1.5)

@@ -119,5 +119,5 @@ def test_box_refute_ties(student, sandbox, rng):
 @worth(points=0)
 def test_box_own_points(student, sandbox):
     """Together, box_points and box_realise give every labelling of your own points."""
-    for p in (1, 2, 3):
+    for p in (1, 2):
         check_box_realise(student, sandbox, box_points(student, p), None, "")

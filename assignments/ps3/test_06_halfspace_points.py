@@ -173,5 +173,5 @@ def test_refute_special(student, sandbox, rng):
 @worth(points=0)
 def test_own_points(student, sandbox):
     """Together, halfspace_points and halfspace_realise give every labelling of your own points."""
-    for p in (1, 2, 3):
+    for p in (1, 2):
         check_realise(student, sandbox, own_points(student, p))

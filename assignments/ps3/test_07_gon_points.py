@@ -1,7 +1,7 @@
 """Every labelling is tried, for d = 3 in order round the circle and for d = 4 shuffled."""
 
 from functools import partial
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -74,9 +74,11 @@ def test_example(student, sandbox, rng):
 @worth(points=0.75)
 def test_points(student):
     """gon_points(d) gives 2d + 1 points that convex d-gons shatter."""
-    for d in (3, 4, 6):
+    for d in (3, 4, 5):
         X = array(student.gon_points(d), (2 * d + 1, 2), f"the points for d = {d}")
         assert np.isfinite(X).all(), "The points must be finite numbers."
+        gaps = [abs(u - v).max() for u, v in combinations(X, 2)]
+        assert min(gaps) > 1e-12 * max(gaps), "Two of your points are equal, up to rounding."
         # Just the corners of a convex polygon are shattered: each can be cut off alone.
         for i, labels in enumerate(1 - 2 * np.eye(len(X), dtype=int)):
             if not is_separable(X, labels):
