@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
@@ -12,7 +13,7 @@ _NUMERIC = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![
 _AS_ISO = "Write it like 2027-02-01 23:59."
 
 
-def _with(english: Iterable[tuple[str, ...]], german: str) -> list[tuple[str, ...]]:
+def _with(english: Iterable[tuple[str, ...]], german: str) -> list[Any]:
     return [(*a, *b.split("/")) for a, b in zip(english, german.split(), strict=True)]
 
 
@@ -42,7 +43,7 @@ def read_instant(text: str, zone: ZoneInfo, orders: Collection[bool]) -> datetim
     """The instant in UTC. A ValueError holds the rest of a sentence about the text."""
     text = unicodedata.normalize("NFKC", text)
     if not re.search(r"\d:\d\d|\d ?[ap]\.?m", text, re.I):
-        raise ValueError(f"has no time of day. {_AS_ISO}")
+        raise ValueError(f"is not a date with a time of day. {_AS_ISO}")
     text = _NUMERIC.sub(lambda date: _iso(date, orders), text)
     text = re.sub(r"(GMT|UTC) ?(?=[+-])", "", text)  # dateutil would reverse the sign
     names = []

@@ -18,7 +18,8 @@ _MOODLE = re.compile(
 )
 _CANVAS = re.compile(
     r"""(?: (?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})
-          | (?P<name>[^\sA-Z.]*?)_(?:LATE_|late_)?(?P<number>[1-9]\d*) )
+          | (?P<name>\w*?(?:group|team|gruppe)_\d+|[^\sA-Z.]*?)  # team_1 is one name
+            _(?:LATE_|late_)?(?P<number>[1-9]\d*) )
         _(?: (?P<attachment>[1-9]\d*)_ | (?=(?:text|link)\.html$) )(?P<file>.+)""",
     re.X,
 )
@@ -76,32 +77,29 @@ def _plain(found: list[Source]) -> list[HandIn]:
 
 def _download(file: File, ignored: tuple[str, ...]) -> list[HandIn]:
     """All that a folder or zip holds, if an LMS named any of it, even under a few wrappers."""
-    found = [file.moved(()) if file.kind == "folder" else file]
+    found = [file]
     beside: list[Source] = []
     with suppress(Unreadable, OSError):  # find_sources will say what is wrong
         for _ in range(_MOST_WRAPPERS):
-            hand_ins, rest = _claim(found := _opened(found, ignored))
-            if hand_ins:
-                return hand_ins + _plain(sources.group(rest) + beside)
-            groups = sources.group(found)
-            loose = {f for f in found if len(f.parts) == 1 and f.kind != "folder"}
-            wrappers = [
-                s for s in groups if s.files[0] not in loose or names.is_work(s.files[0].name)
-            ]
+            wrappers = {f.parts[0] for f in found if not _is_loose(f) or names.is_work(f.name)}
             if len(wrappers) != 1:
                 break
-            beside += [source for source in groups if source is not wrappers[0]]
-            found = list(wrappers[0].files)
+            beside += sources.group(f for f in found if f.parts[0] not in wrappers)
+            found = _opened([f for f in found if f.parts[0] in wrappers], ignored)
+            hand_ins, rest = _claim(found)
+            if hand_ins:
+                return hand_ins + _plain(sources.group(rest) + beside)
     return []
 
 
 def _opened(wrapper: list[File], ignored: tuple[str, ...]) -> list[File]:
-    first, *rest = wrapper
+    first = wrapper[0]
     if first.kind == "folder" and not first.entries:
         return sources.class_folder(first, ignored)
-    if names.is_zip(first.name) and len(first.parts) == 1 and len(first.entries) < limits.ZIP_DEPTH:
-        return files.unzip(first) + rest
-    return [file for file in wrapper if file.parts]
+    if len(wrapper) > 1 or not _is_loose(first):
+        return [file.moved(file.parts[1:]) for file in wrapper if file.parts[1:]]
+    is_zip = names.is_zip(first.name) and len(first.entries) < limits.ZIP_DEPTH
+    return files.unzip(first) if is_zip else []
 
 
 def _claim(found: list[File]) -> tuple[list[HandIn], list[File]]:
@@ -145,12 +143,15 @@ def _is_canvas(entries: list[re.Match[str]], rest: list[File]) -> bool:
     attachments = [entry["attachment"] for entry in entries if entry["attachment"]]
     owners = {(entry["name"], _number(entry)) for entry in entries}
     other_work = {f.parts[0] for f in rest if names.is_work(f.name) and not names.is_zip(f.name)}
+    originals = [entry["file"] for entry in entries]
+    authors = {sources.author(names.stem(name)) for name in originals if names.is_notebook(name)}
     return (
-        len(entries) > len(other_work)
+        sum(map(names.is_work, originals)) >= len(other_work)
         and len(set(attachments)) == len(attachments)
         and len({number for _, number in owners}) == len(owners)
         and any(name is None or sources.author(name) for name, _ in owners)
-        and (len(owners) > 1 or len({entry["file"] for entry in entries}) == len(entries))
+        # One owner may be a prefix that a whole class put before its names.
+        and (len(owners) > 1 or (len(set(originals)) == len(entries) and len(authors - {""}) < 2))
     )
 
 

@@ -14,7 +14,7 @@ from grader.lms.tables import Table, read_table
 MOST_CHARACTERS = 1_000
 
 _FIELDS = ("name", "first_name", "last_name", *ID_FIELDS, "groups", "team")
-_BLANKS = {"-", "'-", "–", "—", "n/a"}
+_BLANK = re.compile(r"[-–—'`.?\s]*|n/a", re.I)
 _SUMMARY = re.compile(r"(points possible|mögliche punkte|total|summe|gesamt)\b\W*(\d.*)?", re.I)
 _MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+|#[A-Z/0]+[!?]?", re.I)
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
@@ -86,7 +86,7 @@ def read_people(table: Table) -> Iterator[tuple[int, Enrolment, dict[str, str]]]
 
 
 def _cleaned(table: Table, line: int, field: str, cell: str) -> str:
-    if not cell or cell.lower() in _BLANKS:
+    if _BLANK.fullmatch(cell):
         return ""
     if len(cell) > MOST_CHARACTERS:
         raise table.error(line, cell, f"is over {MOST_CHARACTERS:,} characters long. Shorten it.")

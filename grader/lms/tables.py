@@ -23,6 +23,8 @@ MOST_BYTES = 30 * MB
 MOST_ROWS = 100_000
 MOST_CELLS = 3_000_000
 MOST_COLUMNS = 2_000
+#: In an xlsx. A filled cell is two, and openpyxl takes in a whole row before we can count.
+MOST_ELEMENTS = 1_000_000
 HEADER_WITHIN = 30
 
 _SAVE_AGAIN = "Save it as CSV (UTF-8) or as xlsx with no password."
@@ -72,6 +74,8 @@ def read_table(name: str, content: bytes) -> Table:
         raise _too_large(name, f"{MOST_CELLS:,} cells")
     body = [(n, cells + [""] * (len(header) - len(cells))) for n, cells in rows[start + 1 :]]
     body = [(n, cells) for n, cells in body if cells != header]
+    if not body:
+        raise _error(name, line, ", ".join(header), "has no rows below it. Add one a student.")
     for n, cells in body:
         if any(cells[len(header) :]):
             problem = "has more cells than the header. Name every column, and quote any commas."
@@ -169,6 +173,9 @@ def _unpacked(name: str, content: bytes) -> io.BytesIO:
         for part in packed.infolist():
             if part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 copy.writestr(part.filename, packed.open(part).read(part.file_size))
+    xml = plain.getvalue()
+    if xml.count(b"<") - xml.count(b"</") > MOST_ELEMENTS:
+        raise _too_large(name, f"about {MOST_ELEMENTS // 2:,} cells in an xlsx")
     return plain
 
 

@@ -67,7 +67,7 @@ def feedback_names(hand_in: HandIn) -> list[str]:
     if hand_in.lms == "moodle" and hand_in.number:
         return [f"{name or 'x'}_{hand_in.number}_assignsubmission_file_/report.html"]
     if hand_in.lms == "canvas" and hand_in.attachment:
-        if not hand_in.is_anonymous and (name in ("", "anon") or name.isdecimal()):
+        if not hand_in.is_anonymous and (name in ("", "anon") or name.isdigit()):
             name = f"x{name}"
         return [f"{name}_{hand_in.number}_{hand_in.attachment}_report.html"]
     return []
