@@ -13,6 +13,11 @@ worth = partial(pytest.mark.exercise, "hard_svm")
 LEAST_MARGIN, SLACK = 1 - 1e-4, 1.01
 WIDE_HINT = "Of all boundaries that separate the sample, only one keeps the widest margin."
 BIAS_HINT = "Moving the sample should change only b. Is b part of the norm that you minimise?"
+#: A row for each axis. A solver that picks its support vectors has to drop some of these again.
+CROWDED = [
+    [[2, -2, 3, -3, 3, -3, 2, -2], [-1, 0, -2, 1, 3, -4, 0, 3], [0, -4, 1, -2, -4, 1, 0, -4]],
+    [[2, -2, 3, -1, 2, -3, 3, -3], [-1, 3, -2, 1, -2, -1, -1, -2], [3, 0, 1, -4, 2, 2, 1, 3]],
+]
 
 
 def ask(student, X, y):
@@ -87,7 +92,7 @@ def test_boundary(student, solution, rng):
     check(student, solution, *mirrored(*slabs(rng, 6, 3)), any_scale=True)
 
 
-@worth(points=2)
+@worth(points=1.5)
 def test_around_origin(student, solution, rng):
     """You find w and b for samples around the origin, in small units and in large ones."""
     for unit, m, p in [(0.1, 4, 2), (30, 20, 5)]:
@@ -117,3 +122,10 @@ def test_special(student, solution, rng):
     x = rng.integers(1, 4) + np.array([5, 0, 3, 3, 8])
     check(student, solution, x[:, None], [1, -1, 1, 1, 1])
     check(student, solution, *slabs(rng, 3, 5))
+
+
+@worth(points=0.5)
+def test_crowded(student, solution, rng):
+    """Many points lie near the margin, and only some of them end up on it."""
+    for columns in CROWDED:
+        check(student, solution, np.transpose(columns) + rng.integers(-2, 3, 3), [1, -1] * 4)

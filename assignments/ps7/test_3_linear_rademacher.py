@@ -3,14 +3,18 @@ from functools import partial
 import numpy as np
 import pytest
 
-from grader.kit import check_close
+from grader.kit import Wrong, number
 
 worth = partial(pytest.mark.exercise, "linear_rademacher")
+
+HINT = "Which w is best for one sign vector, and what does it reach?"
 
 
 def check(student, solution, X, B):
     X = np.array(X, dtype=float)
-    check_close(student.linear_rademacher(X, B), solution.linear_rademacher(X, B))
+    value, right = number(student.linear_rademacher(X, B)), solution.linear_rademacher(X, B)
+    if value != pytest.approx(right, abs=1e-9 * (1 + right)):
+        raise Wrong(f"The answer is not {value:.12g}. {HINT}", f"{right:.12g}")
 
 
 @pytest.mark.public

@@ -3,14 +3,18 @@ from functools import partial
 import numpy as np
 import pytest
 
-from grader.kit import check_close
+from grader.kit import Wrong, number
 
 worth = partial(pytest.mark.exercise, "one_nn_limit")
+
+HINT = "How often do two labels drawn at the same point differ?"
 
 
 def check(student, solution, px, eta):
     px, eta = np.array(px, dtype=float), np.array(eta, dtype=float)
-    check_close(student.one_nn_limit(px, eta), solution.one_nn_limit(px, eta))
+    value, right = number(student.one_nn_limit(px, eta)), solution.one_nn_limit(px, eta)
+    if value != pytest.approx(right, abs=1e-9 * (1 + right)):
+        raise Wrong(f"The answer is not {value:.12g}. {HINT}", f"{right:.12g}")
 
 
 @pytest.mark.public
