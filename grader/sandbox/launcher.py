@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import site
 import socket
 import subprocess
@@ -46,6 +47,7 @@ ENVIRONMENT = {
 }
 #: Without these, some machines cannot start Python or get wrong sums from numpy.
 INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+STOPS = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class SandboxError(Exception):
@@ -91,13 +93,25 @@ class Zygote:
         self.is_confined = not (trusted and hasattr(os, "fork")) or can_confine()
         self.abi = min(abi or sys.maxsize, landlock_abi()) if self.is_confined else 0
         self.limits = limits
+        # Ctrl-C waits until there is a whole zygote to close.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+        try:
+            self._launch(preload)
+            self.secrets = [*secrets, self.home]
+        finally:
+            try:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            except KeyboardInterrupt:
+                self.close()
+                raise
+
+    def _launch(self, preload: Sequence[str]) -> None:
         self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
-        self.secrets = [*secrets, self.home]
         kind = socket.SOCK_SEQPACKET if ON_LINUX else socket.SOCK_STREAM
         self.control, theirs = socket.socketpair(type=kind)
         settings = {
             "socket": theirs.fileno(),
-            "limits": asdict(limits),
+            "limits": asdict(self.limits),
             "preload": list(preload),
             "is_confined": self.is_confined,
         }

@@ -125,6 +125,7 @@ def _exit_after(job: Callable[..., None], *arguments: object) -> NoReturn:
 
 
 def start() -> NoReturn:
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the launcher held these back
     settings = json.loads(sys.argv.pop())
     control = socket.socket(fileno=settings["socket"])
     confine = import_module(".confine" if settings["is_confined"] else ".unconfined", __package__)
