@@ -7,12 +7,12 @@ import os
 import resource
 import signal
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from grader import report
 from grader.intake import Source, Unreadable, read_submission
@@ -24,25 +24,24 @@ from grader.submission import Flag
 WORKER_MEMORY = 4 << 30
 WORKER_DIED = Flag("The grader's process died on this submission.", "Grade it again.")
 
+Kept = TypeVar("Kept")
+
 
 @dataclass
-class Job:
+class Job(Generic[Kept]):
     judge: Judge
-    out: Path
+    #: Runs in the worker, and gives the part of a result that is sent back.
+    finish: Callable[[Result], Kept]
 
-    def grade(self, source: Source) -> Grade:
+    def grade(self, source: Source) -> Kept:
         try:
-            return self.record(self._result(source))
+            return self.finish(self._result(source))
         except OSError:
             raise  # the output folder cannot be written, which would be so for all the rest too
         except Exception as error:
             reason = f"The grader failed on this submission ({type(error).__name__})."
             flag = Flag(reason, "Mark it by hand, and report this as a bug with the file.")
-            return self.record(self.judge.unscored(source.name, "error", flag))
-
-    def record(self, result: Result) -> Grade:
-        report.write_report(result, self.out / result.submission)
-        return Grade.of(result)
+            return self.finish(self.judge.unscored(source.name, "error", flag))
 
     def _result(self, source: Source) -> Result:
         try:
@@ -52,53 +51,58 @@ class Job:
 
 
 def grade_class(
-    judge: Judge,
-    sources: Sequence[Source],
-    out: Path,
-    workers: int,
-    on_graded: Callable[[], object] = lambda: None,
+    judge: Judge, sources: Sequence[Source], out: Path, workers: int, tick: Callable[[], object]
 ) -> list[Grade]:
-    """One grade for each source, in order."""
+    """One grade for each source, in order, with a report for each and grades.csv in `out`."""
+
+    def finish(result: Result) -> Grade:
+        report.write_report(result, out / result.submission)
+        return Grade.of(result)
+
     report.warm_up()
     judge.prove()
-    judge.release()
-    out.mkdir(parents=True, exist_ok=True)
-    # An interrupted batch must not leave an older table beside newer reports.
-    (out / "grades.csv").unlink(missing_ok=True)
-    job, waiting, graded = Job(judge, out), deque(sources), {}
-    while waiting:
-        suspects: deque[Source] = deque()
-        for grade in _in_parallel(job, waiting, min(workers, len(waiting)), suspects):
-            graded[grade.submission] = grade
-            on_graded()
-        for source in suspects:  # alone, so that only the one at fault is lost
-            alone = list(_in_parallel(job, deque([source]), 1, deque()))
-            lost = judge.unscored(source.name, "error", WORKER_DIED)
-            graded[source.name] = alone[0] if alone else job.record(lost)
-            on_graded()
+    report.clear_grades(out)
+    graded = {}
+    for grade in grade_each(Job(judge, finish), sources, min(workers, len(sources))):
+        graded[grade.submission] = grade
+        tick()
     grades = [graded[source.name] for source in sources]
     report.write_grades(grades, list(judge.max_scores), out / "grades.csv")
     return grades
 
 
+def grade_each(job: Job[Kept], sources: Iterable[Source], workers: int) -> Iterator[Kept]:
+    """As they finish. Sources are drawn only as they are needed."""
+    job.judge.release()
+    waiting = iter(sources)
+    while first := next(waiting, None):
+        suspects: list[Source] = []
+        yield from _in_parallel(job, chain([first], waiting), workers, suspects)
+        for source in suspects:  # alone, so that only the one at fault is lost
+            alone = list(_in_parallel(job, iter([source]), 1, []))
+            lost = job.judge.unscored(source.name, "error", WORKER_DIED)
+            yield alone[0] if alone else job.finish(lost)
+
+
 def _in_parallel(
-    job: Job, waiting: deque[Source], workers: int, suspects: deque[Source]
-) -> Iterator[Grade]:
-    """Empty `waiting`, unless a worker dies. Then what was under way moves to `suspects`."""
-    running: dict[Future[Grade], Source] = {}
+    job: Job[Kept], waiting: Iterator[Source], workers: int, under_way: list[Source]
+) -> Iterator[Kept]:
+    """Empty `waiting`, unless a worker dies. Then `under_way` keeps what was not finished."""
+    running: dict[Future[Kept], Source] = {}
     with _pool(job, workers) as pool, contextlib.suppress(BrokenExecutor):
-        while waiting or running:
-            while waiting and len(running) < 2 * workers:
-                future = pool.submit(_grade, waiting[0])
-                running[future] = waiting.popleft()
+        while True:
+            for source in islice(waiting, 2 * workers - len(running)):
+                under_way.append(source)
+                running[pool.submit(_grade, source)] = source
+            if not running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield future.result()
-                del running[future]
-    suspects.extend(running.values())
+                under_way.remove(running.pop(future))
 
 
 @contextlib.contextmanager
-def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
+def _pool(job: Job[Any], workers: int) -> Iterator[ProcessPoolExecutor]:
     """Workers are forks, so the tests are collected and the templates compiled only once."""
     others = set(multiprocessing.active_children())
     forking = multiprocessing.get_context("fork")
@@ -114,10 +118,10 @@ def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
         gc.unfreeze()
 
 
-_job: Job
+_job: Job[Any]
 
 
-def _become_worker(job: Job, workers: int, started: Any) -> None:
+def _become_worker(job: Job[Any], workers: int, started: Any) -> None:
     global _job
     _job = job
     if workers == len(cores := sorted(os.sched_getaffinity(0))):
@@ -140,7 +144,7 @@ def _die_with_parent() -> None:
     os._exit(1)
 
 
-def _grade(source: Source) -> Grade:
+def _grade(source: Source) -> Any:
     # The last resort if an answer traps the judge in C code: this signal ends the worker.
     signal.setitimer(signal.ITIMER_PROF, 4 * _job.judge.assignment.limits.total_seconds)
     return _job.grade(source)

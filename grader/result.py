@@ -123,6 +123,30 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Part:
+    """An exercise's points, once people have had their say. None awaits marking."""
+
+    name: str
+    points: float | None
+    out_of: float
+    #: Each step of the rubric, its points, and whether it was given.
+    steps: list[tuple[str, float, bool]]
+    comment: str
+    #: Why staff set the points by hand, if they did.
+    override: str
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What a course adds to a result. `points` is None until it is final."""
+
+    points: float | None
+    out_of: float
+    parts: list[Part]
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
 class Grade:
     """The part of a result that a class's table needs; small enough to keep for thousands."""
 

@@ -50,7 +50,7 @@ def student(n, team=""):
         login=f"stu{n:03}",
         canvas_id=str(5000 + n),
         groups=f"Tutorial {n % 3 + 1}",
-        team=team,
+        team_name=team,
     )
 
 
@@ -89,7 +89,7 @@ def sortable(who):
 
 
 def plain_roster(people):
-    rows = [[p.name, p.email, p.student_id, p.groups, p.team] for p in people]
+    rows = [[p.name, p.email, p.student_id, p.groups, p.team_name] for p in people]
     return as_csv([["Name", "Email", "Student ID", "Tutorial", "Team"], *rows])
 
 
@@ -108,7 +108,7 @@ def moodle_participants(people, language="en"):
             *p.name.rpartition(" ")[::2],
             p.student_id,
             p.email,
-            ", ".join(filter(None, [p.groups, p.team])),
+            ", ".join(filter(None, [p.groups, p.team_name])),
         ]
         for p in people
     ]
@@ -136,7 +136,7 @@ def moodle_grading_worksheet(works, language="en", maximum=100, groups=False, bl
         rows.append(
             [
                 f"{PARTICIPANT[language]}{participant_id(who)}",
-                *(who.name, who.email, f"{status} -  - ", who.team or "Default group"),
+                *(who.name, who.email, f"{status} -  - ", who.team_name or "Default group"),
                 *("", maximum, {"en": "Yes", "de": "Ja"}[language]),
                 *(moodle_date(work.time, language), work.text, "-", ""),
             ]
@@ -153,10 +153,10 @@ def moodle_zip(works, layout="folders", groups=False, blind=False):
         who = work.who
         name, number = "Participant" if blind else who.name, f"_{participant_id(who)}"
         if groups and layout == "old folders":
-            name = f"{who.team or 'Default group'}-{name}"
+            name = f"{who.team_name or 'Default group'}-{name}"
         elif groups:
             name, number = (
-                (who.team, f"_{group_id(who.team)}") if who.team else ("Default group", "")
+                (who.team_name, f"_{group_id(who.team_name)}") if who.team_name else ("Default group", "")
             )
         prefix = re.sub(r"""[&<>"`|':\\/]""", "", name.replace("_", " ")) + number
         for path, content in work.files.items():
@@ -181,7 +181,7 @@ def canvas_export(people, column="Sheet 1 (345)", separator=","):
 def canvas_groups(people):
     header = "name canvas_user_id user_id login_id sections group_name canvas_group_id group_id"
     rows = [
-        [sortable(p), p.canvas_id, p.student_id, p.login, p.groups, p.team, 7, ""] for p in people
+        [sortable(p), p.canvas_id, p.student_id, p.login, p.groups, p.team_name, 7, ""] for p in people
     ]
     return as_csv([header.split(), *rows], encoding="utf-8")
 
@@ -199,10 +199,10 @@ def canvas_zip(works, groups=False, anonymous=False, attempt=0):
     entries, seen = {}, set()
     for work in works:
         who = work.who
-        if groups and who.team in seen:
+        if groups and who.team_name in seen:
             continue
-        seen.add(who.team or None)
-        name = (groups and who.team) or sortable(who)
+        seen.add(who.team_name or None)
+        name = (groups and who.team_name) or sortable(who)
         parts = [
             "" if anonymous else re.sub(r"\W", "", name.lower()),
             "LATE" if work.is_late else "",

@@ -10,7 +10,13 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from grader.assignment.settings import ExerciseSettings, SettingsFile, read_text
+from grader.assignment.settings import (
+    SCHEMA,
+    ExerciseSettings,
+    SettingsFile,
+    assignment_settings,
+    read_text,
+)
 from grader.assignment.variants import Variant, read_variants
 from grader.errors import UserError
 from grader.result import total
@@ -18,6 +24,7 @@ from grader.sandbox.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 
+COURSE = "course.toml"
 SETTINGS = "assignment.toml"
 SOLUTIONS = "solutions.py"
 
@@ -47,7 +54,7 @@ class Assignment:
 
     @cached_property
     def settings_file(self) -> SettingsFile:
-        return SettingsFile(self.folder / SETTINGS)
+        return SettingsFile(self.folder / SETTINGS, SCHEMA)
 
     @cached_property
     def alternatives(self) -> list[Variant]:
@@ -70,7 +77,7 @@ class Assignment:
         """The course's own library if the set is part of a course, else the installed one."""
         own = self.folder.parent.parent / "reference"
         in_course = self.folder.parent.name == "assignments" and own.is_dir()
-        return own if in_course else _installed("reference")
+        return own if in_course else installed("reference")
 
     @cached_property
     def solutions(self) -> Submission | None:
@@ -96,7 +103,9 @@ class Assignment:
 
     @cached_property
     def fingerprint(self) -> str:
-        settings = self.title, self.seed, self.setup, self.limits, self.exercises
+        """Of all that a result depends on. A rubric's steps and points are no part of that."""
+        uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
+        settings = self.title, self.seed, self.setup, self.limits, uses
         digest = hashlib.sha256(repr(settings).encode())
         files = _contents(self.folder, "**/*.py") | self._reference_code | self.data
         for name, content in sorted(files.items()):
@@ -113,13 +122,20 @@ class Assignment:
 
 
 def load_assignment(name: str | Path) -> Assignment:
-    """The set in that folder, else of that name under ./assignments, else the bundled one."""
+    """The set in that folder, else of that name in the current course, else the bundled one."""
     folder = _find(name)
-    return Assignment(folder.resolve(), **SettingsFile(folder / SETTINGS).read())
+    settings = assignment_settings(SettingsFile(folder / SETTINGS, SCHEMA))
+    return Assignment(folder.resolve(), **settings)
+
+
+def find_course() -> Path | None:
+    """The course folder that the working directory is in, if any."""
+    here = Path.cwd()
+    return next((one for one in (here, *here.parents) if (one / COURSE).is_file()), None)
 
 
 def _find(name: str | Path) -> Path:
-    courses = Path("assignments"), _installed("assignments")
+    courses = (find_course() or Path()) / "assignments", installed("assignments")
     for folder in Path(name), *(course / name for course in courses):
         if (folder / SETTINGS).is_file():
             return folder
@@ -130,7 +146,7 @@ def _find(name: str | Path) -> Path:
     )
 
 
-def _installed(package: str) -> Path:
+def installed(package: str) -> Path:
     spec = find_spec(package)
     assert spec and spec.submodule_search_locations
     return Path(next(iter(spec.submodule_search_locations)))

@@ -1,4 +1,4 @@
-"""assignment.toml: what it may hold, and where it is wrong."""
+"""What assignment.toml may hold, and where a file of settings is wrong."""
 
 import math
 import re
@@ -46,28 +46,17 @@ class ExerciseSettings:
 
 
 class SettingsFile:
-    def __init__(self, path: Path) -> None:
-        self._path, self._text = path, read_text(path)
+    def __init__(self, path: Path, schema: dict[str, Any]) -> None:
+        self._path, self._text, self._schema = path, read_text(path), schema
 
     def read(self) -> dict[str, Any]:
-        """The keyword arguments of an Assignment."""
         try:
             settings = tomllib.loads(self._text)
         except tomllib.TOMLDecodeError as error:
             advice = BACKSLASHES if "\\" in str(error) else "Correct that line."
             raise UserError(f"{self._path}: {error}. {advice}") from error
-        self._check(settings, SCHEMA, ())
-        if not settings.get("title"):
-            self.refuse(["title"], 'a line such as title = "Stumps" is missing.')
-        for module in settings.get("preload", []):
-            if not re.fullmatch(r"(?!reference|assignments)[\w.]+", str(module)):
-                self.refuse(["preload"], f"{module!r} is not a library that students may use.")
-        exercises = settings.get("exercises", {})
-        return settings | {
-            "seed": str(settings.get("seed", "")),
-            "limits": Limits(**settings.get("limits", {})),
-            "exercises": {name: ExerciseSettings(**own) for name, own in exercises.items()},
-        }
+        self._check(settings, self._schema, ())
+        return settings
 
     def place(self, keys: Iterable[str]) -> str:
         """The file and the line of a setting, given the keys that lead to it."""
@@ -89,7 +78,7 @@ class SettingsFile:
                 self.refuse(keys, f"{name} must be a table: [{'.'.join(keys)}].")
             for key, part in value.items():
                 if key not in kind and ANY_NAME not in kind:
-                    self.refuse((*keys, key), _unknown_setting(key, kind))
+                    self.refuse((*keys, key), _unknown_setting(key, kind, self._schema))
                 self._check(part, kind.get(key) or kind[ANY_NAME], (*keys, key))
         elif isinstance(kind, tuple):
             if value not in kind:
@@ -101,16 +90,32 @@ class SettingsFile:
             self.refuse(keys, f"a backslash in {name} was read as an escape. {BACKSLASHES}")
 
 
+def assignment_settings(file: SettingsFile) -> dict[str, Any]:
+    """The keyword arguments of an Assignment."""
+    settings = file.read()
+    if not settings.get("title"):
+        file.refuse(["title"], 'a line such as title = "Stumps" is missing.')
+    for module in settings.get("preload", []):
+        if not re.fullmatch(r"(?!reference|assignments)[\w.]+", str(module)):
+            file.refuse(["preload"], f"{module!r} is not a library that students may use.")
+    exercises = settings.get("exercises", {})
+    return settings | {
+        "seed": str(settings.get("seed", "")),
+        "limits": Limits(**settings.get("limits", {})),
+        "exercises": {name: ExerciseSettings(**own) for name, own in exercises.items()},
+    }
+
+
 def _fits(value: Any, kind: Any) -> bool:
     if kind in (int, float):
         return type(value) in (int, kind) and 0 <= value < math.inf
     return isinstance(value, kind)
 
 
-def _unknown_setting(key: str, known: Iterable[str]) -> str:
-    if key in SCHEMA:
+def _unknown_setting(key: str, known: Iterable[str], schema: dict[str, Any]) -> str:
+    if key in schema:
         return f"`{key}` belongs above the first [table]."
-    if key in SCHEMA["limits"]:
+    if key in schema.get("limits", ()):
         return f"`{key}` belongs under [limits]."
     return f"there is no setting `{key}` here.{did_you_mean(key, known)}"
 

@@ -1,10 +1,11 @@
 """A small working set to start from."""
 
 import json
+import os
 import secrets
 from pathlib import Path
 
-from grader.assignment import SETTINGS
+from grader.assignment import SETTINGS, find_course
 from grader.errors import UserError
 
 TEMPLATE = Path(__file__).with_name("template")
@@ -12,7 +13,8 @@ TEMPLATE = Path(__file__).with_name("template")
 
 def new_set(name: str) -> Path:
     """In the folder `name`; in a course, under its assignments."""
-    folder = Path("assignments", name) if Path("course.toml").is_file() else Path(name)
+    course = find_course()
+    folder = Path(os.path.relpath(course), "assignments", name) if course else Path(name)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists already, and was left as it is. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)

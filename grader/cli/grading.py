@@ -1,41 +1,66 @@
 """The commands that grade."""
 
+import contextlib
 import os
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grader.assignment import load_assignment
+from grader.assignment import find_course, load_assignment
 from grader.cli.summary import summarise
+from grader.errors import UserError
 
 
-def grade(name: str, paths: list[Path], out: Path, workers: int | None = None) -> None:
-    started = time.monotonic()
-    assignment = load_assignment(name)
-    with assignment.start_zygote(secrets=[*paths, out]) as zygote:
-        # These take about as long to import as the zygote takes to warm up on another core.
-        from tqdm import tqdm
+def grade(
+    name: str, paths: list[Path], out: Path | None, times: Path | None, workers: int | None
+) -> None:
+    if find_course():
+        from grader.cli import recording
 
-        from grader.batch import grade_class
-        from grader.intake import find_sources
-        from grader.judge import Judge
-
-        sources = find_sources(paths, ignore=[out, assignment.folder])
-        tqdm.monitor_interval = 0  # no thread may be running when the workers are forked
-        with (
-            Judge(assignment, zygote) as judge,
-            tqdm(total=len(sources), unit=" notebooks", leave=False, disable=None) as progress,
-        ):
-            workers = workers or len(os.sched_getaffinity(0))
-            grades = grade_class(judge, sources, out, workers, progress.update)
-    seconds = time.monotonic() - started
-    print(summarise(assignment.title, grades, judge.max_scores, out, seconds))
+        recording.grade(name=name, paths=paths, out=out, times=times, workers=workers or cores())
+    elif times:
+        raise UserError("Hand-in times matter only in a course. Start one with `grader init DIR`.")
+    elif not out:
+        raise UserError("Outside a course, say where the grades should go: --out DIR.")
+    else:
+        _grade_once(name, paths, out, workers or cores())
 
 
 def demo(out: Path) -> None:
+    from grader.assignment import installed
     from grader.demo import write_class
 
     submissions = out / "submissions"
     write_class(submissions)
     print(f"Wrote a class of synthetic students to {submissions}. Now running:")
     print(f"  grader grade ps5 {submissions} --out {out}\n", flush=True)
-    grade("ps5", [submissions], out)
+    _grade_once(str(installed("assignments") / "ps5"), [submissions], out, cores())
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+
+
+@contextlib.contextmanager
+def progress(total: int) -> Iterator[Callable[[], object]]:
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread may be running when the workers are forked
+    with tqdm(total=total, unit=" notebooks", leave=False, disable=None) as bar:
+        yield bar.update
+
+
+def _grade_once(name: str, paths: list[Path], out: Path, workers: int) -> None:
+    started = time.monotonic()
+    assignment = load_assignment(name)
+    with assignment.start_zygote(secrets=[*paths, out]) as zygote:
+        # These take about as long to import as the zygote takes to warm up on another core.
+        from grader.batch import grade_class
+        from grader.intake import find_sources
+        from grader.judge import Judge
+
+        sources = find_sources(paths, ignore=[out, assignment.folder])
+        with Judge(assignment, zygote) as judge, progress(len(sources)) as tick:
+            grades = grade_class(judge, sources, out, workers, tick)
+    seconds = time.monotonic() - started
+    print(summarise(assignment.title, grades, judge.max_scores, out, seconds))

@@ -5,16 +5,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean, median
 
+from grader.cli.terminal import printable, some
 from grader.result import Grade
 from grader.submission import Flag
 
 BAR_WIDTH = 30
-MAX_NAMES = 8
 BANDS = ("0–19%", "20–39%", "40–59%", "60–79%", "80–99%", "100%")
 
 
 def summarise(
-    title: str, grades: Sequence[Grade], max_scores: Mapping[str, float], out: Path, seconds: float
+    title: str,
+    grades: Sequence[Grade],
+    max_scores: Mapping[str, float],
+    out: Path | None,
+    seconds: float,
 ) -> str:
     statuses = Counter(grade.status for grade in grades)
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
@@ -24,9 +28,11 @@ def summarise(
         _distribution(scored) if scored and scored[0].max_score else [],
         _pass_rates(scored, max_scores) if scored else [],
         _to_look_at(grades),
-        [f"Grades:  {out / 'grades.csv'}", f"Reports: {out / '<submission>' / 'report.html'}"],
     ]
-    return "\n\n".join("\n".join(map(_printable, lines)) for lines in sections if lines)
+    if out:
+        reports = out / "<submission>" / "report.html"
+        sections.append([f"Grades:  {out / 'grades.csv'}", f"Reports: {reports}"])
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
 def _distribution(grades: Sequence[Grade]) -> list[str]:
@@ -42,7 +48,7 @@ def _distribution(grades: Sequence[Grade]) -> list[str]:
 def _pass_rates(grades: Sequence[Grade], max_scores: Mapping[str, float]) -> list[str]:
     width = max(map(len, max_scores))
     rates = {
-        name: mean(grade.by_exercise[name] == most for grade in grades)
+        name: mean(grade.by_exercise.get(name) == most for grade in grades)
         for name, most in max_scores.items()
         if most
     }
@@ -58,16 +64,10 @@ def _to_look_at(grades: Sequence[Grade]) -> list[str]:
             affected[grade.status, flag].append(grade.submission)
     lines = ["Needs a look"] if affected else []
     for (status, flag), names in sorted(affected.items(), key=lambda entry: -len(entry[1])):
-        more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
-        lines.append(f"  {', '.join(names[:MAX_NAMES])}{more} ({status})")
+        lines.append(f"  {some(names)} ({status})")
         lines += [f"    {flag.reason}", f"    Fix: {flag.fix}"]
     return lines
 
 
 def _bar(share: float) -> str:
     return "█" * round(BAR_WIDTH * share)
-
-
-def _printable(line: str) -> str:
-    """Students choose parts of these lines, and a terminal obeys control characters."""
-    return "".join(character if character.isprintable() else "?" for character in line).rstrip()

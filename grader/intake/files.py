@@ -1,12 +1,13 @@
 """List and read files alike on disk and in zips. Nothing is ever unpacked by its name."""
 
+import io
 import os
 import stat
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Literal
@@ -34,6 +35,8 @@ class File:
     #: The file on disk: this one, or the outermost zip around it.
     disk: str
     entries: Entries = ()
+    #: That file's content, if it is held in memory. Then `disk` only tells it from the others.
+    held: bytes | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
@@ -42,6 +45,10 @@ class File:
     @property
     def label(self) -> str:
         return names.printable("/".join(self.parts))
+
+    @property
+    def place(self) -> str | bytes:
+        return self.disk if self.held is None else self.held
 
     def moved(self, parts: tuple[str, ...]) -> "File":
         return replace(self, parts=parts)
@@ -55,6 +62,10 @@ def on_disk(path: str, parts: tuple[str, ...]) -> File:
     if stat.S_ISDIR(status.st_mode):
         return File(parts, "folder", 0, path)
     return File(parts, "file" if stat.S_ISREG(status.st_mode) else "special", status.st_size, path)
+
+
+def in_memory(path: str, content: bytes) -> File:
+    return File(tuple(path.split("/")), "file", len(content), path, held=content)
 
 
 def children(folder: File, ignore: Collection[str]) -> list[File]:
@@ -90,7 +101,7 @@ def unzip(archive: File) -> list[File]:
     """What a zip holds, without clutter. Folders are listed only where they might be empty."""
     _require_plain(archive)
     with _disk_errors(), _zip_errors():
-        infos = _open_zip(archive.disk, archive.entries).infolist()
+        infos = _open_zip(archive.place, archive.entries).infolist()
     paths = [_parts(info) for info in infos]
     environments = {
         parts[:depth]
@@ -101,7 +112,7 @@ def unzip(archive: File) -> list[File]:
     files: dict[object, File] = {}
     for index, (info, parts) in enumerate(zip(infos, paths, strict=True)):
         kept = _before_clutter(parts, environments)
-        place = archive.disk, (*archive.entries, (index, info.CRC))
+        place = archive.disk, (*archive.entries, (index, info.CRC)), archive.held
         if kept and (kept != parts or info.filename.endswith(("/", "\\"))):
             files[kept] = File(kept, "folder", 0, *place)
         elif kept:
@@ -116,8 +127,8 @@ def read(file: File) -> bytes:
     _require_plain(file)
     with _disk_errors():
         if file.entries:
-            return b"".join(_inflate(file.disk, file.entries))
-        with _open_plain(file.disk) as stream:
+            return b"".join(_inflate(file.place, file.entries))
+        with _open_plain(file.place) as stream:
             data = stream.read(file.size + 1)
     if len(data) > file.size:
         raise _changed()
@@ -129,8 +140,8 @@ def head(file: File) -> bytes:
     _require_plain(file)
     with _disk_errors():
         if file.entries:
-            return next(_inflate(file.disk, file.entries, _HEAD_BYTES), b"")
-        with _open_plain(file.disk) as stream:
+            return next(_inflate(file.place, file.entries, _HEAD_BYTES), b"")
+        with _open_plain(file.place) as stream:
             return stream.read(_HEAD_BYTES)
 
 
@@ -146,10 +157,12 @@ def require_small(size: int) -> None:
         )
 
 
-def _open_plain(path: str) -> IO[bytes]:
+def _open_plain(place: str | bytes) -> IO[bytes]:
+    if isinstance(place, bytes):
+        return io.BytesIO(place)
     # The flags matter only if a link or a pipe has taken the file's place since it was listed.
     return open(
-        path, "rb", opener=lambda p, flags: os.open(p, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+        place, "rb", opener=lambda p, flags: os.open(p, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
     )
 
 
@@ -173,9 +186,9 @@ def _before_clutter(
     return parts
 
 
-def _inflate(disk: str, entries: Entries, step: int = MB) -> Iterator[bytes]:
+def _inflate(place: str | bytes, entries: Entries, step: int = MB) -> Iterator[bytes]:
     with _zip_errors():
-        archive = _open_zip(disk, entries[:-1])
+        archive = _open_zip(place, entries[:-1])
         index, checksum = entries[-1]
         info = archive.infolist()[index]
         if checksum != info.CRC:
@@ -191,19 +204,21 @@ def _inflate(disk: str, entries: Entries, step: int = MB) -> Iterator[bytes]:
             yield from iter(lambda: stream.read(step), b"")
 
 
-def _open_zip(disk: str, entries: Entries) -> zipfile.ZipFile:
-    status = os.stat(disk)
+def _open_zip(place: str | bytes, entries: Entries) -> zipfile.ZipFile:
+    if isinstance(place, bytes):
+        return _cached_zip(place, entries, os.getpid())
+    status = os.stat(place)
     # Forked workers must not share a file position.
     version = os.getpid(), status.st_ino, status.st_size, status.st_mtime_ns
-    return _cached_zip(disk, entries, version)
+    return _cached_zip(place, entries, version)
 
 
 @lru_cache(maxsize=8)
-def _cached_zip(disk: str, entries: Entries, version: object) -> zipfile.ZipFile:
+def _cached_zip(place: str | bytes, entries: Entries, version: object) -> zipfile.ZipFile:
     """Kept open, as reading a class zip's index again for each student takes quadratic time."""
-    stream: Any = _ZipStream(SpooledTemporaryFile(MB) if entries else _open_plain(disk))  # noqa: SIM115
+    stream: Any = _ZipStream(SpooledTemporaryFile(MB) if entries else _open_plain(place))  # noqa: SIM115
     if entries:
-        for chunk in _inflate(disk, entries):
+        for chunk in _inflate(place, entries):
             stream.write(chunk)
     archive = zipfile.ZipFile(stream)
     if len(archive.infolist()) > limits.ZIP_ENTRIES:

@@ -39,6 +39,11 @@ def is_document(name: str) -> bool:
     return bool(_DOCUMENT.search(name))
 
 
+def is_attachment(name: str) -> bool:
+    """Whether it may hold written answers. A web page does not count, as it can run code."""
+    return name.lower().endswith((".pdf", ".png", ".jpg", ".jpeg", ".heic", ".webp", ".docx"))
+
+
 def is_neutral(name: str) -> bool:
     """Whether the name leaves open what the file holds."""
     return "." not in name or name.lower().endswith((".txt", ".json"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice, takewhile
 
 from grader.intake import files, limits, names
@@ -35,6 +36,36 @@ def read_submission(source: Source, answers: Collection[str]) -> Submission:
         ) from None
 
 
+def contents(source: Source) -> tuple[list[tuple[str, bytes]], list[Flag]]:
+    """Its files by path, to be kept as they are; and a flag if some cannot be."""
+    reading, kept, refusals = _Reading(source), [], []
+    try:
+        for file in reading.listed(_listed(source)):
+            try:
+                kept.append(("/".join(map(names.printable, file.parts)), reading.read(file)))
+            except Unreadable as refusal:
+                refusals.append(Flag(f"{file.label}: {refusal.flag.reason}", refusal.flag.fix))
+    except Unreadable as refusal:
+        refusals.append(refusal.flag)
+    return kept, [*source.flags, *refusals[:_MOST_LOST]]
+
+
+def attachments(source: Source) -> list[File]:
+    """The documents and photos that come with the work, also inside its zips."""
+    reading = _Reading(source)
+    with suppress(Unreadable):
+        reading.search(_listed(source), depth=0)
+    return [file for file in reading.files if names.is_attachment(file.name)]
+
+
+def _listed(source: Source) -> Iterator[File]:
+    for file in source.files:
+        if file.kind == "folder" and not file.entries:
+            yield from files.walk(file, source.ignore)
+        else:
+            yield file
+
+
 class _Reading:
     """One submission's files, and what is left of the limits that they share."""
 
@@ -49,7 +80,7 @@ class _Reading:
         self.characters_left = 5 * limits.SOURCE_CHARACTERS
 
     def submission(self, answers: Collection[str]) -> Submission:
-        self._search(self._listed(), depth=0)
+        self.search(_listed(self.source), depth=0)
         lost = self.lost
         if not self.candidates:
             raise self._refusal(lost or self.failures)
@@ -85,23 +116,18 @@ class _Reading:
         self._add_extras(submission, chosen)
         return submission
 
-    def _listed(self) -> Iterator[File]:
-        for file in self.source.files:
-            if file.kind == "folder" and not file.entries:
-                yield from files.walk(file, self.source.ignore)
-            else:
-                yield file
-
-    def _search(self, listed: Iterable[File], depth: int) -> None:
-        """Read all that might be the work, going by names first and then by content."""
+    def listed(self, more: Iterable[File]) -> list[File]:
         room = limits.FILES - len(self.files)
-        found = list(islice(listed, room + 1))
+        found = list(islice(more, room + 1))
         if len(found) > room:
             raise Unreadable(
                 f"There are too many files: the limit is {limits.FILES:,}.", _ONLY_WHAT_IS_NEEDED
             )
-        found = sorted((f for f in found if f.kind != "folder"), key=lambda file: file.parts)
-        self.files += found
+        return sorted((f for f in found if f.kind != "folder"), key=lambda file: file.parts)
+
+    def search(self, more: Iterable[File], depth: int) -> None:
+        """Read all that might be the work, going by names first and then by content."""
+        self.files += (found := self.listed(more))
         work = [file for file in found if names.is_work(file.name)]
         for file in sorted(work, key=lambda file: not names.is_notebook(file.name)):
             if len(self.lost) < _MOST_LOST:
@@ -116,11 +142,11 @@ class _Reading:
     def _try(self, file: File, depth: int) -> None:
         try:
             packed = names.is_zip(file.name)
-            data = files.head(file) if packed else self._read(file)
+            data = files.head(file) if packed else self.read(file)
             if _is_plain_zip(data) and (names.is_work(file.name) or names.is_neutral(file.name)):
-                self._search(self._unzipped(file, depth), depth + 1)
+                self.search(self._unzipped(file, depth), depth + 1)
                 return
-            cells = read_cells(file.name, self._read(file) if packed else data)
+            cells = read_cells(file.name, self.read(file) if packed else data)
             self.characters_left -= sum(len(cell.source) + 100 for cell in cells)
             if self.characters_left < 0:
                 self.bytes_left = 0
@@ -139,7 +165,7 @@ class _Reading:
         prefix = archive.parts if depth or len(self.files) > 1 else ()
         return (file.moved((*prefix, *file.parts)) for file in files.unzip(archive))
 
-    def _read(self, file: File) -> bytes:
+    def read(self, file: File) -> bytes:
         files.require_small(file.size)
         self._spend(file.size)
         return files.read(file)

@@ -20,7 +20,7 @@ _SPELLINGS = {
     "canvas_id": "canvas user id, canvas id",
     "groups": "groups, gruppen, group, gruppe, section, sections, tutorial, tutorial group, "
     "übungsgruppe, tutorium",
-    "team": "team, team name, group name",
+    "team_name": "team, team name, group name",
     "time": "submitted at, submission time, time submitted, handed in, hand-in time, abgabezeit, "
     "abgabezeitpunkt, timestamp, zeitstempel, date time, time, uhrzeit, zeit, zeitpunkt, when, "
     "submitted, abgegeben, abgabe",

@@ -93,8 +93,8 @@ class _Matcher(Generic[P]):
         for person in people:
             for group in {*map(_as_in_zip, [person.groups, *person.groups.split(",")])} - {""}:
                 self.roster_groups[group].append(person)
-            if person.team:
-                self.roster_teams[_as_in_zip(person.team)].append(person)
+            if person.team_name:
+                self.roster_teams[_as_in_zip(person.team_name)].append(person)
 
     def match(self, hand_in: HandIn) -> Match[P]:
         owners = {"moodle": self._moodle, "canvas": self._canvas, "": self._plain}[hand_in.lms](

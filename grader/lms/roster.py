@@ -13,7 +13,7 @@ from grader.lms.tables import Table, read_table
 
 MOST_CHARACTERS = 1_000
 
-_FIELDS = ("name", "first_name", "last_name", *ID_FIELDS, "groups", "team")
+_FIELDS = ("name", "first_name", "last_name", *ID_FIELDS, "groups", "team_name")
 _BLANK = re.compile(r"[-–—'`.?\s]*|n/a", re.I)
 _SUMMARY = re.compile(r"(points possible|mögliche punkte|total|summe|gesamt)\b\W*(\d.*)?", re.I)
 _MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+|#[A-Z/0]+[!?]?", re.I)
@@ -29,7 +29,7 @@ class Enrolment:
     canvas_id: str = ""
     #: Tutorial groups, Canvas's sections or Moodle's groups, with commas between them.
     groups: str = ""
-    team: str = ""
+    team_name: str = ""
 
 
 def read_roster(name: str, content: bytes) -> list[Enrolment]:
@@ -106,7 +106,9 @@ def _cleaned(table: Table, line: int, field: str, cell: str) -> str:
 
 def _merged(one: Enrolment, other: Enrolment) -> Enrolment | None:
     """Two rows as one person, if they have an id and differ only in their groups and blanks."""
-    pairs = {field: (getattr(one, field), getattr(other, field)) for field in (*ID_FIELDS, "team")}
+    pairs = {
+        field: (getattr(one, field), getattr(other, field)) for field in (*ID_FIELDS, "team_name")
+    }
     if (
         name_key(one.name) != name_key(other.name)
         or any(a and b and folded(a) != folded(b) for a, b in pairs.values())

@@ -2,12 +2,19 @@
 
 from pathlib import Path
 
+from grader.report.files import replacing
 from grader.report.gradescope import results_json
 from grader.report.page import report_html, warm_up
 from grader.report.table import write_grades
 from grader.result import Result
 
-__all__ = ["warm_up", "write_grades", "write_report"]
+__all__ = ["clear_grades", "replacing", "report_html", "warm_up", "write_grades", "write_report"]
+
+
+def clear_grades(out: Path) -> None:
+    """An interrupted batch must not leave an older table beside newer reports."""
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "grades.csv").unlink(missing_ok=True)
 
 
 def write_report(result: Result, folder: Path) -> None:

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from grader.report import notebook
 from grader.report.findings import findings
 from grader.report.text import FIELD_LIMIT, cut, number, utf8
-from grader.result import Result
+from grader.result import Marking, Result
 from grader.submission import Cell
 
 #: Characters of SVG.
@@ -21,8 +21,12 @@ PICTURE_LIMIT = 500_000
 _HERE = Path(__file__).parent
 
 
-def report_html(result: Result) -> bytes:
-    return utf8(_template().render(result=result, score=result.score, show=notebook.Renderer()))
+def report_html(result: Result, marking: Marking | None = None) -> bytes:
+    parts = {part.name: part for part in marking.parts} if marking else {}
+    page = _template().render(
+        result=result, score=result.score, marking=marking, parts=parts, show=notebook.Renderer()
+    )
+    return utf8(page)
 
 
 def warm_up() -> None:

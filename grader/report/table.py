@@ -2,11 +2,11 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from grader.report.files import replacing
 from grader.report.text import cut, number, utf8
 from grader.result import Grade
 
@@ -19,17 +19,10 @@ _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-+=@－＋＝＠])')
 
 
 def write_grades(grades: Sequence[Grade], exercises: Sequence[str], path: Path) -> None:
-    """Write the class's table. Readers see the old file or the new one, never a part."""
+    """Write the class's table."""
     header = [*COLUMNS, *map(_heading, exercises), "reason"]
-    table = csv_bytes([header, *(_row(grade, exercises) for grade in grades)])
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(table)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(csv_bytes([header, *(_row(grade, exercises) for grade in grades)]))
 
 
 def csv_bytes(rows: Iterable[Cells]) -> bytes:

@@ -19,6 +19,11 @@ from reference.scale import Factor, scale as rescale
 class Model:
     """Multiplies.
 
+    Method: one call of `rescale`,
+    with the factor.
+
+    Cost: O(1).
+
     >>> Model(2).predict(3)
     6
     """

@@ -87,7 +87,7 @@ def test_a_groups_id_is_never_taken_for_a_participants(matched):
     download = lms.moodle_zip(works(), groups=True)
     sheet = lms.moodle_grading_worksheet(works(), groups=True)
     assert outcome(matched(download, sheet)) == [([A, B], INSTANT, ""), ([C, D], INSTANT, "")]
-    no_teams = [replace(person, team="") for person in PEOPLE]
+    no_teams = [replace(person, team_name="") for person in PEOPLE]
     matches = matched(download, lms.moodle_grading_worksheet(works()), no_teams)
     assert [(m.students, m.time) for m in matches] == [([], None)] * 2
 
@@ -100,7 +100,7 @@ def test_before_moodle_4_1_each_member_has_a_copy(matched):
 
 def test_groups_come_from_the_roster_without_a_worksheet(matched):
     download = lms.moodle_zip(works(), groups=True)
-    for people in PEOPLE, [replace(p, groups=f"Lab, {p.team}", team="") for p in PEOPLE]:
+    for people in PEOPLE, [replace(p, groups=f"Lab, {p.team_name}", team_name="") for p in PEOPLE]:
         assert [m.students for m in matched(download, None, people)] == [people[:2], people[2:]]
 
 

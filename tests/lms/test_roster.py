@@ -28,7 +28,8 @@ def only(*fields):
 def test_moodles_files(language):
     expected = only("email", "student_id")
     expected = [
-        replace(e, groups=f"{p.groups}, {p.team}") for e, p in zip(expected, PEOPLE, strict=True)
+        replace(e, groups=f"{p.groups}, {p.team_name}")
+        for e, p in zip(expected, PEOPLE, strict=True)
     ]
     assert read_roster("p.csv", lms.moodle_participants(PEOPLE, language)) == expected
     assert read_roster("w.csv", lms.moodle_grading_worksheet(WORKS, language)) == only("email")

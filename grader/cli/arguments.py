@@ -1,0 +1,184 @@
+"""Every command and its arguments. Each names the module whose function of that name runs it."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+Argument = tuple[str, dict[str, Any]]
+Command = tuple[str, str, list[Argument]]
+
+
+def argument(name: str, metavar: str, about: str, **options: Any) -> Argument:
+    return name, {"metavar": metavar, "help": about, **options}
+
+
+def flag(name: str, about: str) -> Argument:
+    return name, {"action": "store_true", "help": about}
+
+
+def out(about: str, **options: Any) -> Argument:
+    return argument("--out", "DIR", about, type=Path, **options)
+
+
+def reason(**options: Any) -> Argument:
+    return argument("--reason", "TEXT", "why; the student can read it", **options)
+
+
+def _positive(text: str) -> int:
+    if not text.lstrip("#").isdecimal() or not 0 < int(text.lstrip("#")) < 2**62:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not {text!r}")
+    return int(text.lstrip("#"))
+
+
+def _points(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a number such as 7.5, not {text!r}") from None
+
+
+ASSIGNMENT = argument("name", "ASSIGNMENT", "a problem set's folder, or a name such as ps5")
+SET = argument("name", "SET", "one of the course's sets, such as ps5")
+STUDENT = argument("who", "STUDENT", "an id, an e-mail address or a full name")
+HERE = out("where the files go (default: here)", default=Path())
+
+COMMANDS: dict[str, dict[str, Command]] = {
+    "Grading": {
+        "demo": ("grading", "grade a generated class of 200 on problem set 5", [
+            out("where the class and its results go (default: %(default)s)",
+                default=Path("demo-results")),
+        ]),
+        "grade": ("grading", "grade notebooks, folders, zips or an LMS's download", [
+            ASSIGNMENT,
+            argument("paths", "PATH", "a submission, or a folder or zip in which each file or "
+                     "subfolder is one", type=Path, nargs="+"),
+            out("where grades and reports go; optional in a course"),
+            argument("--times", "FILE", "in a course: Moodle's grading worksheet, or a table of "
+                     "hand-in times", type=Path),
+            argument("--workers", "N", "how many at once (default: one per core)", type=_positive),
+        ]),
+    },
+    "Writing a set": {
+        "new": ("authoring", "start a problem set from a small working one", [
+            argument("name", "NAME", "its folder"),
+        ]),
+        "verify": ("authoring", "prove that a problem set grades fairly", [
+            ASSIGNMENT,
+            flag("--mutate", "list changes to the solutions that keep full marks"),
+        ]),
+        "release": ("authoring", "verify a problem set and write its notebook", [
+            ASSIGNMENT,
+            out("where the notebook and data go", required=True),
+            flag("--solutions", "write the worked notebook"),
+        ]),
+    },
+    "Running a course": {
+        "init": ("course", "start a course, with its own copy of the sets", [
+            argument("folder", "DIR", "its folder", type=Path),
+        ]),
+        "roster": ("course", "add and update students from a CSV or xlsx file", [
+            argument("file", "FILE", "as Moodle, Canvas or a person saves it", type=Path),
+            flag("--drop", "those who are not in the file have left; their work is kept"),
+        ]),
+        "team": ("course", "make students a team for the semester", [
+            argument("members", "STUDENT", STUDENT[1]["help"], nargs="+"),
+        ]),
+        "status": ("results", "say what is left to do, in the course or in one set", [
+            (SET[0], SET[1] | {"nargs": "?"}),
+        ]),
+        "show": ("results", "explain a student's every number", [STUDENT]),
+        "regrade": ("recording", "show who would gain or lose by the set as it is now", [
+            SET,
+            flag("--apply", "make the new results count"),
+        ]),
+        "similar": ("results", "write a page of the pairs that share code", [SET, HERE]),
+        "publish": ("results", "close a set, and let students see their results", [
+            SET,
+            flag("--close", "end the late days and extensions that are still running"),
+            out("also write the files to upload to the LMS"),
+        ]),
+        "export": ("results", "write grades for an LMS, the semester, or one student's data", [
+            argument("kind", "KIND", "%(choices)s",
+                     choices=["moodle", "canvas", "csv", "xlsx", "student"]),
+            argument("subject", "SET|STUDENT", "the set for an LMS, or the student", nargs="?"),
+            HERE,
+        ]),
+    },
+    "Deciding": {
+        "mark": ("marking", "mark written answers: all that wait, or one student's", [
+            SET,
+            argument("exercise", "EXERCISE", "only this written answer", nargs="?"),
+            (STUDENT[0], STUDENT[1] | {"nargs": "?"}),
+            argument("reply", "STEPS", 'the steps to give and any comment: "1 3", "all", '
+                     '"none Too vague."', nargs="*"),
+        ]),
+        "comment": ("deciding", "add a comment to a student's report", [
+            SET, STUDENT, argument("text", "TEXT", "the comment"),
+        ]),
+        "override": ("deciding", "set a team's points by hand", [
+            SET,
+            STUDENT,
+            argument("points", "POINTS", "for the whole set, or for one exercise", type=_points),
+            argument("--exercise", "NAME", "only this exercise"),
+            flag("--alone", "for the whole set: this student only, not the team"),
+            reason(required=True),
+        ]),
+        "accept": ("deciding", "let a score under review stand, or choose the attempt", [
+            SET,
+            STUDENT,
+            argument("--attempt", "N", "this attempt counts, whenever it came", type=_positive),
+            reason(default=""),
+        ]),
+        "extend": ("deciding", "give a student a later deadline", [
+            SET,
+            STUDENT,
+            argument("until", "TIME", 'such as "2027-01-20 23:59"'),
+            reason(required=True),
+        ]),
+        "excuse": ("deciding", "leave a set out of a student's total", [
+            SET, STUDENT, reason(required=True),
+        ]),
+        "assign": ("deciding", "say whose an unmatched submission is", [
+            argument("number", "N", "the submission's number", type=_positive), STUDENT,
+        ]),
+        "undo": ("deciding", "take a decision back", [
+            argument("number", "N", "its number in `grader show`", type=_positive),
+        ]),
+    },
+    "Keeping it safe": {
+        "backup": ("course", "write the whole course to one zip, even while it is in use", [
+            argument("file", "FILE", "the zip to write", type=Path),
+        ]),
+        "restore": ("course", "make a course folder from a backup", [
+            argument("file", "FILE", "the backup", type=Path),
+            argument("folder", "DIR", "a new folder", type=Path),
+        ]),
+        "erase": ("course", "erase one student's data for good", [
+            STUDENT,
+            flag("--yes", "do it; without this, only say what would go"),
+        ]),
+    },
+}  # fmt: skip
+
+
+def parser() -> argparse.ArgumentParser:
+    listing = [
+        f"{topic}:\n" + "".join(f"  {name:10}{about}\n" for name, (_, about, _) in group.items())
+        for topic, group in COMMANDS.items()
+    ]
+    root = argparse.ArgumentParser(
+        prog="grader",
+        description="Grade Jupyter homework in a sandbox. Try: grader demo",
+        epilog="\n".join(listing),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = root.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", help="one of those below; each has --help"
+    )
+    for group in COMMANDS.values():
+        for name, (module, about, arguments) in group.items():
+            command = commands.add_parser(name, description=about)
+            command.set_defaults(module=module)
+            for spelling, options in arguments:
+                command.add_argument(spelling, **options)
+    return root

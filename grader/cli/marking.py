@@ -1,0 +1,87 @@
+"""Marking written answers at the terminal, one question at a time."""
+
+import re
+import tempfile
+from pathlib import Path
+from textwrap import indent
+
+from grader.cli.deciding import say_standing
+from grader.cli.opening import in_course, user
+from grader.cli.terminal import say
+from grader.course import answers
+from grader.course.decisions import Staff
+from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
+from grader.course.roster import find_student
+from grader.course.working import plural
+from grader.errors import UserError
+from grader.intake import files
+
+HOW = 'Give the steps that are there, then any comment: "1 3", "all" or "none Too vague."'
+REPLY = re.compile(r"\s*(?:(all)\b|none\b|((?:\d{1,3}(?:[ ,]+|$))+))[ ,:]*(.*)", re.I | re.S)
+
+
+@in_course
+def mark(
+    course: Course, name: str, exercise: str | None, who: str | None, reply: list[str]
+) -> None:
+    student = find_student(who) if who else None
+    book = Gradebook(course, name, student.team_id if student else None)
+    staff = Staff(book, name, user())
+    if student and exercise and reply:
+        steps = len(staff.rubric(exercise))
+        staff.mark(staff.counted(student), exercise, *_parsed(" ".join(reply), steps))
+        say_standing(course, name, student)
+        return
+    marked = 0
+    try:
+        for question in [exercise] if exercise else book.scheme(name).rubrics:
+            rubric = staff.rubric(question)
+            waiting = [
+                one for one in answers.to(book, name, question) if student or not one.is_marked
+            ]
+            if waiting:
+                model = course.assignment(name).exercises[question].answer
+                say(f"\n=== {question}. The model answer:\n{indent(model.strip(), '  ')}")
+                say(f"\n{HOW}\nEnter skips, and Ctrl-D stops. Each mark is saved at once.")
+            for number, answer in enumerate(waiting, 1):
+                say(f"\n--- {question}, {number} of {len(waiting)} (#{answer.attempt})")
+                marked += _ask(staff, answer, rubric)
+    except EOFError:
+        print()
+    say(f"Marked {plural(marked, 'answer')}. `grader status {name}` says what is left.")
+
+
+def _ask(staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool:
+    text = answer.text()
+    missing = (
+        "(Left blank.)" if text == "" else "(Not found: `grader export student` has the files.)"
+    )
+    say(indent(text or missing, "  | ", lambda _: True))
+    with tempfile.TemporaryDirectory() as folder:
+        for number, file in enumerate(answer.attachments(), 1):
+            (path := Path(folder, f"{number}{Path(file.name).suffix}")).write_bytes(
+                files.read(file)
+            )
+            say(f"  Attached, {file.name}: {path.as_uri()}")
+        say(*(f"  {n}. ({points:g}) {step}" for n, (step, points) in enumerate(rubric.items(), 1)))
+        while reply := input("Steps: ").strip():
+            try:
+                staff.mark(
+                    answer.attempt, answer.exercise, *_parsed(reply, len(rubric)), answer.seen
+                )
+                return True
+            except UserError as error:
+                say(str(error))
+    return False
+
+
+def _parsed(reply: str, steps: int) -> tuple[list[int], str]:
+    """
+    >>> _parsed("1, 3 Which cuts?", 3), _parsed("all", 2), _parsed("none", 2)
+    (([1, 3], 'Which cuts?'), ([1, 2], ''), ([], ''))
+    """
+    if not (found := REPLY.fullmatch(reply)):
+        raise UserError(HOW)
+    given = range(1, steps + 1) if found[1] else map(int, re.findall(r"\d+", found[2] or ""))
+    return list(given), found[3].strip()

@@ -1,0 +1,24 @@
+"""Text for a terminal, which would obey the control characters in what students wrote."""
+
+from collections.abc import Iterable, Sequence
+
+MAX_NAMES = 8
+
+
+def say(*lines: str) -> None:
+    for text in lines:
+        print("\n".join(map(printable, text.split("\n"))))
+
+
+def say_under(heading: str, lines: Iterable[str]) -> None:
+    if indented := [f"  {line}" for line in lines]:
+        say("", heading, *indented)
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return ", ".join(names[:MAX_NAMES]) + more
+
+
+def printable(line: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in line).rstrip()

@@ -1,0 +1,47 @@
+"""A whole course in one zip, made while others may be using it."""
+
+import contextlib
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+from grader.assignment import COURSE
+from grader.course.database import DATA, DATABASE
+from grader.course.folder import LIBRARIES, Course, new_folder, open_course
+from grader.errors import UserError
+
+
+def back_up(course: Course, file: IO[bytes]) -> None:
+    root = course.root
+    sources = [path for name in LIBRARIES for path in sorted((root / name).glob("*/**/*"))]
+    sources += [path for name in LIBRARIES for path in sorted((root / name).glob("*"))]
+    with (
+        zipfile.ZipFile(
+            file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive,
+        tempfile.TemporaryDirectory(dir=root / DATA) as scratch,
+        contextlib.closing(sqlite3.connect(root / DATABASE)) as live,
+    ):
+        live.execute("VACUUM INTO ?", [snapshot := f"{scratch}/snapshot"])
+        archive.write(snapshot, DATABASE)
+        for path in root / COURSE, *sources:
+            if path.is_file() and "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(root))
+
+
+def restore(backup: Path, root: Path) -> Course:
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            if not {COURSE, DATABASE} <= set(archive.namelist()):
+                raise zipfile.BadZipFile("it holds no course")
+            with new_folder(root) as draft:
+                (draft / DATA).mkdir(mode=0o700)
+                archive.extractall(draft)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise UserError(
+            f"{backup} is not a whole backup ({error}). Give a file that `grader backup` wrote."
+        ) from error
+    return open_course(root)

@@ -1,0 +1,178 @@
+"""What staff decide about students and their work, each with a record of who did so and why."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from grader.course.gradebook import SUBJECT, Gradebook
+from grader.course.models import Decision, Person, ProblemSet, Submission
+from grader.course.runs import storable
+from grader.course.standing import Standing
+from grader.errors import UserError, did_you_mean
+
+Kind = Decision.Kind
+LONGEST_TEXT = 10_000
+
+
+class Conflict(UserError):
+    """Somebody else decided the same thing meanwhile."""
+
+
+class Staff:
+    """One member of staff, deciding about one set."""
+
+    def __init__(self, gradebook: Gradebook, name: str, by: str) -> None:
+        self._book, self._name, self._by = gradebook, name, by
+
+    def rubric(self, exercise: str) -> dict[str, float]:
+        return dict(_named(exercise, self._book.scheme(self._name).rubrics, "written answer"))
+
+    def mark(
+        self,
+        attempt: int,
+        exercise: str,
+        given: Collection[int],
+        comment: str = "",
+        seen: int | None = None,
+    ) -> None:
+        """`given` numbers the rubric's steps from 1. `seen` is the mark that this one is meant
+        to replace, or 0 for none."""
+        rubric = self.rubric(exercise)
+        if not set(given) <= set(range(1, len(rubric) + 1)):
+            raise UserError(f"The steps of `{exercise}` are numbered 1 to {len(rubric)}.")
+        steps = [[step, number in given] for number, step in enumerate(rubric, 1)]
+        self._decide(Kind.MARK, steps, comment, seen, submission_id=attempt, exercise=exercise)
+
+    def comment(self, student: Person, text: str) -> None:
+        self._decide(Kind.COMMENT, True, _needed(text), submission_id=self.counted(student))
+
+    def override_exercise(self, student: Person, exercise: str, points: float, reason: str) -> None:
+        _check_points(points, _named(exercise, self._book.scheme(self._name).worth, "exercise"))
+        subject: dict[str, Any] = {"submission_id": self.counted(student), "exercise": exercise}
+        if not self._standing(student).earned:
+            raise UserError("That attempt has no scores to change. Override the whole set instead.")
+        self._decide(Kind.OVERRIDE, points, _needed(reason), **subject)
+
+    @transaction.atomic
+    def override_set(self, student: Person, points: float, reason: str, alone: bool) -> None:
+        _check_points(points, self._book.scheme(self._name).out_of)
+        for member in self._book.members[student.team_id]:
+            if member == student or not (alone or member.left_at):
+                self._decide(Kind.OVERRIDE, points, _needed(reason), person=member)
+
+    def accept(self, student: Person, reason: str = "") -> None:
+        """The score stands, in spite of today's doubts. A new doubt will need a new look."""
+        standing = self._standing(student)
+        if not standing.doubts:
+            raise UserError(f"{student} has nothing to review in {self._name}.")
+        earlier = standing.ruling(Kind.ACCEPTANCE, "")
+        doubts = [*(earlier.value if earlier else ()), *standing.doubts]
+        self._decide(Kind.ACCEPTANCE, doubts, reason, submission_id=self.counted(student))
+
+    def choose(self, student: Person, attempt: int, reason: str) -> None:
+        own = [one.id for one, _ in self._standing(student).history.fates]
+        if attempt not in own:
+            listed = ", ".join(f"#{one}" for one in own) or "none"
+            raise UserError(f"#{attempt} is not among that student's attempts ({listed}).")
+        self._decide(Kind.CHOICE, True, _needed(reason), submission_id=attempt)
+
+    def extend(self, student: Person, until: datetime, reason: str) -> None:
+        policy = self._book.policy
+        due = policy.schedule(self._name).due
+        if not due and not self._row().published_at:
+            raise UserError(f"{self._name} has no deadline to extend. Set `due` in course.toml.")
+        if due and until <= due:
+            raise UserError(f"{self._name} is due {policy.show(due)}. Give a later time.")
+        self._decide(Kind.EXTENSION, until.isoformat(), _needed(reason), person=student)
+
+    def excuse(self, student: Person, reason: str) -> None:
+        self._decide(Kind.EXCUSE, True, _needed(reason), person=student)
+
+    def last_window(self) -> datetime | None:
+        """When the last late day or extension ends, if that is still to come."""
+        policy = self._book.policy
+        dues = {self._book.history(one, self._name).window.due for one in self._book.enrolled}
+        dues.add(policy.schedule(self._name).due)
+        ends = [policy.end(due, policy.late_days_per_set) for due in dues if due]
+        return max((end for end in ends if end > timezone.now()), default=None)
+
+    @transaction.atomic
+    def publish(self, close: bool) -> None:
+        if (row := self._row()).published_at:
+            return
+        if not row.fingerprint:
+            raise UserError(f"Nothing has been graded for {self._name}, so nothing was published.")
+        if (end := self.last_window()) and not close:
+            raise UserError(
+                f"Late days and extensions for {self._name} run until {self._book.policy.show(end)}"
+                ", and the reports give the hidden tests away. Wait, or close them now (--close)."
+            )
+        row.published_at = timezone.now()
+        row.save(update_fields=["published_at"])
+        event = "published" + " early, which closed all late days and extensions" * bool(end)
+        note(event, self._by, problem_set=row)
+
+    def counted(self, student: Person) -> int:
+        if not (attempt := self._standing(student).history.counted):
+            raise UserError(f"{student} has no attempt at {self._name} that counts.")
+        return attempt.id
+
+    def _standing(self, student: Person) -> Standing:
+        return self._book.standing(student, self._name)
+
+    def _row(self) -> ProblemSet:
+        return ProblemSet.objects.get_or_create(name=self._name)[0]
+
+    @transaction.atomic
+    def _decide(
+        self, kind: str, value: Any, reason: str, seen: int | None = None, **subject: Any
+    ) -> None:
+        if len(reason) > LONGEST_TEXT:
+            raise UserError(
+                f"A comment or reason can have {LONGEST_TEXT:,} characters. Shorten it."
+            )
+        subject |= {"kind": kind, "problem_set": self._row()}
+        if seen is not None:
+            Submission.objects.select_for_update().get(pk=subject["submission_id"])
+            last = Decision.objects.filter(**subject).order_by("id").last()
+            if last and last.value is not None and last.id != seen:
+                raise Conflict(f"{last.by} has marked this answer meanwhile. Yours was not saved.")
+        Decision.objects.create(value=value, reason=storable(reason), by=self._by, **subject)
+
+
+def note(event: str, by: str, **subject: Any) -> None:
+    Decision.objects.create(kind=Kind.EVENT, value=event, by=by, **subject)
+
+
+@transaction.atomic
+def undo(number: int, by: str) -> Decision:
+    """Put back what held before that decision. Both stay in the history."""
+    decision = Decision.objects.exclude(kind=Kind.EVENT).filter(pk=number).first()
+    if not decision:
+        raise UserError(f"There is no decision {number} to undo. `grader show` lists them.")
+    subject = {name: getattr(decision, name) for name in SUBJECT}
+    last, *earlier = Decision.objects.filter(**subject).order_by("-id")[:2]
+    if last != decision:
+        raise UserError(f"Decision {number} has been replaced by {last.id}. Undo that one.")
+    value, reason = (earlier[0].value, earlier[0].reason) if earlier else (None, "")
+    return Decision.objects.create(value=value, reason=reason, by=by, **subject)
+
+
+def _named(name: str, known: Any, what: str) -> Any:
+    if name not in known:
+        raise UserError(f"The set has no {what} `{name}` with points.{did_you_mean(name, known)}")
+    return known[name]
+
+
+def _needed(text: str) -> str:
+    if not text.strip():
+        raise UserError("Give a reason. It goes into the history, and the student can read it.")
+    return text.strip()
+
+
+def _check_points(points: float, most: float) -> None:
+    if not 0 <= points <= most + 1e-6:
+        raise UserError(f"Give between 0 and {most:g} points, not {points:g}.")

@@ -1,0 +1,159 @@
+"""Grades as files. A number appears only where it is final."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import IO, Literal
+
+from django.utils import timezone
+
+from grader.course.gradebook import Gradebook
+from grader.course.models import Participant, Person, Submission
+from grader.course.runs import result_of
+from grader.course.standing import Standing
+from grader.course.working import marking, plural
+from grader.errors import UserError
+from grader.lms import uploads
+from grader.lms.tables import table_bytes
+from grader.lms.times import Worksheet
+from grader.report import report_html
+
+Writer = Callable[[IO[bytes]], object]
+MOODLE_OVERWRITES = (
+    "Upload the worksheet now, and before the feedback. It replaces these students' grades in "
+    "Moodle, even those that were edited there."
+)
+
+
+@dataclass
+class Export:
+    files: dict[str, Writer] = field(default_factory=dict)
+    #: Who was left out, by the reason.
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, content: bytes) -> None:
+        self.files[name] = lambda file: file.write(content)
+
+
+def semester(book: Gradebook, kind: Literal["csv", "xlsx"]) -> Export:
+    export = Export(notes=_unmatched(book, *book.sets))
+    export.add(f"semester.{kind}", table_bytes(_semester_rows(book), kind))
+    if not book.bonus.is_final:
+        export.notes.append("The bonus is left empty until every set is published and final.")
+    return export
+
+
+def moodle(book: Gradebook, name: str) -> Export:
+    export = _start(book, name, "moodle")
+    rows = Participant.objects.filter(problem_set=name)
+    identifiers = dict(rows.values_list("person", "identifier"))
+    grades = []
+    for student, standing in _final(book, name, export):
+        if standing.points is None:
+            export.left_out["excused, which Moodle's worksheet cannot say"].append(str(student))
+        elif student.id in identifiers:
+            grades.append((identifiers[student.id], standing.points))
+        else:
+            export.left_out["not in Moodle's worksheet"].append(str(student))
+    if not (kept := book.sets[name].worksheet):
+        raise UserError(
+            f"Moodle takes grades only in its own worksheet, and {name} has none. Download it, "
+            f"and run `grader grade {name} DOWNLOAD.zip --times WORKSHEET.csv`."
+        )
+    worksheet, out_of = Worksheet(**kept), book.scheme(name).out_of
+    now = timezone.now().astimezone(book.policy.zone)
+    export.add(
+        f"{name}-moodle-grades.csv", uploads.moodle_worksheet(worksheet, grades, out_of, now)
+    )
+    export.notes.append(MOODLE_OVERWRITES)
+    if worksheet.maximum != out_of:
+        export.notes.append(f"The {out_of:g} points are scaled to Moodle's {worksheet.maximum:g}.")
+    return export
+
+
+def canvas(book: Gradebook, name: str) -> Export:
+    export = _start(book, name, "canvas")
+    grades: list[tuple[Person, float | Literal["EX"]]] = [
+        (student, "EX" if standing.points is None else standing.points)
+        for student, standing in _final(book, name, export)
+    ]
+    column = book.policy.schedule(name).canvas or book.course.assignment(name).title
+    export.add(f"{name}-canvas-grades.csv", uploads.canvas_gradebook(column, grades))
+    out_of = book.scheme(name).out_of
+    export.notes.append(f"The column is “{column}”. It should be worth {out_of:g} in Canvas.")
+    return export
+
+
+LMS = {"moodle": moodle, "canvas": canvas}
+
+
+def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
+    """With marks. A report that several students share has nothing that concerns one alone."""
+    standings = [book.standing(student, name) for student in students]
+    standing, history = standings[0], standings[0].history
+    if len({one.points for one in standings}) > 1:
+        standing = replace(standing, override=None, excuse=None)
+    shown = history.counted or (history.fates[-1][0] if history.fates else None)
+    if not shown or not shown.status:
+        return None
+    who = " and ".join(member.name for member in book.members[students[0].team_id])
+    return report_html(result_of(shown.id, who), marking(standing, book.policy))
+
+
+def _start(book: Gradebook, name: str, lms: str) -> Export:
+    if name not in book.sets or not book.sets[name].published_at:
+        raise UserError(
+            f"{name} is not published, and these files would show students its hidden results. "
+            f"Run `grader publish {name}` first."
+        )
+    export = Export(notes=_unmatched(book, name))
+    names: dict[int, set[str]] = defaultdict(set)
+    handed_in = Submission.objects.filter(problem_set=name, lms=lms).exclude(team=None)
+    for team, own in handed_in.values_list("team", "feedback_names"):
+        names[team].update(own)
+
+    def reports() -> Iterator[tuple[str, bytes]]:
+        for team, entries in names.items():
+            enrolled = [member for member in book.members[team] if not member.left_at]
+            if page := enrolled and report(book, name, enrolled):
+                yield from ((entry, page) for entry in sorted(entries))
+
+    if any(names.values()):
+        export.files[f"{name}-{lms}-feedback.zip"] = partial(uploads.feedback_zip, reports())
+    return export
+
+
+def _final(book: Gradebook, name: str, export: Export) -> Iterator[tuple[Person, Standing]]:
+    for student in book.enrolled:
+        standing = book.standing(student, name)
+        if standing.state in ("final", "excused"):
+            yield student, standing
+        else:
+            export.left_out[standing.state].append(str(student))
+
+
+def _unmatched(book: Gradebook, *names: str) -> list[str]:
+    owed = Submission.objects.filter(problem_set__in=names, team=None)
+    return [
+        f"{name} has {plural(owed.filter(problem_set=name).count(), 'submission')} of no known "
+        f"student, who may count as missing. See `grader status {name}`."
+        for name in sorted(set(owed.values_list("problem_set", flat=True)))
+    ]
+
+
+def _semester_rows(book: Gradebook) -> Iterator[list[str | float | None]]:
+    per_set = [f"{name}{column}" for name in book.sets for column in ("", " status")]
+    person = ["name", "student_id", "email", "groups", "enrolled"]
+    yield [*person, *per_set, "late_days_left", "total", "out_of", "percent", "bonus"]
+    for one in book.students:
+        row: list[str | float | None] = [one.name, one.student_id, one.email, one.groups]
+        row.append("left" if one.left_at else "yes")
+        for standing in book.standings[one.id].values():
+            row += [standing.points if standing.state == "final" else None, standing.state]
+        total, bonus = book.total(one), None
+        percent = None if total.points is None else round(100 * total.share, 2)
+        if book.bonus.is_final and not one.left_at:
+            bonus = book.policy.bonus * book.bonus.is_earned(total)
+        yield [*row, book.days_left(one), total.points, total.out_of, percent, bonus]

@@ -1,0 +1,100 @@
+"""A course as it lies in its folder."""
+
+import contextlib
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tzlocal import get_localzone_name
+
+from grader.assignment import COURSE, SETTINGS, Assignment, find_course, installed, load_assignment
+from grader.course import database
+from grader.course.policy import Policy, read_policy
+from grader.errors import UserError, did_you_mean
+
+LIBRARIES = ("assignments", "reference")
+
+
+class Course:
+    """Reads each of its files once. Make another to see later edits."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._assignments: dict[str, Assignment] = {}
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_policy(self.root / COURSE)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The sets in the order of their deadlines, which is the order of spending late days."""
+        names = sorted(path.parent.name for path in self.root.glob(f"assignments/*/{SETTINGS}"))
+        dues = {name: due for name in names if (due := self.policy.schedule(name).due)}
+        return [*sorted(dues, key=dues.__getitem__), *(name for name in names if name not in dues)]
+
+    def name_of(self, text: str) -> str:
+        """Of the set with this name or folder."""
+        for name in self.names:
+            if text == name or Path(text).resolve() == (self.root / "assignments" / name).resolve():
+                return name
+        raise UserError(
+            f"This course has no set {text!r}: there is no assignments/{Path(text).name} "
+            f"with an {SETTINGS}.{did_you_mean(text, self.names, 0.6)}"
+        )
+
+    def assignment(self, name: str) -> Assignment:
+        if name not in self._assignments:
+            self._assignments[name] = load_assignment(
+                self.root / "assignments" / self.name_of(name)
+            )
+        return self._assignments[name]
+
+    @property
+    def secrets(self) -> list[Path]:
+        return [self.root / name for name in (COURSE, database.DATA, *LIBRARIES)]
+
+
+def open_course(root: Path | None = None) -> Course:
+    if not (root := root or find_course()):
+        raise UserError(
+            f"This is not a course's folder: there is no {COURSE} here or above. "
+            "Change into one, or start one with `grader init DIR`."
+        )
+    course = Course(root.resolve())
+    database.connect(course.root)
+    return course
+
+
+def create_course(root: Path) -> Course:
+    with new_folder(root) as draft:
+        unwanted = shutil.ignore_patterns("__pycache__")
+        for library in LIBRARIES:
+            shutil.copytree(installed(library), draft / library, ignore=unwanted)
+        (draft / "assignments/__init__.py").unlink()
+        for path in draft.glob(f"assignments/*/{SETTINGS}"):
+            seed = f'seed = "{secrets.token_hex(16)}"  # secret: it fixes the hidden inputs\n'
+            path.write_text(seed + path.read_text(encoding="utf-8"), encoding="utf-8")
+        settings = Path(__file__).with_name(COURSE).read_text(encoding="utf-8")
+        (draft / COURSE).write_text(settings.replace("ZONE", get_localzone_name() or "UTC"))
+        (draft / ".gitignore").write_text(f"/{database.DATA}/\n__pycache__/\n")
+    return open_course(root)
+
+
+@contextlib.contextmanager
+def new_folder(root: Path) -> Iterator[Path]:
+    """A draft, whose content moves into `root` once it is whole. Nothing there is replaced."""
+    root.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=root) as name:
+        yield (draft := Path(name))
+        made = sorted(draft.iterdir(), key=lambda path: path.name == COURSE)
+        free = [path for path in made if not (root / path.name).exists()]
+        if taken := [path.name for path in made if path not in free and path.name[0] != "."]:
+            raise UserError(
+                f"{root} has a {taken[-1]} already, and was left as it is. Choose another folder."
+            )
+        for path in free:
+            path.rename(root / path.name)

@@ -1,0 +1,193 @@
+"""Reads the database in a fixed number of queries, and applies the course's policy to it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from math import ceil, fsum
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from grader.course.attempts import Attempt, History, Window, sift
+from grader.course.folder import Course
+from grader.course.models import Decision, Person, ProblemSet, Submission
+from grader.course.standing import Ruling, Scheme, Standing, rounded
+
+ATTEMPT = [*Attempt._fields[:4], *(f"run__{name}" for name in Attempt._fields[4:])]
+SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]
+#: Decisions of these kinds bear on the late days that are left for later sets.
+TIMING = ["extension", "excuse", "choice"]
+
+
+@dataclass(frozen=True)
+class Total:
+    """Over the published sets that were not excused. `points` is None while one is unsettled."""
+
+    points: float | None
+    out_of: float
+
+    @property
+    def share(self) -> float:
+        return round((self.points or 0) / self.out_of, 9) if self.out_of else 0
+
+
+@dataclass(frozen=True)
+class Bonus:
+    class_size: int
+    places: int
+    #: The least share of the points that earns it.
+    cut: float
+    #: Whether every set is published and every total settled.
+    is_final: bool
+
+    def is_earned(self, total: Total) -> bool:
+        return self.places > 0 and total.share >= self.cut and total.share > 0
+
+
+class Gradebook:
+    """A snapshot. To load less, name the only set or the only team that will be asked about."""
+
+    def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
+        self.course, self.policy, self._now = course, course.policy, timezone.now()
+        recorded = {one.name: one for one in ProblemSet.objects.all()}
+        for name in recorded.keys() - set(course.names):
+            course.name_of(name)  # its folder is gone, which this explains
+        self.sets = {name: recorded[name] for name in course.names if name in recorded}
+        people = Person.objects.filter(role="student").order_by("name", "id")
+        submissions = Submission.objects.exclude(team=None)
+        decisions = Decision.objects.exclude(kind="event").order_by("id")
+        if team:
+            people, submissions = people.filter(team=team), submissions.filter(team=team)
+            decisions = decisions.filter(Q(person__team=team) | Q(submission__team=team))
+        if only:
+            submissions = submissions.filter(self._bearing_on(only))
+            decisions = decisions.filter(Q(problem_set=only) | Q(kind__in=TIMING))
+        self.students = list(people)
+        self.members: dict[int | None, list[Person]] = defaultdict(list)
+        for student in self.students:
+            self.members[student.team_id].append(student)
+        self._attempts: dict[tuple[int | None, str], list[Attempt]] = defaultdict(list)
+        for owner, name, *attempt in submissions.values_list("team", "problem_set", *ATTEMPT):
+            self._attempts[owner, name].append(Attempt(*attempt))
+        self._rulings = _rulings(decisions)
+        self._histories: dict[tuple[int | None, datetime | None, str], History] = {}
+        self._schemes: dict[str, Scheme] = {}
+
+    @property
+    def enrolled(self) -> list[Person]:
+        return [student for student in self.students if not student.left_at]
+
+    def standing(self, student: Person, name: str) -> Standing:
+        history = self.history(student, name)
+        window, attempt = history.window, history.counted and history.counted.id
+        is_published = name in self.sets and bool(self.sets[name].published_at)
+        last = window.due and self.policy.end(window.due, self.policy.late_days_per_set)
+        return Standing(
+            self.scheme(name),
+            history,
+            lambda kind, exercise: self._rulings.get((kind, name, None, attempt, exercise)),
+            self.personal("excuse", student, name),
+            self.personal("override", student, name),
+            is_closed=is_published and bool(window.closed_at or (last and last < self._now)),
+        )
+
+    def counted(self, name: str) -> Iterator[tuple[list[Person], Standing]]:
+        """Each attempt that counts, once, with the enrolled students whom it counts for."""
+        for members in self.members.values():
+            if enrolled := [member for member in members if not member.left_at]:
+                standing = self.standing(enrolled[0], name)
+                if standing.history.counted:
+                    yield enrolled, standing
+
+    def history(self, student: Person, name: str) -> History:
+        # What a partner hands in after somebody has left is not theirs.
+        until = student.left_at if len(self.members[student.team_id]) > 1 else None
+        if (key := (student.team_id, until, name)) not in self._histories:
+            attempts = self._attempts.get((student.team_id, name), [])
+            own = [attempt for attempt in attempts if not until or attempt.time <= until]
+            choices = [
+                (choice.id, attempt.id)
+                for attempt in own
+                if (choice := self._rulings.get(("choice", name, None, attempt.id, "")))
+            ]
+            chosen = max(choices)[1] if choices else None
+            self._histories[key] = sift(own, self._window(student, name), self.policy, chosen)
+        return self._histories[key]
+
+    def days_left(self, student: Person, before: str = "") -> int:
+        """After all sets, or after those that are due before the one named."""
+        left, members = self.policy.late_days, self.members[student.team_id]
+        for name in self.course.names:
+            if name == before:
+                break
+            if (student.team_id, name) in self._attempts:
+                days = self.history(student, name).late_days
+                if days and not all(self.personal("excuse", one, name) for one in members):
+                    left -= days
+        return left
+
+    def personal(self, kind: str, student: Person, name: str) -> Ruling | None:
+        return self._rulings.get((kind, name, student.id, None, ""))
+
+    def scheme(self, name: str) -> Scheme:
+        if name not in self._schemes:
+            assignment, row = self.course.assignment(name), self.sets.get(name, ProblemSet())
+            rubrics = {one: assignment.exercises[one].rubric for one in assignment.written}
+            self._schemes[name] = Scheme.of(row.fingerprint, dict(row.points), rubrics)
+        return self._schemes[name]
+
+    @cached_property
+    def standings(self) -> dict[int, dict[str, Standing]]:
+        """By student's id and set."""
+        return {s.id: {name: self.standing(s, name) for name in self.sets} for s in self.students}
+
+    def total(self, student: Person) -> Total:
+        counting = [
+            standing
+            for name, standing in self.standings[student.id].items()
+            if self.sets[name].published_at and not standing.excuse
+        ]
+        points = [standing.points for standing in counting]
+        out_of = rounded(fsum(standing.scheme.out_of for standing in counting))
+        return Total(None if None in points else rounded(fsum(filter(None, points))), out_of)
+
+    @cached_property
+    def bonus(self) -> Bonus:
+        totals = [self.total(student) for student in self.enrolled]
+        shares = sorted((total.share for total in totals), reverse=True)
+        places = ceil(round(self.policy.bonus_share * len(totals), 9))
+        planned = {*self.sets, *self.policy.sets}
+        is_final = (
+            bool(planned)
+            and all(name in self.sets and self.sets[name].published_at for name in planned)
+            and all(total.points is not None for total in totals)
+        )
+        return Bonus(len(totals), places, shares[places - 1] if places else 1, is_final)
+
+    def _window(self, student: Person, name: str) -> Window:
+        """A team hands in together, so one member's extension serves all."""
+        due = self.policy.schedule(name).due
+        closed_at = self.sets[name].published_at if name in self.sets else None
+        for member in self.members[student.team_id]:
+            if extension := self.personal("extension", member, name):
+                due = max(filter(None, [due, datetime.fromisoformat(extension.value)]))
+                closed_at = None if closed_at and extension.at > closed_at else closed_at
+        return Window(due, closed_at, self.days_left(student, before=name))
+
+    def _bearing_on(self, name: str) -> Q:
+        """Its own submissions, and those of teams that may have spent days on an earlier set."""
+        wanted = Q(problem_set=name)
+        for earlier in self.course.names[: self.course.names.index(name)]:
+            if due := self.policy.schedule(earlier).due:
+                late = Submission.objects.filter(problem_set=earlier, handed_in_at__gt=due)
+                wanted |= Q(problem_set=earlier, team__in=late.values("team"))
+        return wanted
+
+
+def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
+    rows = decisions.values_list(*SUBJECT, *Ruling._fields)
+    latest = {row[: len(SUBJECT)]: Ruling(*row[len(SUBJECT) :]) for row in rows}
+    return {subject: ruling for subject, ruling in latest.items() if ruling.value is not None}

@@ -1,0 +1,132 @@
+"""What the gradebook keeps. Grades are not among it: `standing` works them out."""
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+
+class Team(models.Model):
+    """Every student has one, if only of themselves. Work and late days belong to it."""
+
+    #: It has had several members. It stays so when one leaves, which rules out teaming up again.
+    is_fixed = models.BooleanField(default=False)
+
+
+class Person(AbstractBaseUser):
+    class Role(models.TextChoices):
+        STUDENT = "student"
+        TA = "ta", "TA"
+        INSTRUCTOR = "instructor"
+
+    name = models.TextField()
+    email = models.TextField(default="")
+    student_id = models.TextField(default="")
+    login = models.TextField(default="")
+    canvas_id = models.TextField(default="")
+    #: The tutorial group, or the LMS's groups with commas between them.
+    groups = models.TextField(default="")
+    #: What the roster calls the team, by which a Moodle group can be matched.
+    team_name = models.TextField(default="")
+    role = models.TextField(choices=Role, default=Role.STUDENT)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="members")
+    left_at = models.DateTimeField(null=True)
+
+    USERNAME_FIELD = "email"
+    objects = BaseUserManager["Person"]()
+
+    def __str__(self) -> str:
+        key = self.student_id or self.email or self.login or self.canvas_id
+        return f"{self.name} ({key})" if key and key != self.name else self.name
+
+
+class ProblemSet(models.Model):
+    """A set that has been released or graded. `name` is its folder's."""
+
+    name = models.TextField(primary_key=True)
+    #: The version whose results count, and its exercises as [name, automatic points].
+    fingerprint = models.TextField(default="")
+    points = models.JSONField(default=list)
+    published_at = models.DateTimeField(null=True)
+    #: What an upload needs to know of Moodle's grading worksheet.
+    worksheet = models.JSONField(null=True)
+
+
+class Participant(models.Model):
+    """A student's row in Moodle's worksheet for one set."""
+
+    problem_set = models.ForeignKey(ProblemSet, models.CASCADE)
+    person = models.ForeignKey(Person, models.CASCADE)
+    identifier = models.TextField()
+
+    class Meta:
+        unique_together = ("problem_set", "person")
+
+
+class Submission(models.Model):
+    problem_set = models.ForeignKey(ProblemSet, models.PROTECT)
+    #: None until it is known whose it is.
+    team = models.ForeignKey(Team, models.CASCADE, null=True)
+    #: What the download or folder called it.
+    label = models.TextField()
+    digest = models.TextField(db_index=True)
+    handed_in_at = models.DateTimeField(null=True)
+    recorded_at = models.DateTimeField(default=timezone.now)
+    #: [reason, fix] for each doubt that arose before it was graded.
+    flags = models.JSONField(default=list)
+    #: "moodle", "canvas" or ""; and the names under which that takes a report back.
+    lms = models.TextField(default="")
+    feedback_names = models.JSONField(default=list)
+    #: The result that counts, and the one that a regrade would put in its place.
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+    proposed = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+
+
+class File(models.Model):
+    """Never changed. It lies in the database, so that one commit keeps a submission whole."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="files")
+    path = models.TextField()
+    content = models.BinaryField()
+
+
+class Run(models.Model):
+    """One grading of a submission. Earlier ones are kept."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="runs")
+    fingerprint = models.TextField()
+    status = models.TextField()
+    #: That version's exercises, as [name, automatic points].
+    points = models.JSONField()
+    #: By exercise: the points earned, and the mistakes that were named.
+    scores = models.JSONField()
+    mistakes = models.JSONField()
+    flags = models.JSONField()
+    at = models.DateTimeField(default=timezone.now)
+    #: The whole Result. It comes last, so that SQLite need not read past it.
+    packed = models.BinaryField()
+
+
+class Decision(models.Model):
+    """Something that staff decided. The latest on a subject holds, and the rest are its history."""
+
+    class Kind(models.TextChoices):
+        MARK = "mark"  # [step, is_given] for each step of the rubric
+        COMMENT = "comment"
+        OVERRIDE = "override"  # points, for a submission's exercise or a person's set
+        ACCEPTANCE = "acceptance"  # the reasons for review that were looked into
+        CHOICE = "choice"  # this submission counts, whenever it came
+        EXTENSION = "extension"
+        EXCUSE = "excuse"
+        EVENT = "event"  # for the history alone
+
+    kind = models.TextField(choices=Kind)
+    problem_set = models.ForeignKey(ProblemSet, models.PROTECT, null=True)
+    person = models.ForeignKey(Person, models.CASCADE, null=True)
+    submission = models.ForeignKey(Submission, models.CASCADE, null=True)
+    exercise = models.TextField(default="")
+    #: None withdraws what was decided before.
+    value = models.JSONField(null=True)
+    #: Students read this, once the set is published.
+    reason = models.TextField(default="")
+    by = models.TextField()
+    at = models.DateTimeField(default=timezone.now)

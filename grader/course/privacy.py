@@ -1,0 +1,66 @@
+"""One student's data: handed over, or erased."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from typing import IO
+
+from django.db import connection, transaction
+
+from grader.course import working
+from grader.course.decisions import note
+from grader.course.exports import Export, report
+from grader.course.gradebook import Gradebook
+from grader.course.models import File, Participant, Person, Submission, Team
+from grader.course.roster import DETAILS
+
+
+def personal_data(book: Gradebook, student: Person) -> Export:
+    """All of it, so it holds hidden results while any of their sets is unpublished."""
+
+    def write(file: IO[bytes]) -> None:
+        rows = Participant.objects.filter(person=student).values_list("problem_set", "identifier")
+        details = {name: getattr(student, name) for name in (*DETAILS, "last_login")}
+        lines = [*working.explain(book, student), "", *working.history(student, book.policy)]
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            about = details | {"moodle": dict(rows)}
+            archive.writestr("person.json", json.dumps(about, indent=2, default=str))
+            archive.writestr("grades.txt", "\n".join(lines) + "\n")
+            for name, standing in book.standings[student.id].items():
+                if page := report(book, name, [student]):
+                    archive.writestr(f"{name}/report.html", page)
+                attempts = [attempt.id for attempt, _ in standing.history.fates]
+                for one in File.objects.filter(submission__in=attempts).iterator(1):
+                    archive.writestr(f"{name}/{one.submission_id}/{one.path}", bytes(one.content))
+
+    export = Export({f"student-{student.id}.zip": write})
+    standings = book.standings[student.id]
+    if early := [
+        n for n in standings if standings[n].history.fates and not book.sets[n].published_at
+    ]:
+        export.notes.append(f"It holds results of {', '.join(early)}, which are not published yet.")
+    return export
+
+
+@dataclass(frozen=True)
+class Erasure:
+    erased: int
+    #: The submissions that stay, as they are a partner's too.
+    shared: int
+
+
+def erase(student: Person, by: str, apply: bool) -> Erasure:
+    work = Submission.objects.filter(team=student.team_id)
+    has_partner = Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists()
+    erasure = Erasure(0, work.count()) if has_partner else Erasure(work.count(), 0)
+    if not apply:
+        return erasure
+    with transaction.atomic():
+        # An LMS names a hand-in after whoever uploaded it. The next download brings the names back.
+        work.update(label="a team's work", feedback_names=[])
+        Person.objects.filter(pk=student.id).delete()
+        Team.objects.filter(members=None).delete()
+        note("erased a student", by)
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
+    return erasure

@@ -1,0 +1,139 @@
+"""Takes hand-ins into the gradebook, once each."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from grader.course.decisions import note
+from grader.course.models import File, Participant, Person, ProblemSet, Submission
+from grader.course.policy import Policy
+from grader.course.roster import form_team
+from grader.errors import UserError
+from grader.intake import contents
+from grader.lms.downloads import HandIn
+from grader.lms.matching import Match, match, participants
+from grader.lms.times import Times
+
+#: Enough to spare most commits, and few enough that no upload waits long for its turn.
+AT_ONCE = 50
+Files = Sequence[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    label: str
+    submission: Submission
+    is_new: bool
+    problem: str
+
+
+def record(
+    name: str, hand_ins: Sequence[HandIn], times: Times | None, policy: Policy, by: str
+) -> list[Recorded]:
+    students = list(Person.objects.filter(role=Person.Role.STUDENT))
+    problem_set, _ = ProblemSet.objects.get_or_create(name=name)
+    if times and times.worksheet:
+        _keep_worksheet(problem_set, times, students)
+    matches, register = match(hand_ins, times, students), _Register(problem_set, policy, by)
+    recorded: list[Recorded] = []
+    for start in range(0, len(matches), AT_ONCE):
+        with transaction.atomic():
+            recorded += register.enter(matches[start : start + AT_ONCE])
+    return recorded
+
+
+def store(submission: Submission, files: Files) -> None:
+    submission.save()
+    File.objects.bulk_create(File(submission=submission, path=p, content=c) for p, c in files)
+
+
+def digest_of(files: Files) -> str:
+    """A lone file's SHA-256, which a student can check; else that of all the files' hashes."""
+    hashes = sorted(hashlib.sha256(content).hexdigest() for _, content in files)
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256(" ".join(hashes).encode()).hexdigest()
+
+
+@transaction.atomic
+def assign(number: int, student: Person, by: str) -> Submission:
+    """Say whose a submission is, where nothing matched or the wrong student did."""
+    if not (submission := Submission.objects.filter(pk=number).first()):
+        raise UserError(f"There is no submission #{number}. `grader status SET` lists them.")
+    submission.team_id = student.team_id
+    submission.save(update_fields=["team"])
+    note("assigned by hand", by, problem_set_id=submission.problem_set_id, submission=submission)
+    return submission
+
+
+class _Register:
+    """Knows a hand-in again by its files, its owner and its time."""
+
+    def __init__(self, problem_set: ProblemSet, policy: Policy, by: str) -> None:
+        self._set, self._policy, self._by = problem_set, policy, by
+        self._now = timezone.now()
+
+    def enter(self, matches: Sequence[Match[Person]]) -> Iterable[Recorded]:
+        for one in matches:
+            team, problem = self._team(one)
+            source = one.hand_in.source
+            files, flags = contents(source)
+            digest = digest_of(files)
+            earlier = self._earlier(digest, source.name, team, one.time)
+            submission = earlier or Submission(
+                problem_set=self._set,
+                label=source.name,
+                digest=digest,
+                recorded_at=self._now,
+                flags=[[flag.reason, flag.fix] for flag in flags],
+            )
+            submission.team_id = submission.team_id or team
+            submission.handed_in_at = submission.handed_in_at or one.time
+            submission.lms = one.hand_in.lms or submission.lms
+            submission.feedback_names = sorted({*submission.feedback_names, *one.feedback_names})
+            if earlier:
+                earlier.save(update_fields=["team", "handed_in_at", "lms", "feedback_names"])
+            else:
+                store(submission, files)
+            is_settled = earlier and earlier.team_id and not team
+            yield Recorded(source.name, submission, not earlier, "" if is_settled else problem)
+
+    def _team(self, one: Match[Person]) -> tuple[int | None, str]:
+        if not one.students:
+            return None, one.problem
+        try:
+            if len(one.students) > 1:
+                form_team(one.students, self._policy, self._by)
+        except UserError as refusal:
+            return None, str(refusal)
+        return one.students[0].team_id, one.problem
+
+    def _earlier(
+        self, digest: str, label: str, team: int | None, time: datetime | None
+    ) -> Submission | None:
+        theirs = Q(label=label) | Q(team=team) if team else Q(label=label)
+        for one in Submission.objects.filter(problem_set=self._set, digest=digest).filter(theirs)[
+            ::-1
+        ]:
+            if not time or one.handed_in_at in (None, time):
+                return one
+        return None
+
+
+@transaction.atomic
+def _keep_worksheet(problem_set: ProblemSet, times: Times, students: Sequence[Person]) -> None:
+    assert times.worksheet
+    problem_set.worksheet = asdict(times.worksheet)
+    problem_set.save(update_fields=["worksheet"])
+    Participant.objects.bulk_create(
+        [
+            Participant(problem_set=problem_set, person=person, identifier=identifier)
+            for person, identifier in dict(participants(times, students)).items()
+        ],
+        update_conflicts=True,
+        unique_fields=["problem_set", "person"],
+        update_fields=["identifier"],
+    )

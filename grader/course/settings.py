@@ -1,0 +1,15 @@
+"""Django's settings. `database.connect` says where the course's own database is."""
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "grader.course",
+]
+AUTH_USER_MODEL = "course.Person"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
+# With a zone here, Django would change the whole process's. The course's own is in its policy.
+TIME_ZONE = None
+USE_TZ = True
+USE_I18N = False

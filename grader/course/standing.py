@@ -1,0 +1,161 @@
+"""Where one student stands in one set: the points, or why there are none yet."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import fsum
+from typing import Any, NamedTuple
+
+from grader.course.attempts import OUT_OF_DAYS, TOO_LATE, UNREADABLE, Attempt, History
+from grader.result import Part
+
+#: Each state, and what it means.
+STATES = {
+    "final": "everything is graded and marked",
+    "excused": "the set is left out of the total",
+    "pending": "it waits for grading or marking",
+    "review": "a person must look before the score is final",
+    "error": "the grader failed, which is not the student's fault",
+    "unreadable": "nothing that was handed in could be read",
+    "late": "the work is kept, but came too late to count",
+    "missing": "nothing was handed in",
+    "open": "nothing has been handed in yet",
+}
+RIVAL = "It is not known whether attempt #{} came before or after this one."
+
+
+class Ruling(NamedTuple):
+    """The decision that holds on some subject."""
+
+    id: int
+    value: Any
+    reason: str
+    by: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What a set's exercises are worth."""
+
+    #: The version whose results count.
+    fingerprint: str
+    automatic: Mapping[str, float]
+    rubrics: Mapping[str, Mapping[str, float]]
+    #: Tests and rubric together, for each exercise that is worth anything.
+    worth: Mapping[str, float]
+    out_of: float
+
+    @classmethod
+    def of(
+        cls,
+        fingerprint: str,
+        automatic: Mapping[str, float],
+        rubrics: Mapping[str, Mapping[str, float]],
+    ) -> "Scheme":
+        worth = {
+            name: points
+            for name in {**automatic, **rubrics}
+            if (points := automatic.get(name, 0) + fsum(rubrics.get(name, {}).values()))
+        }
+        return cls(fingerprint, automatic, rubrics, worth, rounded(fsum(worth.values())))
+
+
+@dataclass
+class Standing:
+    scheme: Scheme
+    history: History
+    #: Finds what was decided about the attempt that counts, by kind and exercise.
+    ruling: Callable[[str, str], Ruling | None]
+    excuse: Ruling | None
+    override: Ruling | None
+    is_closed: bool
+
+    def __post_init__(self) -> None:
+        self.doubts: list[str] = []
+        #: By exercise; None while it waits for a mark.
+        self.earned: dict[str, float | None] = {}
+        self.state = self._assess()
+        #: None unless nothing is left to be done. Missing work earns 0 once the set is closed.
+        self.points: float | None = None
+        if self.excuse:
+            self.state = "excused"
+        elif self.override:
+            self.state, self.points = "final", self.override.value
+        elif self.state == "final":
+            self.points = self.so_far
+        elif self.state in ("late", "missing") and self.is_closed:
+            self.points = 0
+
+    @property
+    def so_far(self) -> float:
+        return rounded(fsum(filter(None, self.earned.values())))
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it was graded by another version of the set than the one that counts."""
+        counted = self.history.counted
+        return bool(counted and counted.fingerprint not in (None, self.scheme.fingerprint))
+
+    @property
+    def parts(self) -> list[Part]:
+        parts = []
+        for name, points in self.earned.items():
+            mark, override = self.ruling("mark", name), self.ruling("override", name)
+            rubric = self.scheme.rubrics.get(name, {})
+            given = steps_given(mark.value, list(rubric)) if mark else None
+            steps = [(*step, one) for step, one in zip(rubric.items(), given or (), strict=False)]
+            comment, reason = mark.reason if mark else "", override.reason if override else ""
+            parts.append(Part(name, points, self.scheme.worth[name], steps, comment, reason))
+        return parts
+
+    def _assess(self) -> str:
+        if not (counted := self.history.counted):
+            fates = {fate for _, fate in self.history.fates}
+            if UNREADABLE in fates:
+                return "unreadable"
+            if fates & {TOO_LATE, OUT_OF_DAYS}:
+                return "late"
+            return "missing" if self.is_closed else "open"
+        if counted.status in ("error", "unreadable"):
+            return counted.status
+        if counted.status is None or self.is_stale:
+            return "pending"
+        self.earned = {name: self._earned(counted, name) for name in self.scheme.worth}
+        doubts = [reason for reason, _ in counted.flags or ()]
+        if len(self.history.fates) > 1 and (rival := self.history.rival):
+            doubts.append(RIVAL.format(rival.id))
+        accepted = self.ruling("acceptance", "") if doubts else None
+        self.doubts = [doubt for doubt in doubts if not (accepted and doubt in accepted.value)]
+        return "review" if self.doubts else "pending" if None in self.earned.values() else "final"
+
+    def _earned(self, counted: Attempt, name: str) -> float | None:
+        if override := self.ruling("override", name):
+            return float(override.value)
+        automatic = (counted.scores or {}).get(name, 0)
+        if not (rubric := self.scheme.rubrics.get(name)):
+            return automatic
+        mark = self.ruling("mark", name)
+        if not mark or (given := steps_given(mark.value, list(rubric))) is None:
+            return None
+        return automatic + fsum(p for p, one in zip(rubric.values(), given, strict=True) if one)
+
+
+def steps_given(mark: Sequence[tuple[str, bool]], steps: Sequence[str]) -> list[bool] | None:
+    """A mark, read against today's rubric. None if that has a step which the marker never saw.
+
+    Steps can be moved, removed or given other points, and one can be reworded in its place.
+
+    >>> steps_given([("a", True), ("b", False)], ["A", "b"]), steps_given([("a", True)], ["a", "b"])
+    ([True, False], None)
+    """
+    known = dict(mark)
+    if len(mark) == len(steps):
+        places = zip(steps, mark, strict=True)
+        known = {step: given for step, (old, given) in places if old not in steps} | known
+    return [known[step] for step in steps] if all(step in known for step in steps) else None
+
+
+def rounded(points: float) -> float:
+    """Grades are exported, added and compared as they are shown."""
+    return round(points + 1e-9, 2)

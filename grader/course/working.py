@@ -1,0 +1,126 @@
+"""The working behind each number, in words."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from grader.course.gradebook import Gradebook
+from grader.course.models import Decision, Person
+from grader.course.policy import Policy
+from grader.course.standing import STATES, Standing
+from grader.report.text import number
+from grader.result import Marking
+
+STALE = "It was graded by another version of the set than the rest, and waits for a regrade."
+
+
+def marking(standing: Standing, policy: Policy) -> Marking:
+    """For the report of the attempt that counts."""
+    remarks = []
+    if days := standing.history.late_days:
+        remarks.append(f"This attempt used {plural(days, 'late day')}.")
+    if standing.state != "final":
+        remarks.append(f"{standing.state.capitalize()}: {STATES[standing.state]}.")
+    if standing.override:
+        remarks.append(f"Staff set the points for this set: {standing.override.reason}")
+    if comment := standing.ruling("comment", ""):
+        remarks.append(f"Comment: {comment.reason}")
+    return Marking(standing.points, standing.scheme.out_of, standing.parts, remarks)
+
+
+def headline(standing: Standing) -> str:
+    out_of = number(standing.scheme.out_of)
+    if standing.state == "final":
+        return f"{number(standing.points or 0)} of {out_of}"
+    if standing.points is not None:
+        return f"{standing.state}, so 0 of {out_of}"
+    so_far = f", {number(standing.so_far)} of {out_of} so far"
+    return standing.state + so_far * bool(standing.earned and not standing.excuse)
+
+
+def explain(book: Gradebook, student: Person) -> Iterator[str]:
+    policy, partners = book.policy, [m for m in book.members[student.team_id] if m != student]
+    yield str(student) + (f", left on {policy.show(student.left_at)}" if student.left_at else "")
+    yield f"Team: {'with ' + ' and '.join(map(str, partners)) if partners else 'alone'}"
+    yield f"Late days: {book.days_left(student)} of {policy.late_days} left"
+    for name, standing in book.standings[student.id].items():
+        is_published = book.sets[name].published_at
+        yield f"\n{name}: {headline(standing)}{'' if is_published else ' (not published)'}"
+        yield from (f"  {line}" for line in _working(book, name, standing))
+    yield ""
+    yield from _semester(book, student)
+
+
+def _working(book: Gradebook, name: str, standing: Standing) -> Iterator[str]:
+    policy, window = book.policy, standing.history.window
+    if window.due:
+        extended = window.due != policy.schedule(name).due
+        yield f"Due {policy.show(window.due)}{', by extension' * extended}"
+    for attempt, fate in standing.history.fates:
+        days = policy.days_late(window.due, attempt.handed_in_at)
+        when = policy.show(attempt.handed_in_at) if attempt.handed_in_at else "time unknown"
+        late = f", {plural(days, 'day')} late" if days else ""
+        yield f"#{attempt.id}, {when}{late}: {fate}"
+    for part in standing.parts:
+        points = "pending" if part.points is None else number(part.points)
+        yield f"{part.name}: {points} of {number(part.out_of)}" + (
+            f", set by hand: {part.override}" if part.override else ""
+        )
+        for step, worth, is_given in part.steps:
+            yield f"  [{'x' if is_given else ' '}] {number(worth)}  {step}"
+        if part.comment:
+            yield f"  Comment: {part.comment}"
+    yield from (f"To review: {doubt}" for doubt in standing.doubts)
+    if standing.is_stale:
+        yield STALE
+    if standing.excuse:
+        yield f"Excused: {standing.excuse.reason}"
+    yield from marking(standing, policy).remarks
+
+
+def _semester(book: Gradebook, student: Person) -> Iterator[str]:
+    total, bonus = book.total(student), book.bonus
+    if total.points is None:
+        yield "Total: not final, as a published set is not."
+        return
+    yield (
+        f"Total of the published sets: {number(total.points)} of {number(total.out_of)}"
+        f" = {total.share:.2%}"
+    )
+    if not student.left_at and bonus.places:
+        verdict = number(book.policy.bonus) if bonus.is_earned(total) else "none"
+        yield (
+            f"Bonus{'' if bonus.is_final else ' (provisional)'}: {verdict}. It goes to the best "
+            f"{bonus.places} of {bonus.class_size} and all who tie with them: {bonus.cut:.2%} up."
+        )
+
+
+def history(student: Person, policy: Policy) -> Iterator[str]:
+    of_everyone = Q(person=None, submission=None)
+    about = Q(person=student) | Q(submission__team=student.team_id) | of_everyone
+    for one in Decision.objects.filter(about).order_by("id"):
+        subject = [one.problem_set_id, one.submission_id and f"#{one.submission_id}", one.exercise]
+        what = " ".join(map(str, filter(None, [*subject, _described(one, policy)])))
+        yield f"{one.id:>5}  {policy.show(one.at)}  {one.by}: {what}" + (
+            f" ({one.reason})" if one.reason else ""
+        )
+
+
+def _described(decision: Decision, policy: Policy) -> str:
+    match decision.kind, decision.value:
+        case kind, None:
+            return f"{kind} withdrawn"
+        case "event", event:
+            return str(event)
+        case "mark", list(steps):
+            given = [str(n) for n, (_, is_given) in enumerate(steps, 1) if is_given]
+            return f"marked with steps: {', '.join(given) or 'none'}"
+        case "override", int(points) | float(points):
+            return f"set to {number(points)}"
+        case "extension", str(until):
+            return f"extended to {policy.show(policy.instant(until))}"
+    return decision.kind
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

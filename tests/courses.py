@@ -1,0 +1,112 @@
+"""Small courses for the tests, and work that is entered without being run."""
+
+import json
+import shutil
+import tempfile
+from datetime import datetime
+from functools import cache
+from itertools import count
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import grader.course  # noqa: F401 (it sets Django up)
+
+# isort: split
+from django.db import connection
+
+from grader.course import grading, runs
+from grader.course.folder import Course, open_course
+from grader.course.gradebook import Gradebook
+from grader.course.models import Person, ProblemSet, Submission
+from grader.course.roster import update_roster
+from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
+from grader.submission import Flag
+from tests import lms_files
+from tests.sets import DOUBLE, SETTINGS, TESTS, TOTAL, write_set
+
+BERLIN = ZoneInfo("Europe/Berlin")
+#: All in the past. The clocks go forward in the night after ps2 is due.
+DUE = {"ps1": "2025-03-15 23:59", "ps2": "2025-03-29 23:59", "ps3": "2025-04-12 23:59"}
+WRITTEN = """
+[exercises.why]
+answer = "Because addition commutes."
+rubric = { "Names the law" = 1, "Applies it" = 0.5 }
+"""
+PUBLIC_TEST = '''
+@pytest.mark.public
+@pytest.mark.exercise("total", points=0)
+def test_small(student):
+    """Your total of 1 and 2 is 3."""
+    assert student.total([1, 2]) == 3
+'''
+_serial = count()
+
+
+def make_course(root, students=4, team_size=0, due=DUE, written=False, policy=""):
+    """Sets worth 3 points, or 4.5 with the written answer."""
+    for name in DUE:
+        files = {"solutions.py": f"import numpy as np\n{TOTAL}\n{DOUBLE}"}
+        settings = SETTINGS + WRITTEN * written
+        write_set(root / "assignments" / name, TESTS + PUBLIC_TEST, settings, files)
+    deadlines = "".join(f'[sets.{name}]\ndue = "{time}"\n' for name, time in due.items())
+    (root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{policy}\n{deadlines}')
+    shutil.copytree(_empty().name + "/data", root / "data")
+    course = open_course(root)
+    update_roster(lms_files.students(students, team_size), course.policy, "ta", drop=False)
+    return course
+
+
+@cache
+def _empty():
+    """Migrating takes longer than most tests do."""
+    folder = tempfile.TemporaryDirectory()
+    open_course(Path(folder.name))
+    connection.close()
+    return folder
+
+
+def student(number):
+    return Person.objects.get(name=f"Student {number:03}")
+
+
+def local(text):
+    return text and datetime.fromisoformat(text).replace(tzinfo=BERLIN)
+
+
+def hand_in(number, name, time, score=3, status="graded", digest=None, doubt="Look.", **fields):
+    submission = Submission.objects.create(
+        problem_set=ProblemSet.objects.get_or_create(name=name)[0],
+        team=student(number).team,
+        label=f"student-{number:03}",
+        digest=digest or str(next(_serial)),
+        handed_in_at=local(time),
+        **fields,
+    )
+    if status:
+        checks = [Check("a", "", score, False), Check("b", "", 3 - score, False, Failure("No."))]
+        result = Result(str(submission.id), "Sums", status, 3, "v1")
+        result.exercises = [Exercise("total", checks)] * (status in ("graded", "review"))
+        result.written = [WrittenAnswer("why", 1.5, "It commutes.")]
+        result.flags = [Flag(doubt, "Fix it.")] * (status != "graded")
+        grading.keep(submission, runs.columns(result, {"total": 3}))
+    return submission.id
+
+
+def book(course):
+    return Gradebook(Course(course.root))
+
+
+def standing(course, number, name):
+    """The same, however little of the gradebook is loaded."""
+    who, fresh = student(number), Course(course.root)
+    views = [Gradebook(fresh), Gradebook(fresh, name), Gradebook(fresh, name, who.team_id)]
+    whole, *parts = (view.standing(who, name) for view in views)
+    for part in parts:
+        assert (part.state, part.points, part.history) == (whole.state, whole.points, whole.history)
+    return whole
+
+
+def notebook(*sources, why=None):
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    cells += [{"cell_type": "markdown", "source": f"**Answer (why):** {why}"}] * (why is not None)
+    return json.dumps({"nbformat": 4, "nbformat_minor": 5, "cells": cells}).encode()
