@@ -54,11 +54,11 @@ def _decode(data: bytes) -> str:
         return data.decode(encoding, "replace" if has_mark else "strict")
     except UnicodeError:
         _refuse_known_format(data)
-    from charset_normalizer import from_bytes
+    import chardet
 
-    if b"\0" in data or not (match := from_bytes(data).best()):
+    if b"\0" in data or not (guess := chardet.detect(data)["encoding"]):
         raise Unreadable(_BINARY)
-    return str(match)
+    return data.decode(guess, "replace")
 
 
 def _parse(name: str, text: str) -> list[Cell]:
