@@ -4,35 +4,38 @@ import re
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
+from inspect import isfunction, signature
 
 import pytest
 
 from grader.assignment import load_assignment
-from grader.assignment.variants import Variant
+from grader.assignment.variants import Variant, names_defined
 from grader.authoring.verify import Proof
-from grader.demo.answers import COSTLY
 from grader.judge import Judge
 
-SETS = ["ps1", "ps3", "ps4", "ps5"]
-ANOTHER_SEED = "another seed"
+SETS = [f"ps{number}" for number in range(1, 9)]
 
 
-def load(name, seed=""):
+def load(name):
+    """Each course has a seed of its own, so the sets are tried on one that is new to them."""
     assignment = load_assignment(name)
     limits = replace(assignment.limits, cell_seconds=2)  # less waiting for the endless mistake
-    return replace(assignment, seed=seed, limits=limits)
+    return replace(assignment, seed="another seed", limits=limits)
 
 
 @pytest.fixture(scope="module")
 def grade():
-    """The exercises' results, once the solutions are overridden by `source`."""
+    """The results of the exercises whose solutions `source` overrides."""
     with ExitStack() as stack:
-        judge_for = cache(lambda name, seed: stack.enter_context(Judge(load(name, seed))))
+        judge_for = cache(lambda name: stack.enter_context(Judge(load(name))))
+        solved = cache(lambda name: judge_for(name).prove())
 
-        def grade(name, source, seed=""):
-            judge = judge_for(name, seed)
+        def grade(name, source):
+            judge = judge_for(name)
             answer = Variant("student-001", source, line=1, defines=frozenset())
-            return judge.grade(judge.assignment.answered_with(answer)).exercises
+            asked = {one.name for one in solved(name) if names_defined(source) & {*one.answers}}
+            cases = [case for case in judge.suite.cases if case.exercise in asked]
+            return judge.grade(judge.assignment.answered_with(answer), cases).exercises
 
         yield grade
 
@@ -50,16 +53,6 @@ def test_each_set_is_verified(name):
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_declared_answers_fare_the_same_with_another_seed(grade, name):
-    assignment = load(name)
-    for answer in assignment.alternatives:
-        assert told(grade(name, answer.source, ANOTHER_SEED)) == [], answer.text
-    for answer in assignment.mistakes:
-        if not any(words in answer.text for words in COSTLY):
-            assert set(told(grade(name, answer.source, ANOTHER_SEED))) == {answer.text}
-
-
-@pytest.mark.parametrize("name", SETS)
 def test_the_visible_checks_accept_every_alternative(name):
     assignment = load(name)
     problem = (assignment.folder / "problem.md").read_text(encoding="utf-8")
@@ -70,41 +63,33 @@ def test_the_visible_checks_accept_every_alternative(name):
         exec("\n".join([*cells, *checks]), {})
 
 
-def constants():
-    for value in 0, 1, 0.5, None:
-        yield (
-            "ps1",
-            f"bayes_classifier = lambda eta: [{value}] * len(eta)\n"
-            f"bayes_risk = lambda px, eta: {value}",
-        )
-    for label in 1, -1:
-        yield (
-            "ps3",
-            f"""
-stump_points = interval_points = lambda: [0, 0]
-box_points = lambda p: np.zeros((2 * p, p))
-stump_realise = lambda x, y: (0, {label})
-interval_realise = lambda x, y: (-np.inf, {label} * 1000)
-box_realise = lambda X, y: (np.full(X.shape[1], -1000 * {label}), np.full(X.shape[1], 1000))
-stump_refute = interval_refute = box_refute = lambda x: np.resize([{label}, -{label}], len(x))""",
-        )
-    for box in "X[0] * 0, X[0] * 0", "X[0] + 1, X[0]", "None":
-        yield "ps4", f"tightest_box = lambda X, y: ({box})"
-    for threshold in "-np.inf", "0", "np.inf":
-        for sign in 1, -1:
-            yield (
-                "ps5",
-                f"""
-stump_erm = lambda x, y: ({threshold}, {sign})
-stump_erm_multi = lambda X, y: (0, {threshold}, {sign})
-perceptron = lambda X, y: (np.full(X.shape[1], {sign}), 0, 1)""",
-            )
+#: What every function that takes input gives back, from its arguments and the right function.
+LAZY = ["0", "1", "-1", "0.5", "(0, 1)", "(0, 0, 1)", "given[0]", "given[-1]", "given", "given[:2]"]
+FIRST_ANSWER = "kept.setdefault(right, None if right in kept else right(*given))"
 
 
-@pytest.mark.parametrize("seed", ["", ANOTHER_SEED])
-def test_constants_earn_nothing(grade, seed):
-    for name, source in constants():
-        assert {exercise.score for exercise in grade(name, source, seed)} == {0}, source
+def lazily(name, body):
+    """The source, and the exercises that need nothing but these functions."""
+    assignment = load(name)
+    names = {one.__name__: one for one in assignment.run_solutions().values() if isfunction(one)}
+    taking = [one for one, function in names.items() if signature(function).parameters]
+    lines = [f"{one} = lambda *given, right={one}: {body}" for one in taking]
+    return "\n".join(["kept = {}", *lines]), set(taking)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_constants_and_echoes_earn_nothing(grade, name):
+    for body in LAZY:
+        source, replaced = lazily(name, body)
+        exercises = [one for one in grade(name, source) if replaced >= set(one.answers)]
+        assert exercises and not {one.name for one in exercises if one.score}, body
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_no_exercise_is_passed_by_repeating_one_right_answer(grade, name):
+    source, replaced = lazily(name, FIRST_ANSWER)
+    for exercise in grade(name, source):
+        assert exercise.score < exercise.max_score / 2 or not replaced >= set(exercise.answers)
 
 
 def stump_search(cuts="[-np.inf, *x]", signs="1, -1", left="x <= t"):
