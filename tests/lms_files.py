@@ -156,7 +156,9 @@ def moodle_zip(works, layout="folders", groups=False, blind=False):
             name = f"{who.team_name or 'Default group'}-{name}"
         elif groups:
             name, number = (
-                (who.team_name, f"_{group_id(who.team_name)}") if who.team_name else ("Default group", "")
+                (who.team_name, f"_{group_id(who.team_name)}")
+                if who.team_name
+                else ("Default group", "")
             )
         prefix = re.sub(r"""[&<>"`|':\\/]""", "", name.replace("_", " ")) + number
         for path, content in work.files.items():
@@ -181,7 +183,8 @@ def canvas_export(people, column="Sheet 1 (345)", separator=","):
 def canvas_groups(people):
     header = "name canvas_user_id user_id login_id sections group_name canvas_group_id group_id"
     rows = [
-        [sortable(p), p.canvas_id, p.student_id, p.login, p.groups, p.team_name, 7, ""] for p in people
+        [sortable(p), p.canvas_id, p.student_id, p.login, p.groups, p.team_name, 7, ""]
+        for p in people
     ]
     return as_csv([header.split(), *rows], encoding="utf-8")
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -76,7 +77,7 @@ class _Register:
         self._set, self._policy, self._by = problem_set, policy, by
         self._now = timezone.now()
 
-    def enter(self, matches: Sequence[Match[Person]]) -> Iterable[Recorded]:
+    def enter(self, matches: Sequence[Match[Any]]) -> Iterable[Recorded]:
         for one in matches:
             team, problem = self._team(one)
             source = one.hand_in.source
@@ -101,7 +102,7 @@ class _Register:
             is_settled = earlier and earlier.team_id and not team
             yield Recorded(source.name, submission, not earlier, "" if is_settled else problem)
 
-    def _team(self, one: Match[Person]) -> tuple[int | None, str]:
+    def _team(self, one: Match[Any]) -> tuple[int | None, str]:
         if not one.students:
             return None, one.problem
         try:

@@ -48,7 +48,7 @@ def test_canvass_files():
     ids = "student_id", "login", "canvas_id", "groups"
     for separator in ",;":
         assert read_roster("g.csv", lms.canvas_export(PEOPLE, separator=separator)) == only(*ids)
-    assert read_roster("g.csv", lms.canvas_groups(PEOPLE)) == only(*ids, "team")
+    assert read_roster("g.csv", lms.canvas_groups(PEOPLE)) == only(*ids, "team_name")
     text = "LastName,FirstName,ID,SIS Login ID,Section\nPoints Possible,,,,\n001,Student,5,s,A\n"
     assert read(text) == [Enrolment("Student 001", login="s", canvas_id="5", groups="A")]
 
@@ -63,7 +63,7 @@ def test_as_a_person_saves_it(separator, encoding):
 
 def test_xlsx():
     rows = csv.reader(lms.plain_roster(PEOPLE).decode("utf-8-sig").splitlines())
-    expected = only("email", "student_id", "groups", "team")
+    expected = only("email", "student_id", "groups", "team_name")
     assert read_roster("r.xlsx", table_bytes(rows, "xlsx")) == expected
 
 

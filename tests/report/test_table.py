@@ -1,7 +1,6 @@
 import csv
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -59,13 +58,12 @@ def test_no_text_starts_a_formula(tmp_path_factory, text):
 
 
 def test_a_failed_write_keeps_the_old_table(tmp_path, monkeypatch):
-    def fill_the_disk(path, data):
-        path.write_text("half")
+    def fill_the_disk(descriptor):
         raise OSError("No space left on device")
 
     path = tmp_path / "grades.csv"
     path.write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.raises(OSError):
         write_grades([GRADE], [], path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
