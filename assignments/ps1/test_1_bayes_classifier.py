@@ -55,6 +55,7 @@ def test_certain(student, rng):
     """Where eta is 0 or 1, you predict the label that is certain."""
     check(student, [0, 1])
     check(student, rng.permutation([0, 1] * 4))
+    check(student, [0, 0.1, 0.9, 1])  # or returning eta itself would pass
 
 
 @worth(points=0.5)

@@ -46,7 +46,9 @@ def test_polynomial_example(student, rng):
 @pytest.mark.parametrize(("m", "p"), [(12, 2), (200, 6)], ids=["2 features", "6 features"])
 def test_plane(student, rng, m, p):
     """`least_squares` has the least error on a noisy sample."""
-    check_plane(student, *near_a_plane(rng, m, p))
+    X, y = near_a_plane(rng, m, p)
+    X[:, 0] = np.minimum(X[:, 0] - np.median(X[:, 0]), 0)  # a feature that is never positive
+    check_plane(student, X, y)
 
 
 @worth(points=0.5)

@@ -55,7 +55,7 @@ def test_only_risks_differ(student, rng):
 def test_sample_size(student, rng):
     """As the sample grows, you move on to larger classes."""
     risks, hint = falling_risks(rng), "How does the penalty depend on the size, and on m?"
-    for m in (100, 1000, 10**5):
+    for m in (50, 400, 10**5):
         check(student, rng, risks, [2, 10**5, 10**15], [0.25] * 3, m, 0.05, hint)
 
 
