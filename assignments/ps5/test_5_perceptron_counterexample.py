@@ -24,9 +24,8 @@ def steps_of(student):
     """A row y·(x, 1) for each point of the student's sample."""
     X, y = parts(student.perceptron_counterexample(), "X", "y")
     try:
-        X = list(X)
-        m, p = len(X), len(X[0])
-    except (TypeError, LookupError):
+        m, p = np.shape(X)
+    except ValueError:
         raise Wrong("X must have shape (m, p), with a row for each point, even if p = 1.") from None
     if not (1 <= m <= MAX_SIZE and 1 <= p <= MAX_SIZE):
         raise Wrong(f"Give 1 to {MAX_SIZE} points, in 1 to {MAX_SIZE} dimensions.")

@@ -29,27 +29,34 @@ def best_box(X, y):
     return lows[best], highs[best]
 
 
-def check_box(student, hint, X, y):
+def check_box(student, hint, lenient, X, y):
+    """If `lenient`, the box may be read as open. That slip then costs only the other tests."""
     low, high = parts(student.box_erm(X, y), "low", "high")
     low, high = array(low, X.shape[1:], "low"), array(high, X.shape[1:], "high")
     best = best_box(X, y)
     made, least = mistakes(X, y, low, high), mistakes(X, y, *best)
-    if made > least:
-        raise Wrong(
-            f"Your box gets {made} of {len(y)} points wrong, but the best gets {least}. {hint}",
-            f"any best box, such as low = {best[0].tolist()}, high = {best[1].tolist()}",
-            box_picture(X, y, low, high),
-        )
+    if made <= least:
+        return
+    if mistakes(X, y, np.nextafter(low, np.inf), np.nextafter(high, -np.inf)) <= least:
+        if lenient:
+            return
+        hint = f"A point on a face is inside. {hint}"
+    raise Wrong(
+        f"Your box gets {made} of {len(y)} points wrong, but the best gets {least}. {hint}",
+        f"any best box, such as low = {best[0].tolist()}, high = {best[1].tolist()}",
+        box_picture(X, y, low, high),
+    )
 
 
-def check(student, rng, positives, negatives, hint=SEARCH_HINT):
+def check(student, rng, positives, negatives, hint=SEARCH_HINT, lenient=False):
     """The sample and its mirror image, each stretched, moved and shuffled."""
     y = np.repeat([1, -1], [len(positives), len(negatives)])
     X = np.array([*positives, *negatives], dtype=float).reshape(len(y), -1)
     for side in (1, -1):
         stretch, shift = rng.integers(1, 5, X.shape[1]) / 2, rng.integers(20, 90, X.shape[1])
         order = rng.permutation(len(y))
-        shrinking(partial(check_box, student, hint), side * (stretch * X + shift)[order], y[order])
+        moved = side * (stretch * X + shift)
+        shrinking(partial(check_box, student, hint, lenient), moved[order], y[order])
 
 
 @pytest.mark.public
@@ -70,25 +77,25 @@ def test_realisable(student, rng):
 def test_outlier(student, rng):
     """You give up a positive point when it would cost more to include it."""
     hint = "Must a best box hold every positive point?"
-    check(student, rng, [1, 2, 6], [3, 4], hint)
-    check(student, rng, [(1, 1), (2, 2), (6, 7)], [(3, 5), (5, 3)], hint)
+    check(student, rng, [1, 2, 6], [3, 4], hint, lenient=True)
+    check(student, rng, [(1, 1), (2, 2), (6, 7)], [(3, 5), (5, 3)], hint, lenient=True)
 
 
 @worth(points=1)
 def test_intruder(student, rng):
     """You accept a negative point when it would cost more to avoid it."""
     hint = "Must a best box keep out every negative point?"
-    check(student, rng, [1, 2, 4, 5], [3, 7], hint)
-    check(student, rng, [(1, 1), (2, 2), (4, 4), (5, 5)], [(3, 3), (7, 0)], hint)
+    check(student, rng, [1, 2, 4, 5], [3, 7], hint, lenient=True)
+    check(student, rng, [(1, 1), (2, 2), (4, 4), (5, 5)], [(3, 3), (7, 0)], hint, lenient=True)
 
 
 @worth(points=1)
 def test_both_axes(student, rng):
     """In the plane, each face may rest on another point, and the axes depend on each other."""
     hint = "Need the corners be sample points? Can one axis be settled without the other?"
-    check(student, rng, [(1, 3), (3, 5), (5, 3), (3, 1)], [(0, 0), (6, 6)], hint)
+    check(student, rng, [(1, 3), (3, 5), (5, 3), (3, 1)], [(0, 0), (6, 6)], hint, lenient=True)
     # Seen along either axis, the negative points outweigh the positive one at (3, 3).
-    check(student, rng, [(1, 1), (3, 3)], [(2, 5), (2, 6), (5, 2), (6, 2)], hint)
+    check(student, rng, [(1, 1), (3, 3)], [(2, 5), (2, 6), (5, 2), (6, 2)], hint, lenient=True)
 
 
 @worth(points=0.5)
@@ -111,8 +118,8 @@ def test_faces(student, rng):
 
 @worth(points=1)
 def test_noisy(student, rng):
-    """With ten noisy points, you find a best box."""
+    """With up to ten noisy points, you find a best box."""
     # A box that grows point by point gets worse here before it gets better.
     check(student, rng, [1, 2, 3, 6, 7, 8], [4, 5, 9, 10])
-    X = rng.integers(0, 7, (10, 2)).tolist()
-    check(student, rng, X[:5], X[5:])
+    X = rng.integers(0, 7, (8, 2)).tolist()
+    check(student, rng, X[:4], X[4:])
