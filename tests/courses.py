@@ -13,6 +13,7 @@ import grader.course  # noqa: F401 (it sets Django up)
 
 # isort: split
 from django.db import connection
+from django.test import Client
 
 from grader.course import grading, runs
 from grader.course.folder import Course, open_course
@@ -21,6 +22,7 @@ from grader.course.models import Person, ProblemSet, Submission
 from grader.course.roster import update_roster
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 from grader.submission import Flag
+from grader.web.app import configure
 from tests import lms_files
 from tests.sets import DOUBLE, SETTINGS, TESTS, TOTAL, write_set
 
@@ -110,3 +112,17 @@ def notebook(*sources, why=None):
     cells = [{"cell_type": "code", "source": source} for source in sources]
     cells += [{"cell_type": "markdown", "source": f"**Answer (why):** {why}"}] * (why is not None)
     return json.dumps({"nbformat": 4, "nbformat_minor": 5, "cells": cells}).encode()
+
+
+def staff_member(role):
+    details = {"name": f"Test {role}", "email": f"{role}@example.edu"}
+    return Person.objects.get_or_create(role=role, **details)[0]
+
+
+def client_for(course, person=None):
+    """Django's test client for the course's service, signed in as that person."""
+    configure(course)
+    client = Client(headers={"Host": "localhost"})
+    if person:
+        client.force_login(person)
+    return client

@@ -30,6 +30,12 @@ def _positive(text: str) -> int:
     return int(text.lstrip("#"))
 
 
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"give a port from 0 to 65535, not {text!r}")
+    return int(text)
+
+
 def _points(text: str) -> float:
     try:
         return float(text.replace(",", "."))
@@ -41,12 +47,16 @@ ASSIGNMENT = argument("name", "ASSIGNMENT", "a problem set's folder, or a name s
 SET = argument("name", "SET", "one of the course's sets, such as ps5")
 STUDENT = argument("who", "STUDENT", "an id, an e-mail address or a full name")
 HERE = out("where the files go (default: here)", default=Path())
+PORT = argument("--port", "N", "default: %(default)s; 0 picks a free one", type=_port, default=8000)
+WORKERS = argument("--workers", "N", "how many at once (default: one per core)", type=_positive)
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Grading": {
         "demo": ("grading", "grade a generated class of 200 on problem set 5", [
             out("where the class and its results go (default: %(default)s)",
                 default=Path("demo-results")),
+            flag("--serve", "open a filled course in the web service instead"),
+            PORT,
         ]),
         "grade": ("grading", "grade notebooks, folders, zips or an LMS's download", [
             ASSIGNMENT,
@@ -55,7 +65,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             out("where grades and reports go; optional in a course"),
             argument("--times", "FILE", "in a course: Moodle's grading worksheet, or a table of "
                      "hand-in times", type=Path),
-            argument("--workers", "N", "how many at once (default: one per core)", type=_positive),
+            WORKERS,
         ]),
     },
     "Writing a set": {
@@ -143,6 +153,23 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "undo": ("deciding", "take a decision back", [
             argument("number", "N", "its number in `grader show`", type=_positive),
+        ]),
+    },
+    "The web service": {
+        "serve": ("serving", "run the course's web service and its graders", [
+            PORT,
+            argument("--host", "ADDRESS", "where to listen (default: %(default)s)",
+                     default="127.0.0.1"),
+            WORKERS,
+        ]),
+        "invite": ("inviting", "give somebody a link by which to choose a password", [
+            argument("who", "PERSON", "a student, or the e-mail address of a member of staff"),
+            argument("--role", "ROLE", "make them staff: %(choices)s", choices=["ta", "instructor"]),
+        ]),
+        "submit": ("submitting", "as a student, hand work in to a course's service", [
+            argument("url", "URL", "the address of the set's page"),
+            argument("paths", "FILE", "the notebook, and any PDF or photos", type=Path, nargs="+"),
+            flag("--late", "send it even if that spends late days"),
         ]),
     },
     "Keeping it safe": {

@@ -26,7 +26,11 @@ def grade(
         _grade_once(name, paths, out, workers or cores())
 
 
-def demo(out: Path) -> None:
+def demo(out: Path, serve: bool, port: int) -> None:
+    if serve:
+        from grader.cli.showcase import serve_demo
+
+        return serve_demo(out, port)
     from grader.assignment import installed
     from grader.demo import write_class
 

@@ -30,6 +30,8 @@ class Person(AbstractBaseUser):
     role = models.TextField(choices=Role, default=Role.STUDENT)
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="members")
     left_at = models.DateTimeField(null=True)
+    #: The SHA-256 of the personal token for the API.
+    token = models.TextField(default="", db_index=True)
 
     USERNAME_FIELD = "email"
     objects = BaseUserManager["Person"]()
@@ -49,6 +51,18 @@ class ProblemSet(models.Model):
     published_at = models.DateTimeField(null=True)
     #: What an upload needs to know of Moodle's grading worksheet.
     worksheet = models.JSONField(null=True)
+
+
+class Release(models.Model):
+    """What students download: made from a set that has passed `verify`."""
+
+    problem_set = models.OneToOneField(ProblemSet, models.CASCADE, primary_key=True)
+    fingerprint = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+    #: A notebook, or a zip if the set has data. The worked one has the same name.
+    file_name = models.TextField()
+    handout = models.BinaryField()
+    worked = models.BinaryField()
 
 
 class Participant(models.Model):
@@ -79,6 +93,9 @@ class Submission(models.Model):
     #: The result that counts, and the one that a regrade would put in its place.
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
     proposed = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+    #: For an upload to the service: who sent it, and its result on the public checks alone.
+    uploader = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
+    preview = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
 
 
 class File(models.Model):
@@ -130,3 +147,45 @@ class Decision(models.Model):
     reason = models.TextField(default="")
     by = models.TextField()
     at = models.DateTimeField(default=timezone.now)
+
+
+class RegradeRequest(models.Model):
+    submission = models.ForeignKey(Submission, models.CASCADE)
+    person = models.ForeignKey(Person, models.CASCADE)
+    exercise = models.TextField()
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+    reply = models.TextField(default="")
+    replied_by = models.TextField(default="")
+    replied_at = models.DateTimeField(null=True)
+
+
+class Share(models.Model):
+    """The answers that one marker is to mark. An empty exercise or group stands for all."""
+
+    problem_set = models.ForeignKey(ProblemSet, models.CASCADE)
+    marker = models.ForeignKey(Person, models.CASCADE)
+    exercise = models.TextField(default="")
+    group = models.TextField(default="")
+
+
+class Chore(models.Model):
+    """Slow work on a whole set, which a page asks for and the service does."""
+
+    class Kind(models.TextChoices):
+        VERIFY = "verify"
+        RELEASE = "release"
+        REGRADE = "regrade"  # only the proposed results; a person applies them
+        SIMILAR = "similar"
+
+    kind = models.TextField(choices=Kind)
+    problem_set = models.ForeignKey(ProblemSet, models.CASCADE)
+    by = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+    done_at = models.DateTimeField(null=True)
+    #: Why it could not be done, if it could not.
+    error = models.TextField(default="")
+    #: For a verification or release: [claim, [problem, ...]] for each claim.
+    claims = models.JSONField(default=list)
+    #: For similarity: the page of pairs.
+    page = models.BinaryField(default=b"")

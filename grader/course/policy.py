@@ -12,6 +12,7 @@ from grader.errors import UserError, did_you_mean
 
 SCHEMA: dict[str, Any] = {
     "title": str,
+    "url": str,
     "time_zone": str,
     "team_size": int,
     "late_days": int,
@@ -35,6 +36,8 @@ class Schedule:
 @dataclass(frozen=True)
 class Policy:
     title: str = "Course"
+    #: Where people reach the service, if that is not this machine alone.
+    url: str = ""
     zone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
     team_size: int = 2
     late_days: int = 5
@@ -96,6 +99,10 @@ def read_policy(path: Path) -> Policy:
     except (LookupError, ValueError, OSError):
         hint = did_you_mean(zone, available_timezones(), 0.6)
         file.refuse(["time_zone"], f"{zone!r} is no time zone, such as Europe/Berlin.{hint}")
+    if policy.url and not re.fullmatch(
+        r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?/?", policy.url
+    ):
+        file.refuse(["url"], "`url` must be a site's address, such as https://grader.example.edu.")
     if policy.bonus_share > 1:
         file.refuse(["bonus_share"], "`bonus_share` is a share of the class, such as 0.1.")
     if policy.late_days_per_set > MOST_LATE_DAYS:

@@ -36,7 +36,7 @@ def warm_up() -> None:
     notebook.Renderer().cell(Cell("markdown", sample))
 
 
-def _sentence(text: str) -> Markup:
+def sentence(text: str) -> Markup:
     """Plain text, in which `names` are set as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(cut(text)))))
 
@@ -53,7 +53,7 @@ def _template() -> Template:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        cut=cut, sentence=_sentence, number=number, findings=findings, svg_address=_svg_address
+        cut=cut, sentence=sentence, number=number, findings=findings, svg_address=_svg_address
     )
     environment.globals = {
         "style": Markup(style),

@@ -1,13 +1,10 @@
 """What a real browser makes of a report. Every request is intercepted, and none is sent."""
 
-import os
 import random
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from grader.kit import box_picture
 from grader.report.page import report_html
@@ -35,17 +32,6 @@ HOSTILE = [
     "W" * 3000,
     "$$" + "x+" * 500 + "x$$\n\n" + "|wide" * 50 + "|\n" + "|-" * 50 + "|",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
-        )
 
 
 @pytest.fixture

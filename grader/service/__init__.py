@@ -1,0 +1,1 @@
+"""Does the work that the gradebook has waiting, for as long as the service runs."""

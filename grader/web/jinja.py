@@ -1,0 +1,49 @@
+"""What every template can use."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib.messages import get_messages
+from django.urls import reverse
+from jinja2 import Environment, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from grader.course.standing import STATES
+from grader.course.working import headline, plural
+from grader.report.notebook import Renderer
+from grader.report.page import sentence
+from grader.report.text import number
+from grader.web.access import viewed_student
+
+
+def environment(**options: Any) -> Environment:
+    options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    made = Environment(**options)
+    made.globals.update(
+        url=_url, messages=get_messages, viewed_student=viewed_student, STATES=STATES
+    )
+    made.filters.update(
+        number=number,
+        sentence=sentence,
+        plural=plural,
+        headline=headline,
+        when=_when,
+        markdown=_markdown,
+    )
+    return made
+
+
+def _url(view: str, *parts: object, **query: object) -> str:
+    return reverse(view, args=parts, query=query or None)
+
+
+@pass_context
+def _when(context: Context, time: datetime) -> Markup:
+    shown = context["request"].course.policy.show(time)
+    return Markup('<time datetime="{}">{}</time>').format(time.isoformat(timespec="seconds"), shown)
+
+
+def _markdown(text: str) -> Markup:
+    """Sanitised, with its maths. Put it in an element of the class `student`."""
+    return Renderer().markdown(text)

@@ -1,0 +1,5 @@
+"""The instructors' pages."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,23 @@
+"""Every address of the service."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from grader.web import accounts, errors, marking, students, teaching
+from grader.web.access import Request, Role, for_anyone_signed_in
+
+
+@for_anyone_signed_in
+def home(request: Request) -> HttpResponse:
+    return redirect("/sets" if request.user.role == Role.STUDENT else "/staff")
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    *accounts.urlpatterns,
+    *students.urlpatterns,
+    *marking.urlpatterns,
+    *teaching.urlpatterns,
+]
+handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.failed
