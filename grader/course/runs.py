@@ -25,9 +25,9 @@ def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
     }
 
 
-def result_of(submission: int, name: str) -> Result:
+def result_of(submission: int, name: str, which: str = "run") -> Result:
     """It is stored without a name, so that erasing a student leaves none behind."""
-    packed = Submission.objects.values_list("run__packed", flat=True).get(pk=submission)
+    packed = Submission.objects.values_list(f"{which}__packed", flat=True).get(pk=submission)
     document = json.loads(zlib.decompress(packed)) | {"submission": name}
     return msgspec.convert(document, Result, str_keys=True)
 
