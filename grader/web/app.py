@@ -14,7 +14,7 @@ from whitenoise import WhiteNoise
 
 from grader.course.database import DATA
 from grader.course.folder import Course
-from grader.web.accounts.settings import account_settings
+from grader.web.accounts.settings import ACCOUNTS, mail_settings
 
 HERE = Path(__file__).parent
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
@@ -62,7 +62,7 @@ def configure(course: Course) -> None:
         "SECURE_HSTS_SECONDS": 365 * 24 * 3600 if is_tls else 0,
         "MESSAGE_STORAGE": "django.contrib.messages.storage.session.SessionStorage",
     }
-    for name, value in (chosen | account_settings(course)).items():
+    for name, value in (chosen | ACCOUNTS | mail_settings()).items():
         setattr(settings, name, value)
 
 

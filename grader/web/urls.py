@@ -4,8 +4,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from grader.web import accounts, errors, marking, students, teaching
+from grader.web import errors, marking, students, teaching
 from grader.web.access import Request, Role, for_anyone_signed_in
+from grader.web.accounts import views as accounts
 
 
 @for_anyone_signed_in

@@ -1,0 +1,70 @@
+"""Links by which somebody chooses a password. Each works once."""
+
+import logging
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.core import mail
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlsafe_base64_encode
+
+from grader.course.models import Person
+from grader.course.policy import Policy
+from grader.lms.tables import table_bytes
+from grader.web.access import Request
+from grader.web.accounts.settings import LINK_DAYS
+
+log = logging.getLogger(__name__)
+LETTER = """Hello {name},
+
+Choose your password for {title} here:
+
+{link}
+
+The link works once, for {days} days. If you did not expect it, you can ignore it.
+"""
+
+
+def link_for(person: Person, site: str) -> str:
+    number = urlsafe_base64_encode(str(person.id).encode())
+    return f"{site.rstrip('/')}/join/{number}/{default_token_generator.make_token(person)}"
+
+
+def site_of(request: Request) -> str:
+    return request.course.policy.url or request.build_absolute_uri("/")
+
+
+def send_links(people: Sequence[Person], site: str, policy: Policy) -> tuple[set[int], str]:
+    """Who was sent one, and what the mail server objected, if anything."""
+    sent, trouble, title = set(), "", " ".join(policy.title.split())
+    if not settings.EMAIL_HOST:
+        return set(), ""
+    try:
+        with mail.get_connection() as connection:
+            for person in filter(lambda one: one.email, people):
+                link = link_for(person, site)
+                text = LETTER.format(name=person.name, title=title, link=link, days=LINK_DAYS)
+                letter = mail.EmailMessage(f"Your account for {title}", text, to=[person.email])
+                try:
+                    connection.send_messages([letter])
+                    sent.add(person.id)
+                except (OSError, ValueError) as error:  # one bad address must not stop the rest
+                    trouble = str(error)
+    except OSError as error:
+        trouble = str(error)
+    if trouble:
+        log.warning("Not all mail was sent: %s", trouble)
+    return sent, trouble
+
+
+def invite(request: Request, people: Sequence[Person]) -> HttpResponse:
+    """Sends what it can, and shows the other links to be handed out."""
+    site = site_of(request)
+    sent, trouble = send_links(people, site, request.course.policy)
+    links = [(person, link_for(person, site)) for person in people if person.id not in sent]
+    rows = [[person.name, person.email, person.student_id, link] for person, link in links]
+    table = table_bytes([["name", "email", "student_id", "link"], *rows], "csv")
+    shown = {"sent": len(sent), "trouble": trouble, "links": links, "table": table}
+    return render(request, "accounts/invited.html", shown | {"days": LINK_DAYS})
