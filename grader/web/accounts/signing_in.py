@@ -53,6 +53,7 @@ def known_as(text: str) -> list[Person]:
     if not (text := text.replace("\0", "").strip()):
         return []
     fits = Q(email__iexact=text) | Q(student_id__iexact=text) | Q(login__iexact=text)
+    fits |= Q(name__iexact=text, email="", student_id="", login="")  # a roster of names alone
     return list(Person.objects.filter(fits).order_by("id")[:3])
 
 
