@@ -1,12 +1,13 @@
 """Right answers in other styles. Each must earn full marks.
 
 The demo's students hand in these functions one by one, so each `def` needs only numpy.
+A cell holds several, as `verify` grades the whole set once for each cell.
 """
 
 import numpy as np
 
 
-# %% Realisable stumps: midpoint
+# %% Loops around numpy
 def stump_realisable(x, y):
     sign = y[np.argmin(x)]
     if np.all(y == sign):
@@ -14,15 +15,6 @@ def stump_realisable(x, y):
     return (x[y == sign].max() + x[y != sign].min()) / 2, sign
 
 
-# %% Realisable stumps: sorted lists
-def stump_realisable(x, y):
-    pairs = sorted(zip(x.tolist(), y.tolist(), strict=True))
-    last_label = pairs[-1][1]
-    others = [value for value, label in pairs if label != last_label]
-    return [others[-1] if others else float("-inf"), -last_label]
-
-
-# %% Stumps: every cut
 def stump_erm(x, y):
     best, fewest = None, len(x) + 1
     for threshold in np.unique(x):
@@ -33,7 +25,53 @@ def stump_erm(x, y):
     return best
 
 
-# %% Stumps: plain loops
+def stump_erm_multi(X, y):
+    best, fewest = None, np.inf
+    for axis in range(X.shape[1]):
+        for threshold in np.unique(X[:, axis]):
+            for sign in (1, -1):
+                errors = np.sum(np.where(X[:, axis] <= threshold, sign, -sign) != y)
+                if errors < fewest:
+                    best, fewest = (axis, threshold, sign), errors
+    return best
+
+
+def perceptron(X, y):
+    w, b, updates = np.zeros(X.shape[1]), 0.0, 0
+    converged = False
+    while not converged:
+        converged = True
+        for i in range(len(X)):
+            if y[i] * (X[i] @ w + b) <= 0:
+                w += y[i] * X[i]
+                b += y[i]
+                updates += 1
+                converged = False
+    return w, b, updates
+
+
+def perceptron_counterexample():
+    return np.array([[1 / 3, 0.5], [-0.5, -1 / 3]]), np.array([-1.0, 1.0])
+
+
+def conjunction_erm(X, y):
+    positives, negatives = X[y > 0], X[y < 0]
+    if positives.size == 0:
+        return None
+    return tuple(
+        np.float64(own[0]) if len(set(own)) == 1 and any(others != own[0]) else None
+        for own, others in zip(positives.T, negatives.T, strict=True)
+    )
+
+
+# %% Plain Python
+def stump_realisable(x, y):
+    pairs = sorted(zip(x.tolist(), y.tolist(), strict=True))
+    last_label = pairs[-1][1]
+    others = [value for value, label in pairs if label != last_label]
+    return [others[-1] if others else float("-inf"), -last_label]
+
+
 def stump_erm(x, y):
     def count_errors(stump):
         threshold, sign = stump
@@ -49,50 +87,6 @@ def stump_erm(x, y):
     return min([[threshold, sign] for threshold in cuts for sign in (-1, 1)], key=count_errors)
 
 
-# %% Stumps: broadcast
-def stump_erm(x, y):
-    predictions = np.where(x[None, :] <= x[:, None], 1, -1)
-    risks = np.array([(sign * predictions != y).mean(axis=1) for sign in (1, -1)])
-    row, cut = np.unravel_index(risks.argmin(), risks.shape)
-    return np.array([x[cut], 1 - 2 * row])
-
-
-# %% Stumps: sweep
-def stump_erm(x, y):
-    pairs = sorted(zip(x.tolist(), y.tolist(), strict=True))
-    m = len(pairs)
-    errors = sum(label == 1 for _, label in pairs)  # of sign +1, cutting left of everything
-    best = min((errors, -np.inf, 1), (m - errors, -np.inf, -1))
-    for i, (value, label) in enumerate(pairs):
-        errors -= label
-        if i == m - 1 or pairs[i + 1][0] > value:
-            best = min(best, (errors, value, 1), (m - errors, value, -1))
-    return best[1:]
-
-
-# %% Stumps: cumulative sums
-def stump_erm(x, y):
-    order = np.argsort(x)
-    x, y = x[order], y[order]
-    score = 2 * np.cumsum(y) - y.sum()
-    can_cut = np.flatnonzero(np.append(np.diff(x) > 0, True))
-    i = can_cut[np.abs(score[can_cut]).argmax()]
-    return x[i], 1.0 if score[i] > 0 else -1.0
-
-
-# %% Stumps on many axes: every cut
-def stump_erm_multi(X, y):
-    best, fewest = None, np.inf
-    for axis in range(X.shape[1]):
-        for threshold in np.unique(X[:, axis]):
-            for sign in (1, -1):
-                errors = np.sum(np.where(X[:, axis] <= threshold, sign, -sign) != y)
-                if errors < fewest:
-                    best, fewest = (axis, threshold, sign), errors
-    return best
-
-
-# %% Stumps on many axes: plain loops
 def stump_erm_multi(X, y):
     rows, labels = X.tolist(), y.tolist()
     candidates = []
@@ -107,50 +101,6 @@ def stump_erm_multi(X, y):
     return min(candidates)[1:]
 
 
-# %% Stumps on many axes: broadcast
-def stump_erm_multi(X, y):
-    predictions = np.where(X[None, :, :] <= X[:, None, :], 1.0, -1.0)  # cut, point, axis
-    scores = (predictions * y[None, :, None]).sum(axis=1)
-    cut, axis = np.unravel_index(np.abs(scores).argmax(), scores.shape)
-    return np.array([axis, X[cut, axis], 1 if scores[cut, axis] > 0 else -1])
-
-
-# %% Stumps on many axes: cumulative sums
-def stump_erm_multi(X, y):
-    order = np.argsort(X, axis=0)
-    values = np.take_along_axis(X, order, axis=0)
-    scores = 2 * np.cumsum(y[order], axis=0) - y.sum()
-    quality = np.where(np.diff(values, axis=0, append=np.inf) > 0, np.abs(scores), -1)
-    i, axis = np.unravel_index(quality.argmax(), quality.shape)
-    return axis, values[i, axis], 1 if scores[i, axis] > 0 else -1
-
-
-# %% Perceptron: passes
-def perceptron(X, y):
-    w, b, updates = np.zeros(X.shape[1]), 0.0, 0
-    converged = False
-    while not converged:
-        converged = True
-        for i in range(len(X)):
-            if y[i] * (X[i] @ w + b) <= 0:
-                w += y[i] * X[i]
-                b += y[i]
-                updates += 1
-                converged = False
-    return w, b, updates
-
-
-# %% Perceptron: constant feature
-def perceptron(X, y):
-    Z = y[:, None] * np.column_stack([X, np.ones(len(X))])
-    v, updates = np.zeros(Z.shape[1]), 0
-    while (mistakes := Z[Z @ v <= 0]).size:
-        v += mistakes[0]
-        updates += 1
-    return v[:-1], v[-1], updates
-
-
-# %% Perceptron: plain lists
 def perceptron(X, y):
     data = list(zip(X.tolist(), y.tolist(), strict=True))
     w, b, updates = [0] * len(X[0]), 0, 0
@@ -165,35 +115,10 @@ def perceptron(X, y):
             return [w, b, updates]
 
 
-# %% Perceptron: random order
-def perceptron(X, y):
-    import random
-
-    w, b, updates = np.zeros(X.shape[1]), 0, 0
-    while True:
-        mistakes = (y * (X @ w + b) <= 0).nonzero()[0]
-        if len(mistakes) == 0:
-            return w, b, updates
-        i = random.choice(mistakes.tolist())
-        w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
-
-
-# %% Counterexample: decimals in lists
 def perceptron_counterexample():
     return [[0.3], [-0.2], [0.25]], [1, -1, 1]
 
 
-# %% Counterexample: in the plane
-def perceptron_counterexample():
-    return np.array([[1 / 3, 0.5], [-0.5, -1 / 3]]), np.array([-1.0, 1.0])
-
-
-# %% Counterexample: one class
-def perceptron_counterexample():
-    return ((3,),), (-1,)
-
-
-# %% Conjunctions: strike out literals
 def conjunction_erm(X, y):
     literals = None
     for row, label in zip(X.tolist(), y.tolist(), strict=True):
@@ -204,26 +129,6 @@ def conjunction_erm(X, y):
     return literals
 
 
-# %% Conjunctions: an array of booleans and None
-def conjunction_erm(X, y):
-    if not np.any(y == 1):
-        return None
-    share = X[y == 1].mean(axis=0)
-    return np.where(share % 1 == 0, share == 1, None)
-
-
-# %% Conjunctions: only the literals that reject some row
-def conjunction_erm(X, y):
-    positives, negatives = X[y > 0], X[y < 0]
-    if positives.size == 0:
-        return None
-    return tuple(
-        np.float64(own[0]) if len(set(own)) == 1 and any(others != own[0]) else None
-        for own, others in zip(positives.T, negatives.T, strict=True)
-    )
-
-
-# %% Boxes: around each subset of the positive points
 def box_erm(X, y):
     from itertools import combinations
 
@@ -241,7 +146,37 @@ def box_erm(X, y):
     return best[1:]
 
 
-# %% Boxes: faces between the points, all at once
+# %% Whole arrays at once
+def stump_erm(x, y):
+    predictions = np.where(x[None, :] <= x[:, None], 1, -1)
+    risks = np.array([(sign * predictions != y).mean(axis=1) for sign in (1, -1)])
+    row, cut = np.unravel_index(risks.argmin(), risks.shape)
+    return np.array([x[cut], 1 - 2 * row])
+
+
+def stump_erm_multi(X, y):
+    predictions = np.where(X[None, :, :] <= X[:, None, :], 1.0, -1.0)  # cut, point, axis
+    scores = (predictions * y[None, :, None]).sum(axis=1)
+    cut, axis = np.unravel_index(np.abs(scores).argmax(), scores.shape)
+    return np.array([axis, X[cut, axis], 1 if scores[cut, axis] > 0 else -1])
+
+
+def perceptron(X, y):
+    Z = y[:, None] * np.column_stack([X, np.ones(len(X))])
+    v, updates = np.zeros(Z.shape[1]), 0
+    while (mistakes := Z[Z @ v <= 0]).size:
+        v += mistakes[0]
+        updates += 1
+    return v[:-1], v[-1], updates
+
+
+def conjunction_erm(X, y):
+    if not np.any(y == 1):
+        return None
+    share = X[y == 1].mean(axis=0)
+    return np.where(share % 1 == 0, share == 1, None)
+
+
 def box_erm(X, y):
     inside, sides = np.ones(len(X), dtype=bool), []
     for x in X.T:
@@ -253,3 +188,51 @@ def box_erm(X, y):
     gain = inside @ y
     best = np.unravel_index(gain.argmax(), gain.shape)
     return np.array([pairs[i] for pairs, i in zip(sides, best, strict=True)]).T
+
+
+# %% Cumulative sums
+def stump_erm(x, y):
+    order = np.argsort(x)
+    x, y = x[order], y[order]
+    score = 2 * np.cumsum(y) - y.sum()
+    can_cut = np.flatnonzero(np.append(np.diff(x) > 0, True))
+    i = can_cut[np.abs(score[can_cut]).argmax()]
+    return x[i], 1.0 if score[i] > 0 else -1.0
+
+
+def stump_erm_multi(X, y):
+    order = np.argsort(X, axis=0)
+    values = np.take_along_axis(X, order, axis=0)
+    scores = 2 * np.cumsum(y[order], axis=0) - y.sum()
+    quality = np.where(np.diff(values, axis=0, append=np.inf) > 0, np.abs(scores), -1)
+    i, axis = np.unravel_index(quality.argmax(), quality.shape)
+    return axis, values[i, axis], 1 if scores[i, axis] > 0 else -1
+
+
+# %% A sweep, a random order, and a counterexample with one class
+def stump_erm(x, y):
+    pairs = sorted(zip(x.tolist(), y.tolist(), strict=True))
+    m = len(pairs)
+    errors = sum(label == 1 for _, label in pairs)  # of sign +1, cutting left of everything
+    best = min((errors, -np.inf, 1), (m - errors, -np.inf, -1))
+    for i, (value, label) in enumerate(pairs):
+        errors -= label
+        if i == m - 1 or pairs[i + 1][0] > value:
+            best = min(best, (errors, value, 1), (m - errors, value, -1))
+    return best[1:]
+
+
+def perceptron(X, y):
+    import random
+
+    w, b, updates = np.zeros(X.shape[1]), 0, 0
+    while True:
+        mistakes = (y * (X @ w + b) <= 0).nonzero()[0]
+        if len(mistakes) == 0:
+            return w, b, updates
+        i = random.choice(mistakes.tolist())
+        w, b, updates = w + y[i] * X[i], b + y[i], updates + 1
+
+
+def perceptron_counterexample():
+    return ((3,),), (-1,)
