@@ -1,0 +1,83 @@
+"""Changes to the roster that staff type in, or want to see before they are made."""
+
+from collections.abc import Mapping, Sequence
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.utils import timezone
+
+from grader.course.decisions import note
+from grader.course.models import Person, Team
+from grader.course.policy import Policy
+from grader.course.roster import Changes, update_roster
+from grader.course.runs import storable
+from grader.errors import UserError
+from grader.lms.directory import ID_FIELDS, Directory
+from grader.lms.roster import MOST_CHARACTERS, Enrolment
+
+#: What can be typed in about a student.
+LABELS = {
+    "name": "Name",
+    "email": "E-mail address",
+    "student_id": "Student ID",
+    "login": "Login",
+    "canvas_id": "Canvas ID",
+    "groups": "Tutorial group",
+}
+
+
+def cleaned(typed: Mapping[str, str]) -> dict[str, str]:
+    details = {key: " ".join(storable(typed.get(key, "")).split()) for key in LABELS}
+    if not details["name"]:
+        raise UserError("Give a name.")
+    if any(len(value) > MOST_CHARACTERS for value in details.values()):
+        raise UserError(f"A detail can have {MOST_CHARACTERS:,} characters. Shorten it.")
+    if email := details["email"]:
+        try:
+            validate_email(email)
+        except ValidationError:
+            raise UserError(f"{email!r} is not an e-mail address. Correct it.") from None
+    return details
+
+
+@transaction.atomic
+def enrol(typed: Mapping[str, str], by: str) -> Person:
+    details = _distinct(cleaned(typed), None)
+    student = Person.objects.create(team=Team.objects.create(), **details)
+    note("added by hand", by, person=student)
+    return student
+
+
+@transaction.atomic
+def correct(student: Person, typed: Mapping[str, str], has_left: bool, by: str) -> None:
+    """Unlike in a roster file, an empty detail erases the one that was there."""
+    details = _distinct(cleaned(typed), student)
+    row = Person.objects.filter(pk=student.id)
+    if changed := {key: new for key, new in details.items() if new != getattr(student, key)}:
+        row.update(**changed)
+        note(f"corrected: {', '.join(LABELS[key] for key in changed)}", by, person=student)
+    if has_left != bool(student.left_at):
+        row.update(left_at=timezone.now() if has_left else None)
+        note("left the course" if has_left else "is back in the course", by, person=student)
+
+
+@transaction.atomic
+def preview(rows: Sequence[Enrolment], policy: Policy) -> Changes:
+    changes = update_roster(rows, policy, "", drop=False)
+    transaction.set_rollback(True)
+    return changes
+
+
+def _distinct(details: dict[str, str], student: Person | None) -> dict[str, str]:
+    """Hand-ins are matched by these, and people sign in with them."""
+    others = Directory([one for one in Person.objects.all() if one != student])
+    ids = [key for key in ID_FIELDS if details[key]]
+    for key in ids or ["name"]:
+        is_new = not student or not ids or details[key] != getattr(student, key)
+        if is_new and (owner := others.find(**{key: details[key]})):
+            raise UserError(
+                f"{details[key]!r} belongs to {owner} already. "
+                "Give each person an id or e-mail address of their own."
+            )
+    return details
