@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from grader.assignment import load_assignment
+from grader.assignment import installed, load_assignment
 from grader.demo import packaging
 from grader.demo.answers import SIGNATURES, answers_to
 from grader.demo.notebook import compose
@@ -31,7 +31,7 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
 
     A class of 32 has every kind of packaging and mishap.
     """
-    answers, expected = answers_to(load_assignment("ps5")), {}
+    answers, expected = answers_to(load_assignment(installed("assignments") / "ps5")), {}
     for number in range(1, size + 1):
         name = f"student-{number:03}"
         random = Random(name)

@@ -32,8 +32,8 @@ def test_speed(student, rng, sandbox):
 TESTS = {
     "O(m)": ORDER_TEST.format("m"),
     "O(m log m)": ORDER_TEST.format("m log m"),
-    "O(m²)": "from ps5_1_stump_erm import test_speed",
-    "O(pm²)": "from ps5_2_stump_erm_multi import test_speed",
+    "O(m²)": "from ps5_2_stump_erm import test_speed",
+    "O(pm²)": "from ps5_3_stump_erm_multi import test_speed",
 }
 
 LINEAR = "def f(x): return sum(v * v for v in x.tolist())"
