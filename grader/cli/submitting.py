@@ -1,0 +1,147 @@
+"""`grader submit`: a student's client for the API. It needs neither a course nor Django."""
+
+import contextlib
+import getpass
+import ipaddress
+import os
+import re
+import sys
+import textwrap
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import urllib3
+
+from grader.cli.terminal import printable, say
+from grader.errors import UserError
+
+#: With --late, the student agrees to whatever the course's rules allow.
+ANY_LATE_DAYS = "1000"
+PATIENCE_SECONDS = 120
+#: Ten times what the service takes; it gives the real limit. This only spares the memory.
+MOST_BYTES = 500 * 2**20
+DETAILS = {"call": "We called", "returned": "You returned", "wanted": "We wanted"}
+
+
+def submit(url: str, paths: Sequence[Path], late: bool) -> None:
+    address = api_address(url)
+    if sum(path.stat().st_size for path in paths) > MOST_BYTES:
+        raise UserError("These files are far too large. Send the notebook, and any PDF or photos.")
+    fields: list[Any] = [("files", (_name(path), path.read_bytes())) for path in paths]
+    fields += [("late_days", ANY_LATE_DAYS)] * late
+    token = _token()
+    attempt = _call(token, address, fields)
+    say(
+        f"Receipt #{attempt['number']}: {', '.join(attempt['files'])}",
+        f"Received: {attempt['received']}",
+        f"SHA-256:  {attempt['sha256']}",
+    )
+    sys.stdout.flush()
+    started = time.monotonic()
+    while (
+        not attempt["public_checks"] and (waited := time.monotonic() - started) < PATIENCE_SECONDS
+    ):
+        time.sleep(max(waited / 5, 0.06))
+        try:
+            attempt = _call(token, f"{address}/{attempt['number']}")
+        except UserError:
+            break
+    days = attempt["late_days"]
+    say(f"Attempt:  {attempt['fate']}" + f", with {days} late day{'s' * (days != 1)}" * bool(days))
+    if checks := attempt["public_checks"]:
+        say("", *_lines(checks))
+    else:
+        say("", f"Your upload is safe. Its public checks will be at {url}")
+    if attempt["rejected"]:
+        raise UserError(f"This attempt is kept, but does not count: {attempt['fate']}.")
+
+
+def api_address(url: str) -> str:
+    """
+    >>> api_address("https://grader.example.edu/sets/ps1/attempts/7#receipt")
+    'https://grader.example.edu/api/sets/ps1/attempts'
+    """
+    try:
+        parts = urllib3.util.parse_url(url)
+    except ValueError:
+        parts = urllib3.util.Url()
+    name = re.match("/sets/([^/]+)", parts.path or "")
+    if parts.scheme not in ("http", "https") or not parts.host or not name:
+        raise UserError(
+            f"{url!r} is not the address of a set's page. Copy that from your browser, "
+            "as in https://grader.example.edu/sets/ps1."
+        )
+    if parts.scheme == "http" and not _is_loopback(parts.host):
+        raise UserError("Over http, others could read your token. Use the https address.")
+    return f"{parts.scheme}://{parts.netloc}/api/sets/{name[1]}/attempts"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def _name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()
+
+
+def _token() -> str:
+    token = os.environ.get("GRADER_TOKEN", "")
+    if not token and sys.stdin.isatty():
+        with contextlib.suppress(EOFError):
+            token = getpass.getpass("Your personal token: ")
+    if not re.fullmatch(r"[\w-]+", token := token.strip(), re.ASCII):
+        raise UserError("Make a personal token on your Account page, and put it in GRADER_TOKEN.")
+    return token
+
+
+def _call(token: str, address: str, fields: list[Any] | None = None) -> Any:
+    try:
+        response = urllib3.request(
+            "POST" if fields else "GET",
+            address,
+            fields=fields,
+            headers={"Authorization": f"Bearer {token}"},
+            redirect=False,
+            retries=False,
+            timeout=PATIENCE_SECONDS,
+        )
+    except urllib3.exceptions.HTTPError as error:
+        raise UserError(
+            f"No receipt came ({error}). Check the address and your connection, and send it again."
+        ) from error
+    if 300 <= response.status < 400:
+        raise UserError(
+            "That address redirects, and your token is not sent on. Nothing was handed in. "
+            "Open the set's page in a browser, and use the address that it shows."
+        )
+    try:
+        answer = response.json()
+        if response.status < 300 and answer["sha256"]:
+            return answer
+        advice = " To go ahead, add --late." * (answer["error"] == "late")
+        raise UserError(printable(answer["message"]) + advice)
+    except (ValueError, LookupError, TypeError):
+        raise UserError(
+            f"No receipt came, only “{response.status} {printable(response.reason or '')}”. "
+            "Check the address, or hand in on the set's page."
+        ) from None
+
+
+def _lines(checks: dict[str, Any]) -> Iterator[str]:
+    yield checks["summary"]
+    yield from (f"! {problem}" for problem in checks["problems"])
+    yield from checks["notes"]
+    for exercise in checks["exercises"]:
+        yield from ("", exercise["name"], *(f"  {note}" for note in exercise["notes"]))
+        for check in exercise["checks"]:
+            yield f"  {'ok    ' if check['passed'] else 'FAILED'} {check['title']}"
+            for failure in check["failures"]:
+                details = [
+                    f"{label}: {failure[key]}" for key, label in DETAILS.items() if failure[key]
+                ]
+                yield textwrap.indent("\n".join([failure["message"], *details]), " " * 9)

@@ -1,0 +1,192 @@
+"""Takes a student's upload into the gradebook, on terms that they were told beforehand."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import OperationalError, transaction
+
+from grader.course import attempts
+from grader.course.attempts import Attempt
+from grader.course.folder import Course
+from grader.course.models import Person, ProblemSet, Submission
+from grader.course.own_work import OwnSet, own_sets
+from grader.course.recording import digest_of, store
+from grader.course.working import plural
+from grader.errors import UserError
+from grader.intake import names
+from grader.intake.limits import MB
+
+MOST_BYTES = 50 * MB
+MOST_FILES = 20
+#: For each team and set, so that practice never stands in the way of a hand-in.
+MOST_PER_HOUR = 60
+HOUR = timedelta(hours=1)
+
+TOO_LARGE = (
+    f"An upload can have {MOST_BYTES // MB} MB in all. "
+    "Clear the notebook's outputs, or make the photos smaller."
+)
+TOO_MANY = f"An upload can have {MOST_FILES} files. Put the photos into one PDF."
+NOT_STORED = (
+    "The service could not store your files, so they are not handed in. Send them again. "
+    "If that fails too, tell the course's staff at once."
+)
+WHY_NOT = {
+    attempts.PRACTICE: "This set is closed, so an upload is practice. You get its full report, "
+    "and your grade stays as it is.",
+    attempts.TOO_LATE: "It is past the last late day for this set. "
+    "An upload is kept and checked, but does not count.",
+    attempts.OUT_OF_DAYS: "You have too few late days left. "
+    "An upload is kept and checked, but does not count.",
+    attempts.PASSED_OVER: "Staff have chosen the attempt that counts. "
+    "An upload is kept and checked, but does not replace it.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Refusal(UserError):
+    """Nothing was stored. `code` is for programs."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What would come of an upload."""
+
+    #: Why it would not count, if it would not.
+    objection: str
+    #: The late days that the set would then have cost in all, and how many of them are new.
+    late_days: int
+    cost: int
+    text: str
+
+    @property
+    def is_practice(self) -> bool:
+        return self.objection == attempts.PRACTICE
+
+
+def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
+    new, spent = Attempt(0, digest, arrival, arrival), own.history.late_days
+    earlier = [attempt for attempt, _ in own.history.fates]
+    then = attempts.sift([*earlier, new], own.window, own.book.policy, own.chosen)
+    fate = next(fate for attempt, fate in then.fates if attempt is new)
+    if fate in WHY_NOT:
+        fate = attempts.PRACTICE if own.revealed else fate
+        return Terms(fate, spent, 0, WHY_NOT[fate])
+    cost = max(then.late_days - spent, 0)
+    if cost > own.days_left:
+        text = (
+            f"The deadline has passed. An upload now spends {plural(cost, 'late day')} that a "
+            "later set has used, so your work for that set may stop counting."
+        )
+    elif cost:
+        text = (
+            f"The deadline has passed. An upload now spends {plural(cost, 'late day')}"
+            f"{' more' * bool(spent)}, which leaves you {own.days_left - cost or 'none'}."
+        )
+    elif spent:
+        text = f"This set has cost you {plural(spent, 'late day')}. An upload now costs no more."
+    else:
+        text = "An upload now is on time."
+    return Terms("", then.late_days, cost, text)
+
+
+def next_change(own: OwnSet, now: datetime) -> datetime | None:
+    """When the terms next change by the clock alone."""
+    policy, due = own.book.policy, own.window.due
+    if not due or own.revealed or (days := policy.days_late(due, now)) > policy.late_days_per_set:
+        return None
+    return policy.end(due, days)
+
+
+def accept(
+    course: Course,
+    student: Person,
+    name: str,
+    sent: Sequence["UploadedFile[bytes]"],
+    arrival: datetime,
+    late_days: int = 0,
+    is_practice: bool = False,
+) -> int:
+    """Gives the attempt's number, once it is on the disk.
+
+    The student has agreed that the set may cost `late_days`, or that this is only practice. Work
+    that comes too late to count needs no consent: it costs nothing, and staff may yet accept it.
+    """
+    if not sent:
+        raise Refusal("no_files", "No file was chosen. Choose your notebook, and send it.")
+    if len(sent) > MOST_FILES:
+        raise Refusal("too_large", TOO_MANY)
+    if sum(file.size or 0 for file in sent) > MOST_BYTES:
+        raise Refusal("too_large", TOO_LARGE)
+    paths = clean_names([file.name or "" for file in sent])
+    files = [(path, file.read()) for path, file in zip(paths, sent, strict=True)]
+    digest = digest_of(files)
+    try:
+        with transaction.atomic(durable=True):
+            student.refresh_from_db()  # a partner may have accepted an invitation meanwhile
+            if student.left_at or not (own := own_sets(course, student).get(name)):
+                raise Refusal("closed", "You cannot hand in for this set. Ask the course's staff.")
+            _check_rate(own, arrival)
+            _check_consent(terms(own, arrival, digest), late_days, is_practice)
+            submission = Submission(
+                problem_set=ProblemSet.objects.get(name=name),
+                team_id=student.team_id,
+                label=str(student),
+                digest=digest,
+                handed_in_at=arrival,
+                uploader=student,
+            )
+            store(submission, files)
+    except OperationalError as error:
+        log.error("An upload to %s by %s at %s was not stored: %s", name, student, arrival, error)
+        raise Refusal("not_stored", NOT_STORED) from error
+    return submission.id
+
+
+def clean_names(sent: Sequence[str]) -> Iterator[str]:
+    """Distinct names with no folder, which every file system takes.
+
+    >>> list(clean_names(["../a.ipynb", "image.jpg", "IMAGE.jpg", ".."]))
+    ['a.ipynb', 'image.jpg', 'IMAGE (2).jpg', 'unnamed']
+    """
+    taken = set[str]()
+    for name in sent:
+        path = PurePosixPath(re.sub(r'[:*?"<>|]', "_", name).replace("\\", "/").rstrip(". "))
+        suffix = names.printable(path.suffix[:10]).rstrip()
+        stem = names.printable(path.stem).encode()[:100].decode(errors="ignore").strip(". ")
+        choices = (f"{stem or 'unnamed'}{f' ({n})' * (n > 1)}{suffix}" for n in range(1, 10**6))
+        yield (free := next(one for one in choices if names.folded(one) not in taken))
+        taken.add(names.folded(free))
+
+
+def _check_rate(own: OwnSet, arrival: datetime) -> None:
+    recent = Submission.objects.filter(
+        team=own.student.team_id, problem_set=own.name, handed_in_at__gt=arrival - HOUR
+    ).exclude(uploader=None)
+    times = recent.order_by("-handed_in_at").values_list("handed_in_at", flat=True)
+    if len(times) >= MOST_PER_HOUR and (oldest := times[MOST_PER_HOUR - 1]):
+        again = own.book.policy.show(oldest + HOUR + timedelta(minutes=1))
+        raise Refusal(
+            "too_often",
+            f"A team can upload {MOST_PER_HOUR} times an hour for one set, so this is not handed "
+            f"in. Your earlier attempts are safe. Send it again from {again}.",
+        )
+
+
+def _check_consent(actual: Terms, late_days: int, is_practice: bool) -> None:
+    if actual.cost and actual.late_days > late_days:
+        raise Refusal("late", f"Not handed in yet. {actual.text}")
+    if is_practice and not actual.objection:
+        raise Refusal(
+            "reopened", "Not handed in yet. This set is open again for you, so an upload counts."
+        )

@@ -1,0 +1,130 @@
+"""The JSON API of docs/students.md. It heeds no cookie, and so needs no CSRF check."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
+from django.http import Http404, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+
+from grader.course import tokens, uploads
+from grader.course.own_work import OwnAttempt, OwnSet, own_sets
+from grader.course.public_checks import public_checks
+from grader.course.uploads import Refusal
+from grader.web.access import Request, View
+from grader.web.students.shared import found, own_set, receive
+
+STATUSES = {
+    "malformed": 400,
+    "no_files": 400,
+    "token": 401,
+    "closed": 403,
+    "not_found": 404,
+    "method": 405,
+    "late": 409,
+    "reopened": 409,
+    "too_large": 413,
+    "too_often": 429,
+    "not_stored": 503,
+}
+#: For the multipart form's own lines.
+ENVELOPE_BYTES = 100_000
+
+
+def endpoint(method: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @csrf_exempt
+        @functools.wraps(view)
+        def guarded(request: Request, **parts: Any) -> Any:
+            scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not (student := tokens.owner(token.strip())):
+                advice = "The token is missing or not valid. Make one on your Account page."
+                return _refuse("token", advice, {"WWW-Authenticate": "Bearer"})
+            if request.method != method:
+                return _refuse("method", f"Use {method} here.", {"Allow": method})
+            request.student = student
+            try:
+                return view(request, **parts)
+            except Http404:
+                return _refuse("not_found", "You have no such set or attempt. Check the address.")
+            except Refusal as refusal:
+                return _refuse(refusal.code, str(refusal))
+            except TooManyFilesSent:
+                return _refuse("too_large", uploads.TOO_MANY)
+            except (MultiPartParserError, SuspiciousOperation):
+                return _refuse("malformed", "Send the files as multipart/form-data.")
+
+        return guarded
+
+    return decorate
+
+
+@endpoint("GET")
+def index(request: Request) -> JsonResponse:
+    sets = own_sets(request.course, request.student).values()
+    return JsonResponse({"sets": [_heading(own) for own in sets]})
+
+
+@endpoint("GET")
+def detail(request: Request, name: str) -> JsonResponse:
+    own = own_set(request, name)
+    terms = uploads.terms(own, timezone.now())
+    upload = {"counts": not terms.objection, "late_days": terms.late_days, "message": terms.text}
+    attempts = [_receipt(own, one) for one in own.attempts]
+    return JsonResponse(
+        _heading(own) | {"late_days_left": own.days_left, "upload": upload, "attempts": attempts}
+    )
+
+
+@endpoint("POST")
+def upload(request: Request, name: str) -> JsonResponse:
+    own_set(request, name)
+    if int(request.META.get("CONTENT_LENGTH") or 0) > uploads.MOST_BYTES + ENVELOPE_BYTES:
+        raise Refusal("too_large", uploads.TOO_LARGE)
+    number = receive(request, name)
+    response = _attempt(request, name, number)
+    response.status_code, response["Location"] = 201, reverse("api-attempt", args=[name, number])
+    return response
+
+
+@endpoint("GET")
+def attempt(request: Request, name: str, number: int) -> JsonResponse:
+    return _attempt(request, name, number)
+
+
+def _attempt(request: Request, name: str, number: int) -> JsonResponse:
+    own = own_set(request, name)
+    one = found(own.attempt(number))
+    checks = public_checks(number) if one.has_preview else None
+    return JsonResponse(_receipt(own, one) | {"public_checks": checks})
+
+
+def _heading(own: OwnSet) -> dict[str, Any]:
+    standing = own.revealed
+    grade = standing and {
+        "state": standing.state,
+        "points": standing.points,
+        "out_of": standing.scheme.out_of,
+    }
+    return {"name": own.name, "title": own.title, "due": own.window.due, "grade": grade}
+
+
+def _receipt(own: OwnSet, one: OwnAttempt) -> dict[str, Any]:
+    return {
+        "number": one.number,
+        "received": one.handed_in_at and one.handed_in_at.astimezone(own.book.policy.zone),
+        "sha256": one.digest,
+        "files": one.files,
+        "counts": one.counts,
+        "rejected": one.is_rejected,
+        "fate": one.fate,
+        "late_days": own.history.late_days * one.counts,
+    }
+
+
+def _refuse(code: str, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
+    return JsonResponse({"error": code, "message": message}, status=STATUSES[code], headers=headers)
