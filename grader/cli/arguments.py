@@ -49,6 +49,7 @@ STUDENT = argument("who", "STUDENT", "an id, an e-mail address or a full name")
 HERE = out("where the files go (default: here)", default=Path())
 PORT = argument("--port", "N", "default: %(default)s; 0 picks a free one", type=_port, default=8000)
 WORKERS = argument("--workers", "N", "how many at once (default: one per core)", type=_positive)
+CLUSTER = argument("--cluster", "ADDRESS", "grade on the workers of this Dask scheduler")
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Grading": {
@@ -66,6 +67,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("--times", "FILE", "in a course: Moodle's grading worksheet, or a table of "
                      "hand-in times", type=Path),
             WORKERS,
+            CLUSTER,
         ]),
     },
     "Writing a set": {
@@ -161,6 +163,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("--host", "ADDRESS", "where to listen (default: %(default)s)",
                      default="127.0.0.1"),
             WORKERS,
+            CLUSTER,
         ]),
         "invite": ("inviting", "give somebody a link by which to choose a password", [
             argument("who", "PERSON", "a student, or the e-mail address of a member of staff"),

@@ -12,25 +12,32 @@ from grader.errors import UserError
 
 
 def grade(
-    name: str, paths: list[Path], out: Path | None, times: Path | None, workers: int | None
+    name: str,
+    paths: list[Path],
+    out: Path | None,
+    times: Path | None,
+    workers: int | None,
+    cluster: str | None = None,
 ) -> None:
+    where = graders(workers, cluster)
     if find_course():
         from grader.cli import recording
 
-        recording.grade(name=name, paths=paths, out=out, times=times, workers=workers or cores())
+        recording.grade(name=name, paths=paths, out=out, times=times, workers=where)
     elif times:
         raise UserError("Hand-in times matter only in a course. Start one with `grader init DIR`.")
     elif not out:
         raise UserError("Outside a course, say where the grades should go: --out DIR.")
     else:
-        _grade_once(name, paths, out, workers or cores())
+        _grade_once(name, paths, out, where)
 
 
 def demo(out: Path, serve: bool, port: int) -> None:
     if serve:
         from grader.cli.showcase import serve_demo
 
-        return serve_demo(out, port)
+        serve_demo(out, port)
+        return
     from grader.assignment import installed
     from grader.demo import write_class
 
@@ -39,6 +46,17 @@ def demo(out: Path, serve: bool, port: int) -> None:
     print(f"Wrote a class of synthetic students to {submissions}. Now running:")
     print(f"  grader grade ps5 {submissions} --out {out}\n", flush=True)
     _grade_once(str(installed("assignments") / "ps5"), [submissions], out, cores())
+
+
+def graders(workers: int | None, cluster: str | None) -> int | str:
+    """So many processes here, or a cluster's address."""
+    if workers and cluster:
+        raise UserError("A cluster has its own workers. Give --workers or --cluster, not both.")
+    if cluster:
+        from grader.batch.cluster import check_address
+
+        check_address(cluster)
+    return cluster or workers or cores()
 
 
 def cores() -> int:
@@ -54,12 +72,12 @@ def progress(total: int) -> Iterator[Callable[[], object]]:
         yield bar.update
 
 
-def _grade_once(name: str, paths: list[Path], out: Path, workers: int) -> None:
+def _grade_once(name: str, paths: list[Path], out: Path, workers: int | str) -> None:
     started = time.monotonic()
     assignment = load_assignment(name)
     with assignment.start_zygote(secrets=[*paths, out]) as zygote:
         # These take about as long to import as the zygote takes to warm up on another core.
-        from grader.batch import grade_class
+        from grader.batch.jobs import grade_class
         from grader.intake import find_sources
         from grader.judge import Judge
 

@@ -25,7 +25,12 @@ from grader.result import Result
 
 @in_course
 def grade(
-    course: Course, name: str, paths: list[Path], out: Path | None, times: Path | None, workers: int
+    course: Course,
+    name: str,
+    paths: list[Path],
+    out: Path | None,
+    times: Path | None,
+    workers: int | str,
 ) -> None:
     started, assignment, policy = time.monotonic(), course.assignment(name), course.policy
     ours = [*course.secrets, *filter(None, [out, times])]

@@ -50,21 +50,22 @@ def source_of(submission: Submission) -> Source:
 def grade_all(
     judge: "Judge",
     submissions: Sequence[Submission],
-    workers: int,
+    workers: int | str,
     is_regrade: bool = False,
     also: Callable[[Result], object] = lambda _: None,
 ) -> Iterator[int]:
     """Gives each one's number once its result is safe. Workers `also` do that with each result."""
-    from grader.batch import Job, grade_each  # pytest is slow to import, and most callers need none
+    from grader.batch.jobs import grade_each  # most callers need no pytest, which is slow to import
 
     def finish(result: Result) -> tuple[int, dict[str, Any]]:
         also(result)
         return int(result.submission), columns(result, judge.max_scores)
 
-    if submissions:
-        judge.prove()
-    by_number, workers = {one.id: one for one in submissions}, min(workers, len(submissions))
-    for number, run in grade_each(Job(judge, finish), map(source_of, submissions), workers):
+    if not submissions:
+        return
+    judge.prove()
+    by_number = {one.id: one for one in submissions}
+    for number, run in grade_each(judge, map(source_of, submissions), finish, workers):
         keep(by_number[number], run, is_regrade)
         yield number
 
@@ -82,6 +83,13 @@ def keep(submission: Submission, fields: dict[str, Any], is_regrade: bool = Fals
     if not is_regrade:
         unused = ProblemSet.objects.filter(name=submission.problem_set_id, fingerprint="")
         unused.update(fingerprint=run.fingerprint, points=run.points)
+
+
+@transaction.atomic
+def keep_preview(number: int, fields: dict[str, Any]) -> None:
+    row = Submission.objects.filter(pk=number, preview=None)
+    if row.select_for_update().values_list("id")[:1]:
+        row.update(preview=Run.objects.create(submission_id=number, **fields))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Self
 from grader.assignment import SOLUTIONS, Assignment
 from grader.assignment.variants import Variant
 from grader.errors import UserError
-from grader.judge import scoring
+from grader.judge import preview, scoring
 from grader.judge.caller import Attempt
-from grader.judge.examination import Examination
+from grader.judge.examination import Examination, Sitting
 from grader.judge.mistakes import Recogniser
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
@@ -22,6 +22,8 @@ from grader.sandbox.notebook import Notebook
 from grader.sandbox.session import Session
 from grader.submission import Cell, Flag, Submission
 
+SANDBOX_FAILED = "The sandbox failed"
+
 
 class Judge:
     """Grades one submission at a time. After `release`, each fork of the process can do so too."""
@@ -32,8 +34,9 @@ class Judge:
         self._lane: Lane | None = None
         self._is_proven = False
         self._recogniser = Recogniser(assignment.mistakes)
+        self._renewed = contextlib.ExitStack()
         with contextlib.ExitStack() as cleanup:
-            self._zygote = zygote or cleanup.enter_context(assignment.start_zygote())
+            self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
             self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
             self._cleanup = cleanup.pop_all()
         cases = self.suite.cases
@@ -44,6 +47,9 @@ class Judge:
         self.max_score = total([case.points for case in cases])
         #: The names that a notebook for this set defines, as far as the tests' text shows.
         self.answers = {*self.max_scores, *self.suite.names}
+        self._answers_by_exercise = {
+            name: list({name} & self.suite.names) for name in self.max_scores
+        }
 
     def prove(self) -> list[Exercise]:
         """How the solutions, if any, did. Raises UserError unless they and the sandbox work."""
@@ -71,17 +77,35 @@ class Judge:
                 + "\n".join([*errors[:1], *failures[:5]])
             )
         self._is_proven = True
+        self._answers_by_exercise = {one.name: one.answers for one in result.exercises}
         return result.exercises
 
     def grade(self, submission: Submission, cases: Iterable[Case] | None = None) -> Result:
         """On all of the suite's cases, unless some are given."""
+        return self._result(submission, self.suite.cases if cases is None else cases)
+
+    def preview(self, submission: Submission) -> Result:
+        """What a student may see at once: the public tests, and a flag for answers that lack."""
+        public = [case for case in self.suite.cases if case.public]
+        return self._result(submission, public, is_preview=True)
+
+    def renew(self) -> None:
+        """Go on with a new zygote of this process's own, as the last one may have died."""
+        self.release()
+        self._renewed.close()
+        self.zygote = self._renewed.enter_context(self.assignment.start_zygote(self.zygote.secrets))
+        self.prove()
+
+    def _result(
+        self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
+    ) -> Result:
         try:
-            return self._examine(submission, self.suite.cases if cases is None else cases)
+            return self._examine(submission, cases, is_preview)
         except BrokenTest as error:
             reason = "One of the course's tests is broken, so there is no score yet."
             flag = Flag(reason, f"Correct {error.test} ({error.cause}) and grade again.")
         except SandboxError as error:
-            flag = Flag(f"The sandbox failed: {error}.", "Grade again.")
+            flag = Flag(f"{SANDBOX_FAILED}: {error}.", "Grade again.")
         return self.unscored(submission.name, "error", flag)
 
     def loses_points(self, submission: Submission, exercises: Collection[str]) -> bool:
@@ -108,12 +132,13 @@ class Judge:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+        self._renewed.close()
         self._cleanup.close()
 
     def _start(self, submission: Submission) -> tuple[Notebook, Session]:
         if self._lane and not self._lane.is_clean:
             self.release()
-        self._lane = self._lane or Lane(self._zygote)
+        self._lane = self._lane or Lane(self.zygote)
         data = self.assignment.data
         own = {name: body for name, body in submission.files.items() if not _clashes(name, data)}
         notebook = Notebook(self._lane, self.assignment.setup, submission.cells, own | data)
@@ -125,14 +150,16 @@ class Judge:
     ) -> Iterator[tuple[Notebook, Session, Examination]]:
         notebook, session = self._start(submission)
         with contextlib.closing(session):
-            limits, is_proven = self._zygote.limits, self._is_proven
+            limits, is_proven = self.zygote.limits, self._is_proven
             yield (
                 notebook,
                 session,
                 Examination(session, self.suite, self._plugin, limits, is_proven),
             )
 
-    def _examine(self, submission: Submission, cases: Iterable[Case]) -> Result:
+    def _examine(
+        self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
+    ) -> Result:
         started = time.monotonic()
         result = self.unscored(submission.name, "graded", *submission.flags)
         result.cells, result.notes = submission.cells, list(submission.notes)
@@ -143,13 +170,21 @@ class Judge:
         if self.assignment.solutions and any(lesson.smaller for lesson in lessons):
             with self._examination(self.assignment.solutions) as (_, solutions, _):
                 examination.confirm(sittings.values(), solutions)
-        scoring.add_exercises(result, sittings, self.assignment, self.answers, notebook.given_up_at)
-        for exercise, sitting in zip(result.exercises, sittings.values(), strict=True):
+        answers = None if is_preview else self.answers
+        scoring.add_exercises(result, sittings, self.assignment, answers, notebook.given_up_at)
+        if is_preview:
+            preview.add_lacks(result, submission, sittings, self._answers_by_exercise)
+        else:
+            self._name_mistakes(result, sittings.values())
+        result.status = "review" if result.flags else "graded"
+        result.seconds = time.monotonic() - started
+        return result
+
+    def _name_mistakes(self, result: Result, sittings: Iterable[Sitting]) -> None:
+        for exercise, sitting in zip(result.exercises, sittings, strict=True):
             if sitting.has_failed and not sitting.is_unanswered:
                 with contextlib.suppress(BrokenTest):  # a hint is not worth a score
                     exercise.mistake = self._recogniser.name(sitting, self._observe)
-        result.seconds = time.monotonic() - started
-        return result
 
     def _impatient(self) -> Attempt:
         return Attempt(patience=max(self.assignment.limits.short_seconds, 1))

@@ -43,16 +43,16 @@ def add_exercises(
     result: Result,
     sittings: Mapping[str, Sitting],
     assignment: Assignment,
-    answers: Collection[str],
+    answers: Collection[str] | None,
     given_up_at: Step | None,
 ) -> None:
-    """With the written answers, the flags, and so the status."""
+    """With the written answers and the flags. `answers` is None if these are not all exercises."""
     for name, sitting in sittings.items():
         exercise, flags = _exercise(name, sitting, result.cells)
         exercise.is_practice = assignment.use_of(name) == "practice"
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags
-    if all(sitting.is_unanswered for sitting in sittings.values()):
+    if answers is not None and all(sitting.is_unanswered for sitting in sittings.values()):
         found = any(sitting.attempt.found for sitting in sittings.values())
         if not found and findings.is_for_another_set(answers, result.cells):
             result.flags.append(findings.WRONG_SET)
@@ -65,7 +65,6 @@ def add_exercises(
         result.flags.append(Flag(reason, "Remove the cells at fault and grade again."))
     result.written, flags = findings.written_answers(assignment.written, result.cells)
     result.flags = list(dict.fromkeys(result.flags + flags))
-    result.status = "review" if result.flags else "graded"
 
 
 def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exercise, list[Flag]]:

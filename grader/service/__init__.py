@@ -1,1 +1,1 @@
-"""Does the work that the gradebook has waiting, for as long as the service runs."""
+"""Does, beside the web server, the work that waits in the gradebook."""

@@ -1,0 +1,1 @@
+"""Grades many submissions at once, in worker processes on this machine or on a Dask cluster."""

@@ -1,0 +1,64 @@
+"""Inside a worker: a proven judge and a warm zygote for each of the latest versions of sets."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from grader.assignment import load_assignment
+from grader.batch.snapshots import Snapshot
+from grader.errors import UserError
+from grader.judge import Judge
+from grader.sandbox import scratch
+
+KEPT = 4
+
+
+class Bench:
+    def __init__(self) -> None:
+        #: The last used comes last.
+        self._judges: dict[str, tuple[Judge, contextlib.ExitStack]] = {}
+
+    def judge(self, key: str, fetch: Callable[[], Snapshot]) -> Judge:
+        if key != next(reversed(self._judges), None):
+            self._turn_to(key)
+        if key not in self._judges:
+            if len(self._judges) == KEPT:
+                self._judges.pop(next(iter(self._judges)))[1].close()
+            self._judges[key] = _set_up(fetch())
+        self._judges[key] = self._judges.pop(key)
+        return self._judges[key][0]
+
+    def _turn_to(self, key: str) -> None:
+        """A test that imports only when it runs must get its own set's module, not a namesake."""
+        roots = tuple(str(_root(judge)) for judge, _ in self._judges.values())
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(roots):
+                del sys.modules[name]
+        sys.path[:] = [entry for entry in sys.path if not entry.startswith(roots)]
+        if key in self._judges:
+            judge = self._judges[key][0]
+            sys.path[:0] = str(judge.assignment.folder), str(_root(judge))
+
+
+def _set_up(snapshot: Snapshot) -> tuple[Judge, contextlib.ExitStack]:
+    with contextlib.ExitStack() as cleanup:
+        root = Path(cleanup.enter_context(tempfile.TemporaryDirectory())).resolve()
+        scratch.fill(root, snapshot.files)
+        try:
+            draft = load_assignment(root / "assignments" / snapshot.name)
+            zygote = cleanup.enter_context(draft.start_zygote(snapshot.secrets))
+            # No run can read the zygote's home, and it is removed even if this process is killed.
+            root = root.rename(zygote.home / "course")
+            assignment = replace(draft, folder=root / "assignments" / snapshot.name)
+            judge = cleanup.enter_context(Judge(assignment, zygote))
+            judge.prove()
+        except UserError as error:
+            raise UserError(str(error).replace(f"{root}/", "")) from None
+        return judge, cleanup.pop_all()
+
+
+def _root(judge: Judge) -> Path:
+    return judge.assignment.folder.parent.parent

@@ -1,0 +1,168 @@
+"""The same calls on a Dask cluster, each of whose workers keeps worker processes of its own."""
+
+import contextlib
+import functools
+import ipaddress
+import logging
+import multiprocessing
+import os
+import threading
+from concurrent.futures import Future
+from typing import Any
+from urllib.parse import urlsplit
+
+from grader.batch.snapshots import Snapshot
+from grader.batch.workers import Died, Interrupted, Task, Workers
+from grader.errors import UserError
+
+try:
+    import distributed
+except ImportError:
+    raise UserError("A cluster needs Dask. Install it: pip install 'shatterproof[dask]'") from None
+
+SECONDS_TO_CONNECT = 10
+SECONDS_BETWEEN_LOOKS = 1
+
+log = logging.getLogger(__name__)
+_first_call = threading.Lock()
+
+
+def check_address(address: str) -> None:
+    """Whoever can reach an open scheduler can run code on it, and read the hidden tests."""
+    try:
+        url = urlsplit(address if "://" in address else f"tcp://{address}")
+        is_whole = url.scheme in ("tcp", "tls") and url.hostname and url.port
+    except ValueError:
+        is_whole = False
+    if not is_whole:
+        raise UserError(f"{address!r} is not a scheduler's address, such as tls://head:8786.")
+    if url.scheme != "tls" and not _is_loopback(url.hostname or ""):
+        raise UserError(
+            f"{address} is not encrypted, and would carry the hidden tests and students' work. "
+            "Start the cluster with TLS, and give its tls:// address."
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class ClusterPool:
+    def __init__(self, address: str, steps_aside: bool = False) -> None:
+        """With `steps_aside`, a slow call gives up its thread, so that others start beside it."""
+        check_address(address)
+        self.width = 0
+        self._address, self._steps_aside = address, steps_aside
+        self._lock, self._closed = threading.RLock(), threading.Event()
+        self._open: set[Future[Any]] = set()
+        self._sent: dict[str, tuple[str, Any]] = {}
+        self._client: Any = None
+        try:
+            self._look()
+        except Exception as error:
+            raise UserError(
+                f"The scheduler at {address} cannot be reached ({error}). Check that it runs and, "
+                "for TLS, that Dask's settings name the certificates."
+            ) from error
+        if not self.width:
+            log.warning("The cluster has no workers yet. Work waits for them.")
+        threading.Thread(target=self._watch, name="cluster", daemon=True).start()
+
+    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
+        ours: Future[Any] = Future()
+        with self._lock:
+            self._open.add(ours)
+            try:
+                sent = self._send(snapshot)
+                theirs = self._executor.submit(_run, sent, task, self._steps_aside)
+            except Exception:  # Dask has no one type for a scheduler that has gone
+                self._settle(ours, None, Interrupted())
+            else:
+                theirs.add_done_callback(functools.partial(self._pass_on, ours))
+        return ours
+
+    def close(self) -> None:
+        self._closed.set()
+        self._disconnect()
+
+    def _send(self, snapshot: Snapshot) -> Any:
+        """Dask copies a task's result once to each worker that needs it."""
+        if self._sent.get(snapshot.name, [None])[0] != snapshot.key:
+            held = self._client.submit(_same, snapshot, pure=False)
+            self._sent[snapshot.name] = snapshot.key, held
+        return self._sent[snapshot.name][1]
+
+    def _pass_on(self, ours: Future[Any], theirs: Future[Any]) -> None:
+        if theirs.cancelled():
+            self._settle(ours, None, Interrupted())
+        elif isinstance(error := theirs.exception(), distributed.KilledWorker):
+            self._settle(ours, None, Died())
+        else:
+            self._settle(ours, None if error else theirs.result(), error)
+
+    def _settle(self, future: Future[Any], value: Any, error: BaseException | None) -> None:
+        try:
+            self._open.remove(future)
+        except KeyError:
+            return
+        if error:
+            future.set_exception(error)
+        else:
+            future.set_result(value)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(SECONDS_BETWEEN_LOOKS):
+            try:
+                self._look()
+            except Exception:
+                if self._client and not self._closed.is_set():
+                    log.warning("The scheduler at %s has gone. Work waits for it.", self._address)
+                self._disconnect()
+
+    def _look(self) -> None:
+        if not self._client:
+            client = distributed.Client(
+                self._address, timeout=SECONDS_TO_CONNECT, set_as_default=False
+            )
+            with self._lock:
+                self._client, self._executor = client, client.get_executor(pure=False)
+                self._generation = client.generation
+        if self._client.status != "running" or self._client.generation != self._generation:
+            raise ConnectionError
+        threads = self._client.sync(self._client.scheduler.ncores, callback_timeout=30)
+        for address in threads:
+            check_address(address)
+        if (width := sum(threads.values())) != self.width:
+            log.info("The cluster grades %s at a time.", width)
+        self.width = width
+
+    def _disconnect(self) -> None:
+        with self._lock:
+            client, self._client, self.width = self._client, None, 0
+            self._sent.clear()
+            for future in list(self._open):
+                self._settle(future, None, Interrupted())
+        if client:
+            with contextlib.suppress(Exception):
+                client.close(timeout=2)
+
+
+def _same(snapshot: Snapshot) -> Snapshot:
+    return snapshot
+
+
+def _run(snapshot: Snapshot, task: Task, steps_aside: bool) -> Any:
+    with _first_call:
+        workers = _workers()
+    return workers.run(snapshot, task, functools.cache(distributed.secede) if steps_aside else int)
+
+
+@functools.cache
+def _workers() -> Workers:
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # Dask's nanny makes this a daemon, which may have no children. Ours die with their parent.
+    multiprocessing.current_process().daemon = False
+    return Workers()

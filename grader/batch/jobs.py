@@ -1,0 +1,121 @@
+"""Grades a class on every core, and leaves a report for each submission and grades.csv."""
+
+import contextlib
+import gc
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grader import report
+from grader.batch import snapshots
+from grader.batch.snapshots import Snapshot
+from grader.batch.tasks import WORKER_DIED, Grading, bug
+from grader.batch.workers import Died, Interrupted, LocalPool, Pool
+from grader.errors import UserError
+from grader.intake import Source, contents
+from grader.intake.files import in_memory
+from grader.judge import Judge
+from grader.result import Grade, Result
+
+#: For a cluster's workers to come, as from a batch system's queue, or to come back.
+SECONDS_WITHOUT_WORKERS = 600
+
+Kept = TypeVar("Kept")
+
+
+def grade_class(
+    judge: Judge,
+    sources: Sequence[Source],
+    out: Path,
+    workers: int | str,
+    tick: Callable[[], object],
+) -> list[Grade]:
+    """One grade for each source, in order, with a report for each and grades.csv in `out`."""
+
+    def finish(result: Result) -> Grade:
+        report.write_report(result, out / result.submission)
+        return Grade.of(result)
+
+    report.warm_up()
+    judge.prove()
+    report.clear_grades(out)
+    graded = {}
+    for grade in grade_each(judge, sources, finish, workers):
+        graded[grade.submission] = grade
+        tick()
+    grades = [graded[source.name] for source in sources]
+    report.write_grades(grades, list(judge.max_scores), out / "grades.csv")
+    return grades
+
+
+def grade_each(
+    judge: Judge, sources: Iterable[Source], finish: Callable[[Result], Kept], workers: int | str
+) -> Iterator[Kept]:
+    """What `finish` makes of each result, as they come. `workers` may be a cluster's address."""
+
+    def finished(result: Result) -> Kept:
+        try:
+            return finish(result)
+        except OSError:
+            raise  # the output folder cannot be written, which would be so for all the rest too
+        except Exception as error:
+            return finish(judge.unscored(result.submission, "error", bug(error)))
+
+    judge.release()
+    pool: Pool
+    if isinstance(workers, str):
+        from grader.batch.cluster import ClusterPool
+
+        snapshot = snapshots.take(judge.assignment, judge.zygote.secrets)
+        pool, sources = ClusterPool(workers), map(_portable, sources)
+    else:
+        # Forks share the collected tests, the zygote and the templates, and write the reports.
+        first = list(islice(rest := iter(sources), workers))
+        snapshot, sources = Snapshot("", "", {}, ()), chain(first, rest)
+        gc.freeze()
+        pool = LocalPool(len(first) or 1, inherited=lambda task: finished(task(judge)))
+        gc.unfreeze()
+    with contextlib.closing(pool):
+        for source, future in _as_completed(pool, snapshot, iter(sources)):
+            try:
+                outcome = future.result()
+            except Died:
+                yield finish(judge.unscored(source.name, "error", WORKER_DIED))
+            else:
+                yield finished(outcome) if isinstance(workers, str) else outcome
+
+
+def _as_completed(
+    pool: Pool, snapshot: Snapshot, waiting: Iterator[Source]
+) -> Iterator[tuple[Source, Future[Any]]]:
+    """Sources are drawn only as they are needed."""
+    running: dict[Future[Any], Source] = {}
+    again = list(islice(waiting, 1))
+    last_seen = time.monotonic()
+    while again or running:
+        if width := pool.width:
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
+            raise UserError("The cluster has no workers. Start some, and run this again.")
+        while again and len(running) < 2 * width:
+            source = again.pop()
+            running[pool.submit(snapshot, Grading(source))] = source
+            again = again or list(islice(waiting, 1))
+        if not running:
+            time.sleep(0.2)
+        for future in wait(running, 1, FIRST_COMPLETED).done:
+            if isinstance(future.exception(), Interrupted):
+                again.append(running.pop(future))
+            else:
+                yield running.pop(future), future
+
+
+def _portable(source: Source) -> Source:
+    """With its files' content, as a course keeps it."""
+    if all(file.held is not None for file in source.files):
+        return source
+    files, flags = contents(source)
+    return Source(source.name, tuple(in_memory(*file) for file in files), flags=tuple(flags))

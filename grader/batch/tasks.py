@@ -1,0 +1,54 @@
+"""What a worker does with one submission. Importing this is cheap."""
+
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from grader.errors import UserError
+from grader.intake import Source, Unreadable, read_submission
+from grader.result import Result
+from grader.submission import Flag
+
+if TYPE_CHECKING:
+    from grader.judge import Judge
+
+WORKER_DIED = Flag("The grader's process died on this submission.", "Grade it again.")
+
+
+@dataclass(frozen=True)
+class Grading:
+    source: Source
+    is_preview: bool = False
+
+    def __call__(self, judge: "Judge") -> Result:
+        """Raises only if the set or the machine is at fault, and not this submission."""
+        from grader.judge.judge import SANDBOX_FAILED
+
+        # The last resort if an answer traps the judge in C code: this signal ends the worker.
+        signal.setitimer(signal.ITIMER_PROF, 4 * judge.assignment.limits.total_seconds)
+        try:
+            result = self._try(judge, lambda error: Flag(SANDBOX_FAILED, ""))
+            if result.status == "error" and result.flags[0].reason.startswith(SANDBOX_FAILED):
+                judge.renew()
+                result = self._try(judge, bug)
+            return result
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _try(self, judge: "Judge", if_system_fails: Callable[[Exception], Flag]) -> Result:
+        name = self.source.name
+        try:
+            submission = read_submission(self.source, judge.answers)
+            return judge.preview(submission) if self.is_preview else judge.grade(submission)
+        except Unreadable as unreadable:
+            return judge.unscored(name, "unreadable", unreadable.flag)
+        except (OSError, UserError) as error:
+            return judge.unscored(name, "error", if_system_fails(error))
+        except Exception as error:
+            return judge.unscored(name, "error", bug(error))
+
+
+def bug(error: Exception) -> Flag:
+    reason = f"The grader failed on this submission ({type(error).__name__})."
+    return Flag(reason, "Mark it by hand, and report this as a bug with the file.")

@@ -1,0 +1,194 @@
+"""Worker processes. A thread takes each call to one, so it is known which call killed which.
+
+A judge needs a process to itself: it uses signals, the working directory and global seeds. The
+threads are a ThreadPoolExecutor's on this machine, and a Dask worker's on a cluster.
+"""
+
+import contextlib
+import gc
+import logging
+import multiprocessing
+import os
+import resource
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from typing import Any, Protocol
+
+from grader.batch.snapshots import Snapshot
+from grader.errors import UserError
+
+#: A test that meets an enormous answer gets a MemoryError, and not the machine's last byte.
+WORKER_MEMORY = 4 << 30
+TRIES = 3
+#: A call that has taken longer is slow, and others may start beside it.
+PATIENCE = 1.0
+
+#: It gets the judge of a snapshot. Both it and what it returns are pickled.
+Task = Callable[[Any], Any]
+
+log = logging.getLogger(__name__)
+
+
+class Died(Exception):
+    """The call took its worker down on every try."""
+
+
+class Interrupted(Exception):
+    """The workers went away, through no fault of the call. Make it again."""
+
+
+class Pool(Protocol):
+    @property
+    def width(self) -> int:
+        """How many calls it takes to keep every core busy. 0 while no worker is there."""
+
+    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]: ...
+
+    def close(self) -> None: ...
+
+
+class LocalPool:
+    def __init__(self, width: int, spare: int = 0, inherited: Task | None = None) -> None:
+        self.width = width
+        self._workers = Workers(inherited)
+        if inherited:  # fork while there is only one thread
+            self._workers.start(width)
+        self._executor = ThreadPoolExecutor(width + spare, "worker")
+
+    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
+        return self._executor.submit(self._workers.run, snapshot, task)
+
+    def close(self) -> None:
+        self._workers.close()
+        self._executor.shutdown(cancel_futures=True)
+
+
+class Workers:
+    """As many as there have been calls at once. With `inherited`, forks that give it each task."""
+
+    def __init__(self, inherited: Task | None = None) -> None:
+        self._inherited = inherited
+        self._all: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._lock = threading.Lock()
+        self._is_closed = False
+
+    def start(self, count: int) -> None:
+        # A worker and its run take turns, which is a tenth faster on one core than across two.
+        cores = sorted(os.sched_getaffinity(0))
+        self._idle += [self._new(cores[n] if count == len(cores) else None) for n in range(count)]
+
+    def run(self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] = int) -> Any:
+        for attempt in range(1, TRIES + 1):
+            worker = self._take()
+            try:
+                kind, value = worker.call(snapshot, task, if_slow)
+            except (EOFError, OSError):
+                self._bury(worker, f"try {attempt} of {TRIES}")
+                continue
+            self._idle.append(worker)
+            if kind == "raised":
+                raise value
+            return value
+        raise Died
+
+    def close(self) -> None:
+        """Nothing is lost by killing them, even in mid-run: the zygote cleans up after each."""
+        with self._lock:
+            self._is_closed = True
+            for worker in self._all:
+                worker.process.kill()
+                worker.process.join()
+
+    def _take(self) -> "_Worker":
+        while True:
+            try:
+                worker = self._idle.pop()  # the last to be used is the warmest
+            except IndexError:
+                return self._new(None)
+            if not worker.pipe.poll():
+                return worker
+            self._bury(worker, "while idle")
+
+    def _new(self, core: int | None) -> "_Worker":
+        with self._lock:
+            if self._is_closed:
+                raise Interrupted
+            self._all.add(worker := _Worker(self._inherited, core))
+        return worker
+
+    def _bury(self, worker: "_Worker", when: str) -> None:
+        with self._lock:
+            if self._is_closed:
+                raise Interrupted
+            self._all.remove(worker)
+            worker.process.kill()
+            worker.process.join()
+        log.info("Worker %s died with %s (%s).", worker.process.pid, worker.process.exitcode, when)
+        worker.pipe.close()
+
+
+class _Worker:
+    def __init__(self, inherited: Task | None, core: int | None) -> None:
+        context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
+        self.pipe, theirs = multiprocessing.Pipe()
+        with theirs:
+            self.process = context.Process(
+                target=_serve, args=(theirs, inherited, core), daemon=True
+            )
+            self.process.start()
+
+    def call(
+        self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object]
+    ) -> tuple[str, Any]:
+        self.pipe.send((snapshot.key, task))
+        if not self.pipe.poll(PATIENCE):
+            if_slow()
+        if (reply := self.pipe.recv())[0] == "needs the set":
+            self.pipe.send(snapshot)
+            reply = self.pipe.recv()
+        return reply  # type: ignore[no-any-return]
+
+
+def _serve(pipe: Connection, inherited: Task | None, core: int | None) -> None:
+    _become_worker(core)
+    from grader.batch.bench import Bench
+
+    def fetch() -> Snapshot:
+        pipe.send(("needs the set", None))
+        return pipe.recv()  # type: ignore[no-any-return]
+
+    bench = Bench()
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            key, task = pipe.recv()
+            try:
+                reply = "returned", inherited(task) if inherited else task(bench.judge(key, fetch))
+            except (UserError, OSError) as error:
+                reply = "raised", error
+            except Exception:
+                reply = "raised", RuntimeError(traceback.format_exc())
+            pipe.send(reply)
+
+
+def _become_worker(core: int | None) -> None:
+    for from_the_terminal in signal.SIGINT, signal.SIGHUP:
+        signal.signal(from_the_terminal, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if core is not None:
+        os.sched_setaffinity(0, {core})
+    if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, resource.RLIM_INFINITY))
+    gc.set_threshold(50_000)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,101 @@
+"""The command that runs a course's web service and its graders."""
+
+import contextlib
+import fcntl
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import waitress
+from django.conf import settings
+
+from grader.batch.workers import LocalPool, Pool
+from grader.cli.grading import cores, graders
+from grader.course.database import DATA
+from grader.course.folder import Course, open_course
+from grader.course.models import Person
+from grader.errors import UserError
+from grader.service.dispatcher import SPARE, Dispatcher
+from grader.web.app import application
+
+LOOPBACK = {"127.0.0.1": "127.0.0.1", "localhost": "127.0.0.1", "::1": "::1"}
+SERVER = {
+    "ident": "Shatterproof",
+    "max_request_body_size": 200_000_000,
+    "connection_limit": 400,  # a large upload takes two descriptors, and 1,024 is a usual limit
+    "asyncore_use_poll": True,
+}
+
+
+def serve(port: int, host: str, workers: int | None, cluster: str | None = None) -> None:
+    def announce(address: str) -> None:
+        print(f"{course.policy.title} is at {address}. Ctrl-C stops it.", flush=True)
+        if not Person.objects.filter(role=Person.Role.INSTRUCTOR).exists():
+            advice = "To let the first instructor in, run: grader invite EMAIL --role instructor"
+            print(advice, flush=True)
+
+    course = open_course()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("grader").setLevel(logging.INFO)
+    run(course, port, host, graders(workers, cluster), announce)
+
+
+def run(
+    course: Course,
+    port: int,
+    host: str,
+    workers: int | str | None,
+    on_ready: Callable[[str], object],
+) -> None:
+    """Until Ctrl-C or SIGTERM. `on_ready` is given the address, once the service listens there."""
+    if host not in LOOPBACK and not course.policy.url:
+        raise UserError(
+            f"Other machines could reach {host}. Put the address that they will use into "
+            'course.toml, as in url = "https://grader.example.edu", and start it again.'
+        )
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    sys.setswitchinterval(0.001)  # or each query waits 5 ms behind a thread that renders a page
+    with _alone(course):
+        server = _listen(course, LOOPBACK.get(host, host), port)
+        dispatcher = settings.DISPATCHER = Dispatcher(course.root, _pool(workers or cores()))
+        with contextlib.closing(server), dispatcher.working():
+            place = server.effective_host
+            on_ready(f"http://{f'[{place}]' if ':' in place else place}:{server.effective_port}")
+            server.run()  # on a signal, it lets the requests under way finish
+    logging.getLogger(__name__).info("Stopped. Work that waits is done after the next start.")
+
+
+def _pool(workers: int | str) -> Pool:
+    if isinstance(workers, str):
+        from grader.batch.cluster import ClusterPool
+
+        return ClusterPool(workers, steps_aside=True)
+    return LocalPool(workers, spare=SPARE + 1)  # one is for a chore
+
+
+def _listen(course: Course, host: str, port: int) -> Any:
+    options: dict[str, Any] = dict(SERVER)
+    if course.policy.url.startswith("https:"):
+        options["trusted_proxy"] = "::1" if host == "::1" else "127.0.0.1"
+        options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
+    served = application(course)
+    try:
+        return waitress.create_server(served, host=host, port=port, **options)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"The service cannot listen on {host}, port {port} ({error}). "
+            "Choose another --port or --host."
+        ) from error
+
+
+@contextlib.contextmanager
+def _alone(course: Course) -> Iterator[None]:
+    with open(course.root / DATA / "service.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(
+                "This course's service is running already. Stop that one first."
+            ) from None
+        yield

@@ -1,0 +1,247 @@
+"""The thread that takes waiting work to the workers, and their results to the gradebook."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django import db
+from django.db import transaction
+from django.db.models.signals import post_save
+from django.utils import timezone
+
+from grader.batch.snapshots import Snapshot
+from grader.batch.tasks import WORKER_DIED, Grading
+from grader.batch.workers import PATIENCE, Died, Interrupted, Pool
+from grader.course import grading
+from grader.course.folder import Course
+from grader.course.models import Chore, Release, Submission
+from grader.course.runs import columns
+from grader.errors import UserError
+from grader.service import chores, queue, tasks
+from grader.service.queue import KINDS, Item, Kind
+from grader.service.versions import Version, Versions
+
+#: Workers beyond one for each core, which start only when slow work holds the others.
+SPARE = 3
+#: Commands add work from other processes, which cannot wake this one.
+SECONDS_BETWEEN_POLLS = 0.5
+#: How many open sets are made ready before anybody uploads.
+WARMED = 2
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    item: Item
+    submission: Submission
+    version: Version
+    outline: tasks.Outline
+    started: float
+
+
+class Dispatcher(threading.Thread):
+    def __init__(self, root: Path, pool: Pool) -> None:
+        super().__init__(name="dispatcher", daemon=True)
+        self._root, self.pool = root, pool
+        self._woken, self._stopped = threading.Event(), threading.Event()
+        self.versions = Versions(root, pool, self._wake)
+        self.running: dict[Future[Any], Job] = {}
+        self._rounds: dict[Kind, deque[Item]] = {kind: deque() for kind in KINDS}
+        self._chore_thread = ThreadPoolExecutor(1, "chore")
+        self._chore: Future[None] | None = None
+        self._seen_chores: set[int] = set()
+        self._warmed: dict[str, tuple[str, int]] = {}
+        self._warming: list[Future[None]] = []
+        self._polled_at = 0.0
+        #: Why no work can be done at present, if none can.
+        self.trouble = ""
+
+    def run(self) -> None:
+        while not self._stopped.is_set():
+            self._woken.clear()
+            try:
+                self._step()
+            except Exception as error:
+                if not self.trouble:
+                    is_bug = not isinstance(error, db.Error | OSError)
+                    log.error("Work waits, as the gradebook failed: %s", error, exc_info=is_bug)
+                self.trouble = str(error) or type(error).__name__
+                db.connection.close()
+                self._stopped.wait(1)
+            else:
+                if self.trouble:
+                    log.info("The gradebook works again.")
+                self.trouble = ""
+                self._woken.wait(self._seconds_to_wait())
+        db.connection.close()
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        """What is under way at the end is dropped. It still waits, for the next start."""
+        for model in Submission, Chore:
+            post_save.connect(self._on_save, model)
+        self.start()
+        try:
+            yield
+        finally:
+            for model in Submission, Chore:
+                post_save.disconnect(self._on_save, model)
+            self._stopped.set()
+            self._wake()
+            self.join()
+            self.pool.close()
+            self._chore_thread.shutdown()
+
+    def _on_save(self, sender: type, **_: object) -> None:
+        transaction.on_commit(self._poll_now if sender is Chore else self._wake)
+
+    def _wake(self, *_: object) -> None:
+        self._woken.set()
+
+    def _poll_now(self, *_: object) -> None:
+        self._polled_at = 0
+        self._wake()
+
+    def _seconds_to_wait(self) -> float:
+        turning_slow = [job.started + PATIENCE - time.monotonic() for job in self.running.values()]
+        return min([SECONDS_BETWEEN_POLLS, *(left for left in turning_slow if left > 0)])
+
+    def _step(self) -> None:
+        for future in [future for future in self.running if future.done()]:
+            self._keep(self.running[future], future)  # if this fails, it is tried again
+            del self.running[future]
+        if not (width := self.pool.width):
+            return
+        for name in [name for name, version in self.versions.known.items() if version.proof]:
+            self.versions.of(name)
+        if time.monotonic() - self._polled_at >= SECONDS_BETWEEN_POLLS:
+            self._polled_at = time.monotonic()
+            self._see_to_chores()
+            self._warm(width)
+        for kind in KINDS:
+            while self._has_room(kind, width) and (item := self._next(kind)):
+                self._start(item)
+
+    def _has_room(self, kind: Kind, width: int) -> bool:
+        """Slow jobs give up their turn at the cores, and other work never takes every worker."""
+        jobs, now = self.running.values(), time.monotonic()
+        brisk = sum(now - job.started < PATIENCE for job in jobs)
+        others = sum(job.item.kind != "preview" for job in jobs)
+        return (
+            brisk < width and len(jobs) < width + SPARE and (kind == "preview" or others <= width)
+        )
+
+    def _next(self, kind: Kind) -> Item | None:
+        """A team has at most one preview and one other job under way."""
+        is_preview = kind == "preview"
+        items = [job.item for job in self.running.values()]
+        busy = {item.owner for item in items if (item.kind == "preview") == is_preview}
+        round_, unready = self._rounds[kind], set[str]()
+        while True:
+            if not round_:
+                round_ += queue.next_round(kind, self.versions.fingerprints, busy, unready)
+            if not round_:
+                return None
+            item = round_.popleft()
+            if not self.versions.of(item.name).outline:
+                unready.add(item.name)
+            elif item.owner not in busy:
+                return item
+
+    def _start(self, item: Item) -> None:
+        version = self.versions.known[item.name]
+        assert version.snapshot and version.outline
+        submission = Submission.objects.filter(pk=item.number).first()
+        if not submission or (item.kind in ("grade", "practice") and submission.run_id):
+            return  # erased, or graded by a command, since the round was drawn up
+        task = Grading(grading.source_of(submission), item.kind == "preview")
+        future = self.pool.submit(version.snapshot, partial(tasks.run_of, task))
+        self.running[future] = Job(item, submission, version, version.outline, time.monotonic())
+        future.add_done_callback(self._wake)
+
+    def _keep(self, job: Job, future: Future[Any]) -> None:
+        item, error = job.item, future.exception()
+        if isinstance(error, Died):
+            fields = columns(
+                replace(job.outline.unscored, flags=[WORKER_DIED]), job.outline.max_scores
+            )
+        elif error:
+            return job.version.fail(error)
+        else:
+            fields = future.result()
+        if item.kind == "preview":
+            grading.keep_preview(item.number, fields)
+        else:
+            grading.keep(job.submission, fields, is_regrade=item.kind == "regrade")
+        said = (
+            f"{item.name} #{item.number}: {item.kind} took {time.monotonic() - job.started:.2f} s"
+        )
+        if fields["status"] == "error":
+            log.warning("%s, and has no score. %s", said, " ".join(fields["flags"][0]))
+        else:
+            log.info("%s (%s).", said, fields["status"])
+        return None
+
+    def _see_to_chores(self) -> None:
+        if self._chore and self._chore.done():
+            done, self._chore = self._chore, None
+            done.result()
+        waiting = list(queue.open_chores())
+        for chore in waiting:
+            version = self.versions.of(chore.problem_set_id, chore.id not in self._seen_chores)
+            if version.outline and version.snapshot:
+                self._see_to(chore, version.snapshot, version.outline)
+            elif version.problem and not version.proof:
+                chores.finish(chore, error=version.problem)
+        self._seen_chores = {chore.id for chore in waiting}
+
+    def _see_to(self, chore: Chore, snapshot: Snapshot, outline: tasks.Outline) -> None:
+        if chore.kind == Chore.Kind.REGRADE:
+            if not queue.to_regrade(chore, outline.unscored.fingerprint).exists():
+                chores.finish(chore)
+        elif not self._chore:
+            self._chore = self._chore_thread.submit(self._do, chore, snapshot)
+            self._chore.add_done_callback(self._poll_now)
+
+    def _do(self, chore: Chore, snapshot: Snapshot) -> None:
+        try:
+            chores.do(chore, Course(self._root), lambda t: self.pool.submit(snapshot, t).result())
+        except db.Error:
+            raise
+        except Interrupted:
+            pass
+        except UserError as error:
+            chores.finish(chore, error=str(error))
+        except Exception as error:
+            log.exception("A chore failed.")
+            chores.finish(chore, error=f"The grader failed ({type(error).__name__}). See its log.")
+        finally:
+            db.connection.close()
+
+    def _warm(self, width: int) -> None:
+        """Has each worker set up the open sets whose deadlines are nearest, while it is idle."""
+        if self.running or not all(future.done() for future in self._warming):
+            return
+        released = Release.objects.filter(problem_set__published_at=None)
+        names, now = list(released.values_list("problem_set", flat=True)), timezone.now()
+        with contextlib.suppress(UserError):
+            policy = Course(self._root).policy
+            names.sort(key=lambda name: abs((policy.schedule(name).due or now) - now))
+        for name in names[:WARMED]:
+            version = self.versions.of(name)
+            if version.proof:
+                return  # one at a time, or each would start a worker of its own
+            snapshot = version.outline and version.snapshot
+            if snapshot and self._warmed.get(name) != (snapshot.key, width):
+                self._warmed[name] = snapshot.key, width
+                self._warming = [self.pool.submit(snapshot, tasks.linger) for _ in range(width)]
+                return

@@ -1,0 +1,91 @@
+"""Follows the edits to a course's sets, and knows which can be graded as they are now."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.assignment import Assignment
+from grader.batch import snapshots
+from grader.batch.snapshots import Snapshot
+from grader.batch.workers import Died, Interrupted, Pool
+from grader.course.folder import Course
+from grader.errors import UserError
+from grader.service import tasks
+
+SECONDS_BETWEEN_LOOKS = 1
+#: A set may come to work without an edit, as when a module is installed or a disk is cleared.
+SECONDS_BETWEEN_TRIES = 15
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Version:
+    name: str
+    stamp: object = None
+    snapshot: Snapshot | None = None
+    proof: Future[tasks.Outline] | None = None
+    #: Only once the solutions have passed is there an outline, and is work sent.
+    outline: tasks.Outline | None = None
+    problem: str = ""
+    looked_at: float = 0
+    failed_at: float = field(default=float("-inf"))
+
+    def fail(self, error: BaseException) -> None:
+        self.proof, self.outline = None, None
+        if isinstance(error, Interrupted):
+            return
+        problem = "Its tests end the process that runs them." if type(error) is Died else str(error)
+        if not self.problem:
+            log.error("%s cannot be graded, so its work waits. %s", self.name, problem)
+        self.problem, self.failed_at = problem, time.monotonic()
+
+
+class Versions:
+    def __init__(self, root: Path, pool: Pool, wake: Callable[..., None]) -> None:
+        self._root, self._pool, self._wake = root, pool, wake
+        self.known: dict[str, Version] = {}
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        outlines = {name: version.outline for name, version in self.known.items()}
+        return {name: one.unscored.fingerprint for name, one in outlines.items() if one}
+
+    def of(self, name: str, afresh: bool = False) -> Version:
+        """Starts proving it on a worker, if that has yet to be done."""
+        version, now = self.known.setdefault(name, Version(name)), time.monotonic()
+        if afresh or now - version.looked_at > SECONDS_BETWEEN_LOOKS:
+            version = self.known[name] = self._look(version)
+            version.looked_at = now
+        if version.proof and version.proof.done():
+            if error := version.proof.exception():
+                version.fail(error)
+            else:
+                version.outline, version.proof, version.problem = version.proof.result(), None, ""
+                log.info("%s is ready, as version %.12s.", name, self.fingerprints[name])
+        is_due = afresh or now - version.failed_at > SECONDS_BETWEEN_TRIES
+        if is_due and version.snapshot and not (version.outline or version.proof):
+            version.proof = self._pool.submit(version.snapshot, tasks.outline)
+            version.proof.add_done_callback(self._wake)
+        return version
+
+    def _look(self, version: Version) -> Version:
+        course = Course(self._root)
+        files = Assignment(self._root / "assignments" / version.name, "")
+        try:
+            if (stamp := snapshots.stamp(files)) == version.stamp and version.snapshot:
+                return version
+            if not (files.folder / "assignment.toml").is_file():
+                raise UserError(f"There is no assignments/{version.name}/assignment.toml.")
+            snapshot = snapshots.take(files, course.secrets)
+        except (UserError, OSError) as error:
+            version.snapshot = None
+            version.fail(error)
+            return version
+        if not version.snapshot or snapshot.key != version.snapshot.key:
+            version = Version(version.name, snapshot=snapshot)
+        version.stamp = stamp
+        return version
