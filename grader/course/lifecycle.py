@@ -1,0 +1,62 @@
+"""The steps of a set's life that the service takes for an instructor."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from grader.assignment import Assignment
+from grader.course import grading
+from grader.course.folder import Course
+from grader.course.models import Chore, ProblemSet, Submission
+from grader.course.working import headline
+from grader.errors import UserError
+
+
+@transaction.atomic
+def ask_for(kind: str, name: str, by: str) -> None:
+    """Once, however often the button is pressed."""
+    row = ProblemSet.objects.get_or_create(name=name)[0]
+    if not Chore.objects.filter(kind=kind, problem_set=row, done_at=None).exists():
+        Chore.objects.create(kind=kind, problem_set=row, by=by)
+
+
+def latest(kind: str, name: str) -> Chore | None:
+    return Chore.objects.filter(kind=kind, problem_set=name).defer("page").order_by("id").last()
+
+
+def edited_since(assignment: Assignment, time: datetime) -> bool:
+    """Unlike its fingerprint, this sees the problem text and the rubrics too."""
+    for folder in assignment.folder, assignment.reference:
+        for path in folder.rglob("*"):
+            is_own = not any(p.startswith((".", "__py")) for p in path.relative_to(folder).parts)
+            if is_own and path.is_file() and path.stat().st_mtime > time.timestamp():
+                return True
+    return False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    changes: list[grading.Change]
+    #: How many results it would replace.
+    results: int
+    #: The same only for a regrade that would do the same.
+    digest: str
+
+
+@transaction.atomic
+def regrade(course: Course, name: str, by: str, seen: str | None = None) -> Proposal:
+    """A preview. Given a preview's digest as `seen`, it applies just that, or nothing."""
+    fingerprint = course.assignment(name).fingerprint
+    waiting = Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
+    runs = sorted(waiting.values_list("proposed", flat=True))
+    changes = grading.regrade(course, name, by, apply=seen is not None)
+    shown = [(one.student.id, headline(one.before), headline(one.after)) for one in changes]
+    digest = hashlib.sha256(repr((fingerprint, runs, shown)).encode()).hexdigest()
+    if seen not in (None, digest):
+        raise UserError(
+            "Grades have changed since you saw the preview, so nothing was applied. "
+            "Read the new preview, and apply that."
+        )
+    return Proposal(changes, len(runs), digest)

@@ -1,0 +1,129 @@
+"""One student: the working of their grades, and what an instructor decides about them."""
+
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from grader.course import decisions, enrolling, privacy, scheduling, working
+from grader.course.decisions import Staff
+from grader.course.gradebook import SUBJECT, Bonus, Gradebook
+from grader.course.models import Decision, Person
+from grader.errors import UserError
+from grader.web.access import VIEWING_AS, Request, Role, for_instructors, for_staff
+from grader.web.responses import download
+from grader.web.teaching.forms import by, chosen, keeps_typing, time_in, typed
+
+STUDENTS = Person.objects.filter(role=Role.STUDENT)
+
+
+@for_staff
+def page(request: Request, number: int) -> HttpResponse:
+    student = get_object_or_404(STUDENTS, pk=number)
+    book = Gradebook(request.course, team=student.team_id)
+    book.bonus = Bonus(0, 0, 1, is_final=False)  # one team cannot be ranked, so say nothing of it
+    sections: list[list[str]] = [[]]
+    for line in working.explain(book, student):
+        if line[:1] in ("", "\n"):
+            sections.append([])
+        else:
+            sections[-1].append(line.removeprefix("  "))
+    latest = {row[1:]: row[0] for row in _about(student).values_list("id", *SUBJECT)}
+    history = [line.lstrip().split("  ", 2) for line in working.history(student, book.policy)]
+    shown = {
+        "student": student,
+        "book": book,
+        "working": dict(zip(book.sets, sections[1:], strict=False)),
+        "history": history[::-1],
+        "undoable": set(latest.values()),
+        "erasure": privacy.erase(student, by(request), apply=False),
+        "notes": privacy.personal_data(book, student).notes,
+        "labels": enrolling.LABELS,
+        "typed": typed(request),
+        "readings": scheduling.readings,
+    }
+    return render(request, "teaching/student.html", shown)
+
+
+@for_instructors
+@require_POST
+@keeps_typing
+def correct(request: Request, number: int) -> HttpResponse:
+    student = get_object_or_404(STUDENTS, pk=number)
+    enrolling.correct(student, request.POST.dict(), "left" in request.POST, by(request))
+    return _done(request, number, "The details are saved.")
+
+
+@for_instructors
+@require_POST
+@keeps_typing
+def extend(request: Request, number: int) -> HttpResponse:
+    staff, student = _deciding(request, number)
+    if not (until := time_in(request, "until")):
+        raise UserError("Give the new deadline.")
+    staff.extend(student, until, request.POST.get("reason", ""))
+    due = request.course.policy.show(until)
+    return _done(request, number, f"It is now due {due} for {student.name} and any partner.")
+
+
+@for_instructors
+@require_POST
+@keeps_typing
+def excuse(request: Request, number: int) -> HttpResponse:
+    staff, student = _deciding(request, number)
+    staff.excuse(student, request.POST.get("reason", ""))
+    return _done(request, number, f"The set is left out of the total of {student.name}.")
+
+
+@for_instructors
+@require_POST
+def undo(request: Request, number: int) -> HttpResponse:
+    decision = chosen(request, "decision", _about(get_object_or_404(STUDENTS, pk=number)))
+    decisions.undo(decision.id, by(request))
+    return _done(request, number, "The decision is taken back.")
+
+
+@for_instructors
+def export(request: Request, number: int) -> HttpResponseBase:
+    student = get_object_or_404(STUDENTS, pk=number)
+    return download(*privacy.personal_data(Gradebook(request.course), student).files.popitem())
+
+
+@for_instructors
+@require_POST
+def erase(request: Request, number: int) -> HttpResponse:
+    student = get_object_or_404(STUDENTS, pk=number)
+    if request.POST.get("confirmation", "").split() != student.name.split():
+        raise UserError("Nothing was erased. To confirm, type the student's name as it is shown.")
+    privacy.erase(student, by(request), apply=True)
+    messages.success(request, "The student is erased. Backups and exports are not touched.")
+    return redirect("roster")
+
+
+@for_instructors
+@require_POST
+def view_as(request: Request) -> HttpResponse:
+    if request.POST.get("student"):
+        request.session[VIEWING_AS] = chosen(request, "student", STUDENTS).id
+        return redirect("/sets")
+    viewed = STUDENTS.filter(pk=request.session.pop(VIEWING_AS, 0)).first()
+    return redirect("student", viewed.id) if viewed else redirect("roster")
+
+
+def _about(student: Person) -> QuerySet[Decision]:
+    theirs = Q(person=student) | Q(submission__team=student.team_id)
+    return Decision.objects.filter(theirs).exclude(kind=Decision.Kind.EVENT).order_by("id")
+
+
+def _deciding(request: Request, number: int) -> tuple[Staff, Person]:
+    student = get_object_or_404(STUDENTS, pk=number)
+    if (name := request.POST.get("set", "")) not in request.course.names:
+        raise Http404
+    return Staff(Gradebook(request.course, name, student.team_id), name, by(request)), student
+
+
+def _done(request: Request, number: int, text: str) -> HttpResponse:
+    messages.success(request, text)
+    return redirect("student", number)

@@ -1,0 +1,382 @@
+import csv
+import html
+import io
+import os
+import re
+import zipfile
+from datetime import UTC, timedelta
+from random import Random
+
+import pytest
+
+from tests import lms_files
+from tests.courses import book, client_for, hand_in, local, make_course, staff_member, student
+
+# isort: split
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from grader.course import grading, lifecycle, scheduling, staffing, statistics
+from grader.course.decisions import Staff
+from grader.course.folder import Course
+from grader.course.models import Chore, Decision, Person, ProblemSet, Release, Run, Submission
+from grader.course.policy import Schedule
+from grader.course.roster import update_roster
+from grader.errors import UserError
+
+MANAGE, ON_TIME = "/staff/sets/ps1/manage", "2025-03-15 12:00"
+
+
+@pytest.fixture
+def course(tmp_path):
+    return make_course(tmp_path, written=True)
+
+
+@pytest.fixture
+def client(course):
+    return client_for(course, staff_member("instructor"))
+
+
+def text_of(response):
+    assert response.status_code == 200
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def send(client, address, page, **form):
+    """As from a form on that page."""
+    return client.post(address, form, headers={"Referer": f"http://localhost{page}"}, follow=True)
+
+
+def field(response, name):
+    return html.unescape(re.search(rf'name="{name}" value="([^"]*)"', response.text)[1])
+
+
+def downloaded(response):
+    return b"".join(response.streaming_content)
+
+
+def staff(course, name="ps1"):
+    return Staff(book(course), name, "ta")
+
+
+def schedule(client, **form):
+    return send(client, f"{MANAGE}/schedule", MANAGE, **form)
+
+
+def test_a_chore_is_asked_for_once_and_shows_its_claims_so_far(client):
+    for _ in range(2):
+        send(client, f"{MANAGE}/start", MANAGE, kind="verify")
+    assert list(Chore.objects.values_list("kind", "by")) == [("verify", "instructor@example.edu")]
+    Chore.objects.update(claims=[["It adds up", []], ["Nothing leaks", ["<b>It does</b>"]]])
+    running = client.get(MANAGE)
+    assert "hx-trigger" in running.text and "Nothing leaks <b>It does</b>" in text_of(running)
+    Chore.objects.update(done_at=timezone.now())
+    done = client.get(MANAGE)
+    assert "hx-trigger" not in done.text and "Verify Has problems" in text_of(done)
+    assert client.post(f"{MANAGE}/start", {"kind": "similar"}).status_code == 404
+
+
+@pytest.mark.parametrize("file", ["problem.md", "test_set.py"])
+def test_it_says_when_a_set_has_changed_since_its_release(course, client, file):
+    row, assignment = ProblemSet.objects.create(name="ps1"), course.assignment("ps1")
+    Release.objects.create(problem_set=row, fingerprint=assignment.fingerprint)
+    assert "Release Released" in text_of(client.get(MANAGE))
+    with open(assignment.folder / file, "a") as edited:
+        edited.write("\n# More\n")
+    time = 0 if file.endswith(".py") else timezone.now().timestamp()
+    os.utime(edited.name, (time, time))
+    assert "has changed since it was released" in text_of(client.get(MANAGE))
+
+
+def test_scheduling_keeps_the_rest_of_the_file_and_is_in_the_history(course, client):
+    path = course.root / "course.toml"
+    before = "# Ours\n" + path.read_text().replace('15 23:59"', '15 23:59"  # a Saturday')
+    path.write_text(before)
+    path.chmod(0o640)
+    assert "is saved" in text_of(schedule(client, due="2025-03-16T18:00"))
+    assert path.read_text() == before.replace("15 23:59", "16 18:00")
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert "Nothing has changed" in text_of(schedule(client, due="2025-03-16T18:00"))
+    assert Decision.objects.get().value == "ps1 scheduled: deadline Sun 2025-03-16 18:00 CET"
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ({"release": "2025-04-01T09:00", "due": "2025-03-01T09:00"}, "before the release"),
+        ({"due": "soon"}, "is not a time"),
+        ({"due": "0001-01-01T00:00"}, "is not a time"),
+        ({"due": "2025-03-01T09:00", "canvas": "a\x0cb"}, "no title of a column"),
+    ],
+)
+def test_a_bad_schedule_is_refused_and_handed_back(course, client, form, message):
+    before = (course.root / "course.toml").read_bytes()
+    response = schedule(client, **form)
+    assert message in text_of(response) and field(response, "due") == form["due"]
+    assert (course.root / "course.toml").read_bytes() == before
+    assert field(client.get(MANAGE), "due") == "2025-03-15T23:59"
+
+
+@pytest.mark.parametrize("wall", ["2025-10-26T02:30", "2025-03-30T02:30"])
+def test_a_repeated_or_skipped_hour_is_settled_by_a_choice(course, client, wall):
+    asked = schedule(client, due=wall, due_reading="2020-01-01T00:00:00+01:00")
+    assert "Choose which time you mean" in text_of(asked)
+    choices = re.findall(r'name="due_reading" value="([^"]*)"', asked.text)
+    dues = []
+    for choice in choices:
+        schedule(client, due=wall, due_reading=choice)
+        dues.append(Course(course.root).policy.schedule("ps1").due.isoformat())
+    assert sorted(dues) == [f"{wall[:10]}T0{hour}:30:00+00:00" for hour in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "",
+        "# [sets.ps1]\n# due = 'x'",
+        "sets = { ps2 = { due = 2025-01-01 } }\n",
+        "sets.ps1.due = 2025-01-01T10:00:30\nsets.ps2.due = '2025-02-01'\n",
+        "[sets]\nps1 = { canvas = 'A' }\nps2.due = '2025-02-01'\n",
+        "[sets.ps2]\r\ndue = '2025-02-01'\r\n[sets.ps1]\r\n",
+    ],
+)
+def test_any_layout_of_the_file_reads_back_as_scheduled(course, layout):
+    (course.root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{layout}')
+    random, other = Random(layout), Course(course.root).policy.schedule("ps2")
+    for _ in range(8):
+        release = local("2025-10-25 22:00").astimezone(UTC)
+        release += timedelta(minutes=30 * random.randrange(12))
+        times = (random.choice([None, time]) for time in (release, release + timedelta(hours=1)))
+        wanted = Schedule(*times, canvas=random.choice(["", 'Sheet "1" \\beta # ü']))
+        scheduling.reschedule(course, "ps1", wanted, "me")
+        policy = Course(course.root).policy
+        assert (policy.schedule("ps1"), policy.schedule("ps2")) == (wanted, other)
+
+
+def propose(course, number, score):
+    submission = Submission.objects.get(pk=number)
+    fields = Run.objects.values("status", "points", "mistakes", "flags", "packed").first()
+    fields |= {"fingerprint": course.assignment("ps1").fingerprint, "scores": {"total": score}}
+    grading.keep(submission, fields, is_regrade=True)
+
+
+def test_only_the_regrade_that_was_previewed_is_applied(course, client):
+    attempts = [hand_in(number, "ps1", ON_TIME, score=2) for number in (1, 2)]
+    assert "Regrade it again" in text_of(client.get(f"{MANAGE}/regrade", follow=True))
+    propose(course, attempts[0], 3)
+    propose(course, attempts[1], 0.5)
+    preview = client.get(f"{MANAGE}/regrade")
+    assert re.search("Student 002 .* −1.5 Student 001 .* [+]1$", text_of(preview))
+    staff(course).mark(attempts[0], "why", [1])
+    for seen in field(preview, "seen"), "":
+        refused = send(client, f"{MANAGE}/apply", f"{MANAGE}/regrade", seen=seen)
+        assert "nothing was applied" in text_of(refused)
+        assert book(course).standing(student(2), "ps1").so_far == 2
+    applied = send(client, f"{MANAGE}/apply", MANAGE, seen=field(refused, "seen"))
+    assert "1 gained and 1 lost" in text_of(applied)
+    assert [book(course).standing(student(n), "ps1").so_far for n in (1, 2)] == [4, 0.5]
+    assert lifecycle.regrade(course, "ps1", "me").results == 0
+
+
+def test_publishing_says_what_is_pending_and_closes_windows_only_if_told(course, client):
+    hand_in(1, "ps1", ON_TIME)
+    staff(course).extend(student(2), timezone.now() + timedelta(1), "Ill.")
+    refused = text_of(send(client, f"{MANAGE}/publish", MANAGE, sure="on"))
+    assert "still running" in refused and "1 student would have no final grade yet" in refused
+    assert not ProblemSet.objects.get().published_at
+    assert "is published" in text_of(send(client, f"{MANAGE}/publish", MANAGE, close="on"))
+    assert ProblemSet.objects.get().published_at
+
+
+def test_exports_wait_for_publication_and_name_who_is_left_out(course, client):
+    staff(course).mark(hand_in(1, "ps1", ON_TIME), "why", [1])
+    hand_in(2, "ps1", ON_TIME)
+    page, file = f"{MANAGE}/export?lms=canvas", "&file=ps1-canvas-grades.csv"
+    assert "Not published yet" in text_of(client.get(page))
+    assert client.get(page + file).status_code == 404
+    staff(course).publish(close=False)
+    shown = text_of(client.get(page))
+    assert "worth 4.5 in Canvas" in shown and re.search(r"Pending[^(]*\(1\) Student 002", shown)
+    rows = list(csv.reader(io.StringIO(downloaded(client.get(page + file)).decode())))
+    assert [(row[0], row[-1]) for row in rows[1:]] == [("Student 001", "4")]
+    assert "worksheet is missing" in text_of(client.get(f"{MANAGE}/export?lms=moodle"))
+    assert b"Student 004" in downloaded(client.get("/staff/students/export?kind=csv"))
+    assert downloaded(client.get("/staff/students/export?kind=xlsx")).startswith(b"PK")
+
+
+def test_the_tutorial_counts_the_attempts_that_count_and_names_nobody(tmp_path):
+    course = make_course(tmp_path, students=8, team_size=2, written=True)
+    client = client_for(course, staff_member("ta"))
+    assert "Nothing to show yet" in text_of(client.get("/staff/sets/ps1/tutorial"))
+    replaced, late = hand_in(1, "ps1", "2025-03-01 12:00", 0), hand_in(7, "ps1", "2025-04-01", 0)
+    counted = [hand_in(n, "ps1", ON_TIME, score) for n, score in [(1, 3), (3, 0.9), (5, 1.2)]]
+    Run.objects.filter(submission__in=[replaced, late]).update(mistakes={"total": "Gone."})
+    Run.objects.filter(submission__in=counted[1:]).update(mistakes={"total": "<Off> by one."})
+    staff(course).mark(counted[0], "why", [1])
+    found = statistics.overview(book(course), "ps1")
+    assert (found.out_of, found.median, found.bands) == (3, 1.2, [0, 0, 0, 1, 1, 0, 0, 0, 0, 1])
+    assert [(round(one.share, 3), *one[1:]) for one in found.exercises] == [
+        (0.567, "total", 3, 1),
+        (0.667, "why", 1, 0),
+    ]
+    assert found.mistakes == [(2, "total", "<Off> by one.")]
+    shown = text_of(client.get("/staff/sets/ps1/tutorial"))
+    assert "<Off> by one." in shown and not re.search("(?i)student.0", shown)
+    for attempt in counted[1:]:
+        staff(course).mark(attempt, "why", [2])
+    found = statistics.overview(book(course), "ps1")
+    assert (found.out_of, sorted(found.scores)) == (4.5, [1.4, 1.7, 4])
+
+
+def upload(client, content):
+    file = io.BytesIO(content)
+    file.name = "roster.csv"
+    return send(client, "/staff/students/change", "/staff/students/change", file=file)
+
+
+@pytest.mark.parametrize("drop", [{}, {"drop": "on"}])
+def test_a_roster_is_previewed_before_it_is_applied(client, drop):
+    preview = upload(client, lms_files.plain_roster(lms_files.students(5)[1:]))
+    assert re.search(
+        r"the file \(1\) Student 001.*New students \(1\) Student 005", text_of(preview)
+    )
+    assert Person.objects.filter(role="student").count() == 4
+    send(client, "/staff/students/import", "/", rows=field(preview, "rows"), **drop)
+    assert student(5).team and bool(student(1).left_at) == bool(drop)
+
+
+def test_bad_rosters_are_explained(client):
+    assert "is empty" in text_of(upload(client, b"\n"))
+    assert "Choose a CSV" in text_of(send(client, *["/staff/students/change"] * 2))
+    assert "did not arrive" in text_of(send(client, "/staff/students/import", MANAGE, rows="x"))
+
+
+def test_one_student_is_added_corrected_and_teamed(client):
+    forms = "/staff/students/change"
+    for details, message in [
+        ({"email": student(1).email.upper()}, "belongs to Student 001"),
+        ({"student_id": student(2).student_id.lstrip("0")}, "belongs to Student 002"),
+        ({"email": "nobody"}, "not an e-mail address"),
+        ({"groups": "x" * 1001}, "Shorten it"),
+    ]:
+        refused = send(client, "/staff/students/add", forms, name="Student 009", **details)
+        assert message in text_of(refused) and field(refused, "name") == "Student 009"
+    send(client, "/staff/students/add", forms, name=" Student  009 ", login="nine", groups="A")
+    page = f"/staff/students/{student(9).id}"
+    send(client, f"{page}/correct", page, name="Student 009", login="nine", left="on")
+    assert student(9).left_at and student(9).groups == ""
+    members = "nine\r\nStudent 001\r\n"
+    assert "has left" in text_of(send(client, "/staff/students/team", forms, members=members))
+    send(client, f"{page}/correct", page, name="Student 009", login="nine")
+    send(client, "/staff/students/team", forms, members=members)
+    assert student(9).team == student(1).team
+
+
+def test_invitations_go_to_the_enrolled_who_have_not_joined(client):
+    Person.objects.filter(pk=student(1).id).update(password="chosen")
+    Person.objects.filter(pk=student(2).id).update(left_at=timezone.now())
+    assert re.findall(r"Student \d+", text_of(client.post("/staff/invite"))) == [
+        "Student 003",
+        "Student 004",
+    ]
+    assert text_of(client.post("/staff/invite", {"person": student(1).id})).count("/join/") == 1
+
+
+def test_extensions_excuses_and_their_undoing(course, client):
+    hand_in(1, "ps1", "2025-03-20 12:00")
+    page, other = (f"/staff/students/{student(n).id}" for n in (1, 2))
+    form = {"set": "ps1", "reason": "Ill,  twice."}
+    refused = send(client, f"{page}/extend", page, until="2025-03-01T12:00", **form)
+    assert "Give a later time" in text_of(refused) and field(refused, "reason") == form["reason"]
+    shown = text_of(send(client, f"{page}/extend", page, until="2025-03-21T12:00", **form))
+    assert "by extension" in shown and "instructor@example.edu: ps1 extended to" in shown
+    excused = send(client, f"{page}/excuse", page, **form)
+    assert book(course).standing(student(1), "ps1").state == "excused"
+    decision = field(excused, "decision")
+    assert client.post(f"{other}/undo", {"decision": decision}).status_code == 404
+    send(client, f"{page}/undo", page, decision=decision)
+    assert book(course).standing(student(1), "ps1").state == "pending"
+
+
+def test_the_page_says_nothing_of_the_bonus_and_the_export_ranks_the_class(course, client):
+    for number in 1, 2:
+        staff(course).mark(hand_in(number, "ps1", ON_TIME, score=number), "why", [])
+    staff(course).publish(close=False)
+    page = f"/staff/students/{student(1).id}"
+    shown = text_of(client.get(page))
+    assert "Published total 1 of 4.5" in shown and "total: 1 of 3" in shown and "Bonus" not in shown
+    with zipfile.ZipFile(io.BytesIO(downloaded(client.get(f"{page}/export")))) as archive:
+        assert "none. It goes to the best 1 of 4" in archive.read("grades.txt").decode()
+
+
+def test_erasing_needs_the_name(client):
+    hand_in(1, "ps1", ON_TIME)
+    page = f"/staff/students/{student(1).id}"
+    assert "Nothing was erased" in text_of(send(client, f"{page}/erase", page, confirmation="y"))
+    assert Submission.objects.exists()
+    send(client, f"{page}/erase", page, confirmation="Student 001")
+    assert not Submission.objects.exists() and client.get(page).status_code == 404
+
+
+def test_viewing_as_a_student(client):
+    for wrong in staff_member("ta").id, "x", "9" * 30:
+        assert client.post("/staff/view-as", {"student": wrong}).status_code == 404
+    assert "what Student 002 sees" in text_of(
+        send(client, "/staff/view-as", "/", student=student(2).id)
+    )
+    assert "Stop viewing" not in text_of(send(client, "/staff/view-as", "/sets"))
+    assert client.get("/sets").status_code == 404
+
+
+def test_a_student_becomes_staff_only_without_work(course, client):
+    hand_in(1, "ps1", ON_TIME)
+    add = "/staff/team/add", "/staff/team"
+    assert "handed in work" in text_of(send(client, *add, email=student(1).email, role="ta"))
+    assert "/join/" in text_of(send(client, *add, email=student(2).email.upper(), role="ta"))
+    assert (student(2).role, student(2).team, len(book(course).students)) == ("ta", None, 3)
+    assert "TA or an instructor" in text_of(send(client, *add, email="a@b.edu", role="student"))
+    assert not Person.objects.filter(email="a@b.edu").exists()
+
+
+def test_the_last_instructor_who_can_sign_in_stays(course):
+    me = staff_member("instructor")
+    me.password = "chosen"
+    me.save()
+    client, change = client_for(course, me), ("/staff/team/change", "/staff/team")
+    other = staffing.appoint("other@example.edu", "instructor", "me")
+    for form in {"role": "ta"}, {"remove": "yes"}:
+        assert "last instructor" in text_of(send(client, *change, person=me.id, **form))
+    with pytest.raises(UserError, match="last instructor"):
+        staffing.appoint(me.email, "ta", "me")
+    assert client.post(change[0], {"person": student(1).id, "remove": ""}).status_code == 404
+    Person.objects.filter(pk=other.id).update(password="chosen")
+    client.post(change[0], {"person": me.id, "remove": "yes"})
+    assert Person.objects.get(role="instructor") == other
+
+
+def test_a_ta_reads_and_searches_but_is_offered_no_change(course):
+    client = client_for(course, staff_member("ta"))
+    Person.objects.filter(pk=student(3).id).update(name="Student Üç")
+    found = client.get("/staff/students?q=üÇ+stud&page=x")
+    assert re.findall(r"Student [\dÜ]\w+", text_of(found)) == ["Student Üç"]
+    for response in found, client.get(f"/staff/students/{student(1).id}"):
+        assert 'method="post"' not in response.text and "export" not in response.text
+
+
+def test_queries_do_not_grow_with_the_class(course, client):
+    pages = [MANAGE, f"{MANAGE}/regrade", f"{MANAGE}/export", "/staff/sets/ps1/tutorial"]
+    pages += ["/staff/students", f"/staff/students/{student(1).id}", "/staff/team"]
+
+    def counts(numbers):
+        update_roster(lms_files.students(numbers[-1]), course.policy, "ta", drop=False)
+        for number in numbers:
+            propose(course, hand_in(number, "ps1", ON_TIME, score=1), 2)
+        staff(course).publish(close=False)
+        for page in pages:
+            with CaptureQueriesContext(connection) as queries:
+                assert client.get(page).status_code == 200
+            yield len(queries)
+
+    assert list(counts(range(1, 5))) == list(counts(range(5, 61)))
+    assert "51–60 of 60" in text_of(client.get("/staff/students?page=2"))
