@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from keyword import iskeyword
 
 from grader.cli.arguments import parser
 from grader.errors import UserError
@@ -24,7 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         module = import_module(f"grader.cli.{options.pop('module')}")
-        getattr(module, options.pop("command"))(**options)
+        command = options.pop("command")
+        getattr(module, f"{command}_" if iskeyword(command) else command)(**options)
         sys.stdout.flush()
     except UserError as error:
         print(f"grader: {error}", file=sys.stderr)

@@ -83,6 +83,12 @@ COMMANDS: dict[str, dict[str, Command]] = {
             out("where the notebook and data go", required=True),
             flag("--solutions", "write the worked notebook"),
         ]),
+        "import": ("importing", "make a problem set from an nbgrader or otter assignment", [
+            argument("peer", "KIND", "%(choices)s", choices=["nbgrader", "otter"]),
+            argument("source", "SOURCE", "a source or master notebook, an assignment's folder, "
+                     "or otter's tests folder or autograder zip", type=Path),
+            out("the new set's folder", required=True),
+        ]),
     },
     "Running a course": {
         "init": ("course", "start a course, with its own copy of the sets", [
