@@ -9,25 +9,25 @@ from grader.report.page import PICTURE_LIMIT
 from grader.report.text import FIELD_LIMIT, cut, utf8
 from grader.result import Check, Result
 
-NO_ANSWERS = "This notebook holds no answers yet"
 OUR_FAULT = "The checks could not be run, and the fault is ours. Your upload is safe."
+BLANK = "Nothing is written under {}. That is fine for what you sent as a PDF or photo."
 FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
 
 def public_checks(number: int) -> dict[str, Any]:
     result = result_of(number, "", "preview")
-    exercises = [
+    exercises: list[dict[str, Any]] = [
         {
             "name": exercise.name,
-            "notes": [_shown(note) for note in exercise.notes if NO_ANSWERS not in note],
+            "notes": list(map(_shown, exercise.notes)),
             "checks": [_check(finding) for finding in findings(exercise)],
         }
         for exercise in result.exercises
     ]
-    passed = [check["passed"] for exercise in exercises for check in exercise["checks"]]  # type: ignore[index]
+    passed = [check["passed"] for exercise in exercises for check in exercise["checks"]]
     return {
-        "summary": _summary(result, sum(map(bool, passed)), len(passed)),
-        "passed": bool(passed) and all(passed),
+        "summary": _summary(result, sum(passed), len(passed)),
+        "passed": all(passed) and not result.flags,
         "problems": list(map(_shown, _problems(result))),
         "notes": list(map(_shown, result.notes)),
         "exercises": exercises,
@@ -45,18 +45,13 @@ def _summary(result: Result, passed: int, count: int) -> str:
 
 
 def _problems(result: Result) -> list[str]:
-    """What to mend before anything else. Only an unreadable file's fix is meant for a student."""
+    """What to mend before anything else. Other fixes than an unreadable file's are for staff."""
     if result.status == "unreadable":
         return [f"{flag.reason} {flag.fix}" for flag in result.flags]
     if result.status == "error":
         return []
-    if untouched := [n for one in result.exercises for n in one.notes if NO_ANSWERS in n]:
-        return untouched
-    blank = [answer.name for answer in result.written if answer.text == ""]
-    return [
-        *(flag.reason for flag in result.flags),
-        *(f"The written answer `{name}` is blank here. Is it in a PDF or photo?" for name in blank),
-    ]
+    blank = ", ".join(f"`{answer.name}`" for answer in result.written if answer.text == "")
+    return [flag.reason for flag in result.flags] + [BLANK.format(blank)] * bool(blank)
 
 
 def _check(finding: Finding) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Two students agree to be a team: one signs an invitation, which only the other can open."""
 
+import contextlib
 from datetime import timedelta
 
 from django.core import signing
@@ -12,8 +13,7 @@ from grader.errors import UserError
 
 LIFETIME = timedelta(days=3)
 NOT_VALID = (
-    "This invitation has expired, or was made for another e-mail address than yours. "
-    "Ask your partner for a new one."
+    "This invitation has expired, or was made for somebody else. Ask your partner for a new one."
 )
 
 
@@ -31,21 +31,21 @@ def obstacle(student: Person, policy: Policy) -> str:
     return ""
 
 
-def invite(student: Person, email: str, policy: Policy) -> str:
-    """The address is not looked up, so nobody learns from this who is in the class."""
+def invite(student: Person, partner: str, policy: Policy) -> str:
+    """`partner` is not looked up, so nobody learns from this who is in the class."""
     if reason := obstacle(student, policy):
         raise UserError(reason)
-    if "@" not in email or _salt(email) == _salt(student.email):
-        raise UserError("Give your partner's e-mail address, as their Account page shows it.")
-    return signing.dumps(student.id, salt=_salt(email))
+    if not partner.strip() or _salt(partner) in _salts(student):
+        raise UserError("Give your partner's e-mail address or student id, and not your own.")
+    return signing.dumps(student.id, salt=_salt(partner))
 
 
 def inviter(code: str, invited: Person) -> Person:
-    try:
-        number = signing.loads(code, salt=_salt(invited.email), max_age=LIFETIME)
-        return Person.objects.get(pk=number, role=Person.Role.STUDENT)
-    except (signing.BadSignature, Person.DoesNotExist):
-        raise UserError(NOT_VALID) from None
+    for salt in _salts(invited):
+        with contextlib.suppress(signing.BadSignature, Person.DoesNotExist):
+            number = signing.loads(code, salt=salt, max_age=LIFETIME)
+            return Person.objects.get(pk=number, role=Person.Role.STUDENT)
+    raise UserError(NOT_VALID)
 
 
 @transaction.atomic
@@ -58,5 +58,9 @@ def join(code: str, invited: Person, policy: Policy) -> Person:
     return partner
 
 
-def _salt(email: str) -> str:
-    return f"team:{email.strip().casefold()}"
+def _salts(student: Person) -> list[str]:
+    return [_salt(key) for key in (student.email, student.student_id, student.login) if key]
+
+
+def _salt(key: str) -> str:
+    return f"team:{key.strip().casefold()}"

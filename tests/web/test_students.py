@@ -384,13 +384,15 @@ def test_who_has_left_can_look_but_not_upload_or_see_later_work(course, clock):
     assert client.get(f"/sets/ps1/attempts/{latest().id}/files").status_code == 404
 
 
-def invitation(course, number, email):
-    page = browser_of(course, number).post("/team", {"email": email}).text
+def invitation(course, number, partner):
+    page = browser_of(course, number).post("/team", {"partner": partner}).text
     return re.search(r'id="link">http://localhost([^<]+)', page)[1]
 
 
 def test_a_team_needs_both_and_names_nobody_else(course, monkeypatch):
-    link, rival = (invitation(course, 1, student(n).email.upper()) for n in (2, 3))
+    link, rival = (
+        invitation(course, 1, key) for key in (student(2).email.upper(), student(3).student_id)
+    )
     assert invitation(course, 1, "nobody@example.edu")
     for number, address in (1, link), (3, link), (2, link[:-1]), (2, "/team/join"):
         page = browser_of(course, number).post(address, follow=True).text

@@ -15,10 +15,12 @@ from grader.web.access import Request, for_students
 def detail(request: Request) -> HttpResponse:
     """A POST makes an invitation, which is stored nowhere."""
     student, policy = request.student, request.course.policy
-    email, link = request.POST.get("email", ""), ""
+    invited, link = request.POST.get("partner", ""), ""
     if request.method == "POST":
         try:
-            path = reverse("own-team-join", query={"code": teaming.invite(student, email, policy)})
+            path = reverse(
+                "own-team-join", query={"code": teaming.invite(student, invited, policy)}
+            )
             link = policy.url.rstrip("/") + path if policy.url else request.build_absolute_uri(path)
         except UserError as refusal:
             messages.error(request, str(refusal))
@@ -27,7 +29,7 @@ def detail(request: Request) -> HttpResponse:
         "obstacle": teaming.obstacle(student, policy),
         "days": teaming.LIFETIME.days,
     }
-    return render(request, "students/team.html", context | {"email": email, "link": link})
+    return render(request, "students/team.html", context | {"invited": invited, "link": link})
 
 
 @for_students
