@@ -47,7 +47,7 @@ def halfspace_realise(points: ArrayLike, labels: ArrayLike) -> tuple[Floats, flo
 def radon(points: ArrayLike) -> tuple[list[int], list[int], Floats]:
     """A Radon partition (I, J, z) of p + 2 points in p dimensions.
 
-    Each row index is in just one of I and J, and z lies in the convex hull of either part.
+    Each row index is in just one of I and J, and z lies in the convex hulls of both parts.
 
     Method: take weights a, not all 0, with Σ a_i x_i = 0 and Σ a_i = 0, and split the points by
     the sign of a_i. Both parts have the same total weight, and the same weighted mean z.

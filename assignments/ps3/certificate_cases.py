@@ -1,7 +1,7 @@
 """What the certificates share. Each function is scored on our points, so that none needs another.
 
 Shattering the student's own points takes two answers, so those tests give feedback and no points.
-Coordinates are small dyadic numbers, which makes every comparison exact.
+Coordinates are dyadic numbers or are only compared, so that no check depends on rounding.
 """
 
 import numpy as np
@@ -10,6 +10,9 @@ from grader.kit import array, every_tie
 
 CONSTANT, MIXED = [(1, 1), (-1, -1)], [(1, -1), (-1, 1)]
 
+#: The largest size of a coordinate that the text allows.
+FARTHEST = 1e6
+
 
 def increasing(rng, m):
     return (rng.integers(-40, 20) + np.cumsum(rng.integers(1, 9, m))) / 4
@@ -17,7 +20,7 @@ def increasing(rng, m):
 
 def pairs(rng):
     """Two increasing pairs, far from each other; in the second the points are very close."""
-    return [increasing(rng, 2), 64 + increasing(rng, 2) / 1024]
+    return [increasing(rng, 2), 64 + rng.integers(40) / 4 + np.array([0, 2.0**-19])]
 
 
 def repeated(rng):

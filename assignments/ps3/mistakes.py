@@ -90,12 +90,17 @@ def stump_realise(points, labels):
     return points.max() + (labels[0] == labels[1]), labels[points.argmin()]
 
 
+# %% You cut a fixed distance beyond one point, but the other point can be closer than that.
+def stump_realise(points, labels):
+    return np.inf if labels[0] == labels[1] else points.min() + 1e-5, labels[points.argmin()]
+
+
 # %% Your stumps only ever face one way.
 def stump_realise(points, labels):
     return points[labels == 1].max(initial=-np.inf), 1
 
 
-# %% Your stump_refute takes the points to be sorted, but they come in any order.
+# %% Your stump_refute is right for sorted points, but not for every order that they can come in.
 def stump_refute(points):
     return [1, -1, 1]
 
@@ -111,15 +116,21 @@ def interval_realise(points, labels):
     return (inside.min(), inside.max()) if len(inside) else (points.max() + 1, points.max() + 2)
 
 
-# %% Your interval_realise counts on a positive point, but there may be none.
+# %% Your interval_realise does not cope when there is no positive point.
 def interval_realise(points, labels):
     return min(points[labels == 1]), max(points[labels == 1]) + 1e-9
+
+
+# %% With no positive point you always give the same interval, but a point can lie in it.
+def interval_realise(points, labels):
+    inside = points[labels == 1] if 1 in labels else [1000]
+    return min(inside), max(inside) + 1e-7
 
 
 # %% You widen your interval by a fixed amount, so it swallows a negative point that is close by.
 def interval_realise(points, labels):
     inside = points[labels == 1] if 1 in labels else [points.max() + 1]
-    return min(inside) - 0.1, max(inside) + 0.1
+    return min(inside) - 1e-5, max(inside) + 1e-5
 
 
 # %% You offer labels that are impossible for a stump, but an interval can give them.
@@ -127,7 +138,7 @@ def interval_refute(points):
     return np.array([-1, 1, -1])[points.argsort().argsort()]
 
 
-# %% Your interval_refute takes the points to be sorted, but they come in any order.
+# %% Your interval_refute is right for sorted points, but not for every order that they can come in.
 def interval_refute(points):
     return [1, -1, 1]
 
@@ -145,6 +156,18 @@ def box_points(p):
 # %% Your box_realise counts on a positive point, but there may be none.
 def box_realise(points, labels):
     return points[labels == 1].min(axis=0), points[labels == 1].max(axis=0)
+
+
+# %% With no positive point you always give the same box, but a point can lie in it.
+def box_realise(points, labels):
+    inside = points[labels == 1] if 1 in labels else np.full(points.shape, 1000)
+    return inside.min(axis=0), inside.max(axis=0)
+
+
+# %% You leave out the point nearest the middle, but that one may stick out on some axis.
+def box_refute(points):
+    nearest = np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()
+    return [-1 if i == nearest else 1 for i in range(len(points))]
 
 
 # %% Your box_refute looks at two axes only, as if every box lay in the plane.
@@ -174,6 +197,14 @@ def halfspace_points(p):
 # %% Your halfspaces have no bias, so their boundary is stuck at the origin.
 def halfspace_realise(points, labels):
     return np.linalg.lstsq(points, labels, rcond=None)[0], 0
+
+
+# %% You cut halfway between the means of the two labels, but that need not separate the points.
+def halfspace_realise(points, labels):
+    if len(set(labels)) == 1:
+        return np.zeros(points.shape[1]), labels[0]
+    u, v = points[labels == 1].mean(axis=0), points[labels == -1].mean(axis=0)
+    return u - v, (v @ v - u @ u) / 2
 
 
 # %% Your weights combine the points to 0, but nothing makes the weights themselves add up to 0.
@@ -227,10 +258,17 @@ def gon_realise(points, labels, d):
     return around(points[labels == 1])
 
 
-# %% You count on three positive points to span a polygon, but there may be fewer.
+# %% You move each tangent inwards by a fixed amount, which cuts off a positive point close by.
 def gon_realise(points, labels, d):
     if (labels == 1).sum() > d:
         return [(x, 0.999 * x @ x) for x in points[labels == -1]]
+    return around(points[labels == 1])
+
+
+# %% You count on three positive points to span a polygon, but there may be fewer.
+def gon_realise(points, labels, d):
+    if (labels == 1).sum() > d:
+        return [(x, 0.999999 * x @ x) for x in points[labels == -1]]
     return hull_edges(points[labels == 1])
 
 
@@ -252,6 +290,11 @@ def sine_realise(points, labels):
 # %% Your powers of ten are off by one: the point at index 0 is 1/10.
 def sine_realise(points, labels):
     return 1 + sum(10**i for i, label in enumerate(labels) if label == -1)
+
+
+# %% Your k puts a negative point exactly on a zero of the sine, where the label is +1.
+def sine_realise(points, labels):
+    return sum(1 / x for x, label in zip(points, labels, strict=True) if label == -1)
 
 
 # %% Your k gives every point the opposite of its label.
@@ -282,6 +325,11 @@ def growth_formula(name, m):
 # %% You forget that an interval may hold none of the points.
 def growth_formula(name, m):
     return {"threshold": m + 1, "stump": 2 * m, "interval": m * (m + 1) // 2}[name]
+
+
+# %% You work out the bound on the growth function before taking its logarithm, and it overflows.
+def vc_radius(d, m, delta):
+    return math.sqrt(8 * math.log(4 * (2 * math.e * m / d) ** d / delta) / m)
 
 
 # %% You treat the output unit like a hidden one, but its inputs are the N hidden units.

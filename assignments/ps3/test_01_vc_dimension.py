@@ -27,12 +27,12 @@ def check_table(student, hint, H):
     d, best = number(d, "d"), list(largest_shattered(H))
     wanted = f"d = {len(best)}, with shattered columns such as {best}"
     if d > len(best):
-        raise Wrong(f"Your d is too large: no {d:g} columns are shattered. {hint}", wanted)
+        raise Wrong(f"Your d is too large: no set of that size is shattered. {hint}", wanted)
     if d < len(best):
-        raise Wrong(f"Your d is too small: more than {d:g} columns are shattered. {hint}", wanted)
+        raise Wrong(f"Your d is too small: a larger set of columns is shattered. {hint}", wanted)
     columns = indices(columns, H.shape[1], "columns")
     if len(columns) != d:
-        raise Wrong(f"Your d is right, but you list {len(columns)} columns.", wanted)
+        raise Wrong(f"Your d is right, but your list has length {len(columns)}.", wanted)
     if not is_shattered(H, columns):
         raise Wrong("Your d is right, but the columns that you list are not shattered.", wanted)
 

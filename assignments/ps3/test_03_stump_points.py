@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from certificate_cases import (
     CONSTANT,
+    FARTHEST,
     MIXED,
     increasing,
     pairs,
@@ -79,9 +80,9 @@ def test_stump_points(student):
 def test_stump_constant_labels(student, sandbox, rng):
     """stump_realise can give two points the same label."""
     x, far = pairs(rng)
-    for points in (x, x[::-1], far):
+    for points in (x, x[::-1], far, np.array([-FARTHEST, FARTHEST])):
         check_stump_realise(
-            student, sandbox, points, CONSTANT, "Must the threshold lie between the points?"
+            student, sandbox, points, CONSTANT, "Does your threshold leave both points on one side?"
         )
 
 
@@ -90,7 +91,7 @@ def test_stump_mixed_labels(student, sandbox, rng):
     """stump_realise can give two points different labels."""
     for x in pairs(rng):
         check_stump_realise(
-            student, sandbox, x, MIXED, "Do you use both signs, and cut between the points?"
+            student, sandbox, x, MIXED, "Do you use both signs, and cut between even close points?"
         )
 
 
@@ -98,14 +99,19 @@ def test_stump_mixed_labels(student, sandbox, rng):
 def test_stump_any_order(student, sandbox, rng):
     """stump_realise works when the larger point comes first."""
     for x in pairs(rng):
-        check_stump_realise(student, sandbox, x[::-1], MIXED, "Do you assume sorted points?")
+        check_stump_realise(
+            student, sandbox, x[::-1], MIXED, "The points may be in either order, and very close."
+        )
 
 
 @worth(points=1.5)
 def test_stump_refute(student, sandbox, rng):
     """For three points in any order, stump_refute gives labels that no stump can."""
     check_stump_refute(
-        student, sandbox, every_order(increasing(rng, 3)), "Do you assume sorted points?"
+        student,
+        sandbox,
+        every_order(increasing(rng, 3)),
+        "Does each label go to the right point, in any order?",
     )
 
 

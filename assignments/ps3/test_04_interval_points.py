@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from certificate_cases import (
     CONSTANT,
+    FARTHEST,
     MIXED,
     box_can_label,
     box_labels,
@@ -75,6 +76,11 @@ def test_interval_constant_labels(student, sandbox, rng):
     hint = "Have you thought of unsorted points, and of having no positive one?"
     for points in (x, x[::-1], np.array([0.0, 1.0])):
         check_interval_realise(student, sandbox, points, CONSTANT, hint)
+    # An interval that ignores the points is caught by moving one of them into it.
+    a, _ = parts(student.interval_realise(x, np.array([-1, -1])), "a", "b")
+    a = np.clip(number(a, "a"), -FARTHEST, FARTHEST)
+    moved = np.array([a, -FARTHEST if a > 0 else FARTHEST])
+    check_interval_realise(student, sandbox, moved, CONSTANT, "The points can lie anywhere.")
 
 
 @worth(points=0.75)

@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from certificate_cases import box_can_label, box_labels, increasing
+from certificate_cases import FARTHEST, box_can_label, box_labels, increasing
 
 from grader.kit import (
     array,
@@ -86,6 +86,12 @@ def test_box_constant_labels(student, sandbox, rng):
     for p in (1, 2, 3, 4):
         X = star(rng, p)[1:]
         check_box_realise(student, sandbox, X - X[0], [[-1] * 2 * p, [1] * 2 * p], hint)
+    # A box that ignores the points, and is not empty, is caught by moving one of them into it.
+    X = star(rng, 1)[1:]
+    low, _ = parts(student.box_realise(X, np.array([-1, -1])), "low", "high")
+    [low] = array(low, (1,), "low").clip(-FARTHEST, FARTHEST)
+    moved = np.array([[low], [-FARTHEST if low > 0 else FARTHEST]])
+    check_box_realise(student, sandbox, moved, [(-1, -1)], hint)
 
 
 @worth(points=2)
@@ -97,11 +103,13 @@ def test_box_refute(student, sandbox, rng, p):
 
 @worth(points=0.5)
 def test_box_refute_diagonal(student, sandbox, rng):
-    """box_refute works when one point is the extreme on several axes."""
+    """box_refute works when a point is extreme on several axes, or none is near the middle."""
     for p in (2, 3):
         X = np.column_stack([increasing(rng, 2 * p + 1) for _ in range(p)])
         check_box_refute(student, sandbox, X, "Need the extremes all differ?")
-    check_box_refute(student, sandbox, star(rng, 2), ENCLOSED_HINT)  # no constant passes this
+    # No constant passes this. The one enclosed point is the farthest from the mean.
+    cornered = np.array([[8, 0], [0, 8], [-8, 0], [0, -8], [7, 7]]) + increasing(rng, 2)
+    check_box_refute(student, sandbox, cornered, ENCLOSED_HINT)
 
 
 @worth(points=0.5)

@@ -138,6 +138,10 @@ def test_realise(student, sandbox, rng, ps):
     """halfspace_realise finds a halfspace for each labelling of p + 1 shattered points."""
     for p in ps:
         check_realise(student, sandbox, simplex(rng, p))
+    if 2 in ps:  # in a flat triangle, a point can be nearer to the other label's mean
+        check_realise(
+            student, sandbox, np.array([[0, 0], [1, 1], [6, 0]]) - rng.integers(8, size=2) / 2
+        )
 
 
 @worth(points=1.5)

@@ -17,14 +17,19 @@ sides = pytest.mark.parametrize("d", [3, 4], ids=["d = 3", "d = 4, in any order"
 QUARTER = np.array([25, 24 + 7j, 20 + 15j, 15 + 20j, 7 + 24j])
 CIRCLE = np.concatenate([QUARTER, QUARTER * 1j, -QUARTER, QUARTER * -1j])
 
+#: Multiplying by this or by its conjugate stretches alike, and turns 0.22 degrees either way.
+TURN = 1 + 1j / 256
+
 
 def on_a_circle(rng, d):
-    """For d = 4 they include two opposite points, and two neighbours, and are never in order."""
+    """For d = 4 they include two opposite points, and two very close ones, out of order."""
     if d == 3:
         z = CIRCLE[np.sort(rng.choice(20, 7, replace=False))] / 32
     else:
         steps = np.sort([0, 1, 10, *rng.choice([*range(2, 10), *range(11, 20)], 6, replace=False)])
-        z = CIRCLE[(steps + rng.integers(20)) % 20][[0, 2, 1, 3, *4 + rng.permutation(5)]] / 4
+        z = CIRCLE[(steps + rng.integers(20)) % 20] / 4
+        z = np.where(steps == 1, z[0] * TURN, z * TURN.conjugate())
+        z = z[[0, 2, 1, 3, *4 + rng.permutation(5)]]
     return np.column_stack([z.real, z.imag])
 
 
@@ -106,5 +111,5 @@ def test_more_negatives(student, sandbox, rng, d):
 def test_more_positives(student, sandbox, rng, d):
     """gon_realise works with more than d positive points."""
     labellings = with_positives(d, range(d + 1, 2 * d + 2))
-    hint = "Does each edge cut off negative points only? They are not evenly spaced."
+    hint = "Does each edge cut off negative points only? Two points may be very close."
     check_realise(student, sandbox, on_a_circle(rng, d), labellings, hint)

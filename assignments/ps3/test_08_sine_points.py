@@ -32,6 +32,8 @@ def check_realise(student, sandbox, labellings):
             return "The labels come one place early. Which power of ten is the first point?"
         if 2**53 < abs(k) < 2**1023 and k == float(k):
             return "Has a float crept in? It holds only about 16 digits."
+        if all(k * points[i] % 1 == 0 for i in np.flatnonzero(given != labels)):
+            return "At a negative point your sine is exactly 0, and that counts as +1."
         return "Work out k·x for each point: which digit of k decides its label?"
 
     check_shattered(sandbox, points, realise, sine_labels, advice, labellings)

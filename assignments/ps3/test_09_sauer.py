@@ -4,7 +4,7 @@ from math import comb, e, isclose, log, sqrt
 import pytest
 from exact_answers import rational
 
-from grader.kit import Wrong, check_close, number
+from grader.kit import Wrong, number
 
 worth = partial(pytest.mark.exercise, "sauer")
 
@@ -29,7 +29,7 @@ def check_count(answer, right, hints):
 def check_sauer(student, m, d):
     right = sum(comb(m, i) for i in range(d + 1))
     hints = {
-        right - 1: "You are one short. Is the first term of the sum there?",
+        right - 1: "You are one short. Is the first term there, and is every division exact?",
         right - comb(m, d): "Is the last term of the sum there?",
     }
     check_count(student.sauer(int(m), int(d)), right, hints)
@@ -89,5 +89,7 @@ def test_vc_radius(student, rng):
 def check_radius(student, d, m, delta):
     answer = number(student.vc_radius(d, m, float(delta)), "the radius")
     right, variant = (sqrt(8 * (d * log(c * e * m / d) + log(4 / delta)) / m) for c in (2, 1))
-    if not isclose(answer, variant, rel_tol=1e-9, abs_tol=1e-9):
-        check_close(answer, right)
+    if not any(isclose(answer, form, rel_tol=1e-9, abs_tol=1e-9) for form in (right, variant)):
+        raise Wrong(
+            "That is not the radius. Check each constant, and do not round.", f"{right:.12g}"
+        )
