@@ -161,6 +161,15 @@ def box_risk_bound(p, m, delta):
     return p / m * log(p / delta)
 
 
+# %% You count the corners of the box, but the strips lie along its faces.
+def box_sample_size(p, eps, delta):
+    return ceil(2**p / eps * log(2**p / delta))
+
+
+def box_risk_bound(p, m, delta):
+    return 2**p / m * log(2**p / delta)
+
+
 # %% You square eps, as in the agnostic bounds. When a box fits perfectly, 1/eps is enough.
 def box_sample_size(p, eps, delta):
     return ceil(2 * p / eps**2 * log(2 * p / delta))

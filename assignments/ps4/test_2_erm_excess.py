@@ -3,7 +3,7 @@ from math import isclose, log, sqrt
 
 import pytest
 
-from grader.kit import check_close, number
+from grader.kit import Wrong, number
 
 worth = partial(pytest.mark.exercise, "erm_excess")
 
@@ -22,7 +22,10 @@ def check(student, growth, m, delta):
     ]
     answer = number(student.erm_excess(tau, m, delta))
     if not any(isclose(answer, form, rel_tol=1e-9, abs_tol=1e-9) for form in forms):
-        check_close(answer, forms[0])
+        raise Wrong(
+            "That is not eps1 + eps2. Put each into its inequality: do you get exactly delta / 2?",
+            f"{forms[0]:.12g}",
+        )
 
 
 def some_delta(rng):
