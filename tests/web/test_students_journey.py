@@ -14,7 +14,7 @@ from grader.cli import main
 from grader.cli.submitting import api_address
 from grader.errors import UserError
 from tests.browsing import inspect, serving, visitor
-from tests.courses import book, client_for, make_course, notebook, standing, student
+from tests.courses import book, client_for, make_course, notebook, student
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
@@ -111,10 +111,12 @@ def test_a_students_journey(service, browser):
         assert page.evaluate("window.isSamePage")
         inspect(page, "student-checks")
 
-        while not (attempt := standing(course, 1, "ps1").history.counted).status:
+        for _ in range(600):
+            if not Submission.objects.filter(problem_set="ps1", run=None).exists():
+                break
             page.wait_for_timeout(50)
         staff = Staff(book(course), "ps1", "ta")
-        staff.mark(attempt.id, "why", [1], "Apply it, too.")
+        staff.mark(staff.counted(student(1)), "why", [1], "Apply it, too.")
         staff.publish(close=True)
         page.goto("/sets")
         inspect(page, "student-sets")
