@@ -50,7 +50,9 @@ def make_course(root, students=4, team_size=0, due=DUE, written=False, policy=""
         files = {"solutions.py": f"import numpy as np\n{TOTAL}\n{DOUBLE}"}
         settings = SETTINGS + WRITTEN * written
         write_set(root / "assignments" / name, TESTS + PUBLIC_TEST, settings, files)
-    deadlines = "".join(f'[sets.{name}]\ndue = "{time}"\n' for name, time in due.items())
+    deadlines = "".join(
+        f"[sets.{name}]\n" + f'due = "{time}"\n' * bool(time) for name, time in due.items()
+    )
     (root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{policy}\n{deadlines}')
     shutil.copytree(_empty().name + "/data", root / "data")
     course = open_course(root)

@@ -100,6 +100,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "team": ("course", "make students a team for the semester", [
             argument("members", "STUDENT", STUDENT[1]["help"], nargs="+"),
+            flag("--force", "even if grades are published for work that they did alone"),
+            flag("--split", "take back this student's team, which was a mistake"),
         ]),
         "status": ("results", "say what is left to do, in the course or in one set", [
             (SET[0], SET[1] | {"nargs": "?"}),
@@ -159,6 +161,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "assign": ("deciding", "say whose an unmatched submission is", [
             argument("number", "N", "the submission's number", type=_positive), STUDENT,
         ]),
+        "withdraw": ("deciding", "keep submissions, but let them count for nobody", [
+            argument("numbers", "N", "a submission's number", type=_positive, nargs="+"),
+            reason(required=True),
+        ]),
         "undo": ("deciding", "take a decision back", [
             argument("number", "N", "its number in `grader show`", type=_positive),
         ]),
@@ -173,7 +179,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "invite": ("inviting", "give somebody a link by which to choose a password", [
             argument("who", "PERSON", "a student, or the e-mail address of a member of staff"),
-            argument("--role", "ROLE", "make them staff: %(choices)s", choices=["ta", "instructor"]),
+            argument("--role", "ROLE", "as staff: %(choices)s", choices=["ta", "instructor"]),
         ]),
         "submit": ("submitting", "as a student, hand work in to a course's service", [
             argument("url", "URL", "the address of the set's page"),

@@ -3,12 +3,13 @@
 import shlex
 from pathlib import Path
 
+from grader.cli.deciding import telling
 from grader.cli.opening import in_course, user
 from grader.cli.terminal import say, say_under, some
 from grader.course import backup as backups
 from grader.course import privacy
 from grader.course.folder import Course, create_course
-from grader.course.roster import find_student, form_team, update_roster
+from grader.course.roster import find_student, form_team, split_team, update_roster
 from grader.course.working import plural
 from grader.errors import UserError
 from grader.lms.roster import read_roster
@@ -40,11 +41,16 @@ def roster(course: Course, file: Path, drop: bool) -> None:
 
 
 @in_course
-def team(course: Course, members: list[str]) -> None:
+def team(course: Course, members: list[str], force: bool, split: bool) -> None:
     students = list(dict.fromkeys(map(find_student, members)))
+    if split:
+        orphans = plural(split_team(students[0], user()), "submission")
+        say(f"Each now works alone. Grade the downloads again, so that {orphans} find an owner.")
+        return
     if len(students) < 2:
         raise UserError("Name every member of the team. Students work alone unless they have one.")
-    is_new = form_team(students, course.policy, user())
+    with telling(course, "", *students):
+        is_new = form_team(students, course.policy, user(), force)
     say(f"{' and '.join(map(str, students))} are a team{'' if is_new else ' already'}.")
 
 

@@ -1,22 +1,24 @@
 """The commands by which staff decide something about one student."""
 
+import contextlib
+from collections.abc import Iterator
+
 from grader.cli.opening import in_course, user
 from grader.cli.terminal import say
 from grader.course import decisions, recording
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
-from grader.course.models import Person
+from grader.course.models import Person, Submission
 from grader.course.roster import find_student
-from grader.course.working import headline
+from grader.course.working import headline, plural
 from grader.errors import UserError
 
 
 @in_course
 def comment(course: Course, name: str, who: str, text: str) -> None:
-    staff, student = _about(course, name, who)
-    staff.comment(student, text)
-    say_standing(course, name, student)
+    with _about(course, name, who) as (staff, student):
+        staff.comment(student, text)
 
 
 @in_course
@@ -29,57 +31,84 @@ def override(
     alone: bool,
     reason: str,
 ) -> None:
-    staff, student = _about(course, name, who)
     if exercise and alone:
         raise UserError("A team shares an exercise's points. With --alone, override the whole set.")
-    if exercise:
-        staff.override_exercise(student, exercise, points, reason)
-    else:
-        staff.override_set(student, points, reason, alone)
-    say_standing(course, name, student)
+    with _about(course, name, who) as (staff, student):
+        if exercise:
+            staff.override_exercise(student, exercise, points, reason)
+        else:
+            staff.override_set(student, points, reason, alone)
 
 
 @in_course
 def accept(course: Course, name: str, who: str, attempt: int | None, reason: str) -> None:
-    staff, student = _about(course, name, who)
-    if attempt:
-        staff.choose(student, attempt, reason)
-    else:
-        staff.accept(student, reason)
-    say_standing(course, name, student)
+    with _about(course, name, who) as (staff, student):
+        if attempt:
+            staff.choose(student, attempt, reason)
+        else:
+            staff.accept(student, reason)
 
 
 @in_course
 def extend(course: Course, name: str, who: str, until: str, reason: str) -> None:
-    staff, student = _about(course, name, who)
-    staff.extend(student, due := course.policy.instant(until), reason)
-    say(f"{name} is now due {course.policy.show(due)} for {student} and any partner.")
-    say_standing(course, name, student)
+    with _about(course, name, who) as (staff, student):
+        staff.extend(student, due := course.policy.instant(until), reason)
+        say(f"{name} is now due {course.policy.show(due)} for {student} and any partner.")
 
 
 @in_course
 def excuse(course: Course, name: str, who: str, reason: str) -> None:
-    staff, student = _about(course, name, who)
-    staff.excuse(student, reason)
-    say_standing(course, name, student)
+    with _about(course, name, who) as (staff, student):
+        staff.excuse(student, reason)
 
 
 @in_course
 def assign(course: Course, number: int, who: str) -> None:
     student = find_student(who)
-    say_standing(course, recording.assign(number, student, user()).problem_set_id, student)
+    with telling(course, "", student, *Person.objects.filter(team__submission=number)):
+        recording.assign(number, student, user())
+        say(f"#{number} is the work of {student}.")
+
+
+@in_course
+def withdraw(course: Course, numbers: list[int], reason: str) -> None:
+    found = Submission.objects.in_bulk(numbers)
+    if unknown := set(numbers) - set(found):
+        raise UserError(f"There is no submission #{min(unknown)}, so none was withdrawn.")
+    with telling(course, "", *Person.objects.filter(team__submission__in=numbers)):
+        decisions.withdraw(found.values(), reason, user())
+        say(f"Withdrew {plural(len(found), 'submission')}.")
 
 
 @in_course
 def undo(course: Course, number: int) -> None:
-    say(f"Decision {number} is taken back, by decision {decisions.undo(number, user()).id}.")
+    owners = Person.objects.filter(team__submission__decision=number)
+    with telling(course, "", *owners, *Person.objects.filter(decision=number)):
+        say(f"Decision {number} is taken back, by decision {decisions.undo(number, user()).id}.")
 
 
-def say_standing(course: Course, name: str, student: Person) -> None:
-    book = Gradebook(course, name, student.team_id)
-    say(*(f"{one}, {name}: {headline(book.standing(one, name))}" for one in book.students))
+@contextlib.contextmanager
+def telling(course: Course, name: str, *students: Person) -> Iterator[None]:
+    """Says where their teams then stand in that set, and in any other that has changed."""
+
+    def headlines() -> dict[tuple[Person, str], str]:
+        teams = {one.team_id for one in Person.objects.filter(pk__in=[s.id for s in students])}
+        return {
+            (member, one): headline(standing)
+            for book in (Gradebook(course, team=team) for team in teams)
+            for member in book.students
+            for one, standing in book.standings[member.id].items()
+        }
+
+    before = headlines()
+    yield
+    for (member, one), now in headlines().items():
+        if (was := before.get((member, one), now)) != now or one == name:
+            say(f"{member}, {one}: {f'{was} -> ' * (was != now)}{now}")
 
 
-def _about(course: Course, name: str, who: str) -> tuple[Staff, Person]:
+@contextlib.contextmanager
+def _about(course: Course, name: str, who: str) -> Iterator[tuple[Staff, Person]]:
     student = find_student(who)
-    return Staff(Gradebook(course, name, student.team_id), name, user()), student
+    with telling(course, name, student):
+        yield Staff(Gradebook(course, name, student.team_id), name, user()), student

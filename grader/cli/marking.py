@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from textwrap import indent
 
-from grader.cli.deciding import say_standing
+from grader.cli.deciding import telling
 from grader.cli.opening import in_course, user
 from grader.cli.terminal import say
 from grader.course import answers
@@ -18,7 +18,11 @@ from grader.errors import UserError
 from grader.intake import files
 
 HOW = 'Give the steps that are there, then any comment: "1 3", "all" or "none Too vague."'
-REPLY = re.compile(r"\s*(?:(all)\b|none\b|((?:\d{1,3}(?:[ ,]+|$))+))[ ,:]*(.*)", re.I | re.S)
+REPLY = re.compile(
+    r"\s*(?:(all)\b|none\b|((?:\d{1,3}\b[ ,]*)++))[ ,.:;]*+"
+    r"(?![-+&/]|\d|(?:and|but|except|to)\b)(.*)",  # "1-3" or "all but 2" is no comment
+    re.I | re.S,
+)
 
 
 @in_course
@@ -30,8 +34,8 @@ def mark(
     staff = Staff(book, name, user())
     if student and exercise and reply:
         steps = len(staff.rubric(exercise))
-        staff.mark(staff.counted(student), exercise, *_parsed(" ".join(reply), steps))
-        say_standing(course, name, student)
+        with telling(course, name, student):
+            staff.mark(staff.counted(student), exercise, *_parsed(" ".join(reply), steps))
         return
     marked = 0
     try:
@@ -67,8 +71,10 @@ def _ask(staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool
         say(*(f"  {n}. ({points:g}) {step}" for n, (step, points) in enumerate(rubric.items(), 1)))
         while reply := input("Steps: ").strip():
             try:
-                staff.mark(
-                    answer.attempt, answer.exercise, *_parsed(reply, len(rubric)), answer.seen
+                given, comment = _parsed(reply, len(rubric))
+                staff.mark(answer.attempt, answer.exercise, given, comment, answer.seen)
+                say(
+                    f"Saved: {len(given)} of {len(rubric)} steps{comment and ', with the comment'}."
                 )
                 return True
             except UserError as error:
@@ -78,7 +84,7 @@ def _ask(staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool
 
 def _parsed(reply: str, steps: int) -> tuple[list[int], str]:
     """
-    >>> _parsed("1, 3 Which cuts?", 3), _parsed("all", 2), _parsed("none", 2)
+    >>> _parsed("1, 3: Which cuts?", 3), _parsed("all", 2), _parsed("none", 2)
     (([1, 3], 'Which cuts?'), ([1, 2], ''), ([], ''))
     """
     if not (found := REPLY.fullmatch(reply)):

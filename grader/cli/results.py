@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from django.db import transaction
+
 from grader.cli.opening import in_course, user
 from grader.cli.terminal import say, say_under, some
 from grader.course import exports, privacy, working
+from grader.course.attempts import UNTIMED
 from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Submission
 from grader.course.roster import find_student
 from grader.course.standing import STATES
@@ -41,11 +44,12 @@ def status(course: Course, name: str | None) -> None:
 
 def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
     listed = some if in_brief else "\n    ".join
-    by_state, untimed, is_stale = defaultdict(list), [], False
+    by_state, untimed, uncounted, is_stale = defaultdict(list), [], [], False
     for student in book.enrolled:
         standing = book.standing(student, name)
         by_state[standing.state].append(str(student))
         is_stale |= standing.is_stale
+        uncounted += [f"#{a.id} {student}" for a, fate in standing.history.fates if fate == UNTIMED]
         if (counted := standing.history.counted) and not counted.handed_in_at:
             untimed += [str(student)] if standing.history.window.due else []
     lines = []
@@ -55,13 +59,16 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
             lines.append(f"{len(names)} {state}: {meaning}{advice}")
             lines += [f"  {listed(names)}"] if state != "final" else []
     say_under(f"Students in {name}", lines or ["There are none. Add them with `grader roster`."])
-    if is_stale:
+    if is_stale or book.has_changed(name):
         say("", f"{name} has changed since it was first graded. Run `grader regrade {name}`.")
     if untimed:
         say_under("No hand-in time, so counted as on time (give --times FILE)", [listed(untimed)])
-    unmatched = Submission.objects.filter(problem_set=name, team=None).values_list("id", "label")
-    if labels := [f"#{number} {label}" for number, label in unmatched]:
-        heading = "Scored, but of no known student (`grader assign N STUDENT`)"
+    if uncounted:
+        heading = "Recorded after publication, and not counted (`grader accept --attempt N`)"
+        say_under(heading, [listed(uncounted)])
+    owed = unmatched().filter(problem_set=name).values_list("id", "label")
+    if labels := [f"#{number} {label}" for number, label in owed]:
+        heading = "Scored, but of no known student (`grader assign N STUDENT`, or `withdraw N`)"
         say_under(heading, [some(labels)] if in_brief else labels)
 
 
@@ -80,13 +87,19 @@ def publish(course: Course, name: str, close: bool, out: Path | None) -> None:
             f"No submission to {name} came from an LMS's download. Publish without --out, "
             f"and then say which: `grader export moodle {name}` or `grader export canvas {name}`."
         )
-    Staff(Gradebook(course, name), name, user()).publish(close)
-    say(f"{name} is published.")
-    book = Gradebook(course, name)
+    with transaction.atomic():  # if the files are refused, nothing is published either
+        Staff(Gradebook(course, name), name, user()).publish(close)
+        book = Gradebook(course, name)
+        files = [make(book, name) for lms, make in exports.LMS.items() if out and lms in used]
+    untimed = (
+        "" if course.policy.schedule(name).due else " It has no deadline, so nothing was late."
+    )
+    say(f"{name} is published.{untimed}")
     if not out:
         say_what_is_left(book, name, in_brief=True)
-    for lms in sorted(used & exports.LMS.keys()) if out else ():
-        _write(exports.LMS[lms](book, name), out or Path())
+        return
+    for export in files:
+        _write(export, out)
 
 
 @in_course
@@ -132,6 +145,6 @@ def _write(export: exports.Export, out: Path) -> None:
         say(f"Wrote {out / name}")
     say(*export.notes)
     say_under(
-        "Left out, so the LMS keeps what it has for them",
+        "No grade is sent for these, so the LMS keeps any that it has",
         (f"{len(names)} {why}: {some(names)}" for why, names in export.left_out.items()),
     )

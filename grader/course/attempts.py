@@ -12,14 +12,16 @@ CHOSEN = "counts, as staff chose it"
 REPLACED = "replaced by a later attempt"
 PASSED_OVER = "staff chose another attempt"
 REPEAT = "the same files as the attempt before"
+WITHDRAWN = "withdrawn by staff"
 UNREADABLE = "could not be read"
 PRACTICE = "practice, as it came after publication"
+UNTIMED = "recorded after publication, with no hand-in time"
 TOO_LATE = "later than the limit for one set"
 OUT_OF_DAYS = "more late days than were left"
 
 
 class Attempt(NamedTuple):
-    """A submission, with the summary of its result. Until it has one, the last four are None."""
+    """A submission, with the summary of its result. Until it has one, that is all None."""
 
     id: int
     digest: str
@@ -29,6 +31,7 @@ class Attempt(NamedTuple):
     fingerprint: str | None = None
     scores: dict[str, float] | None = None
     flags: list[list[str]] | None = None
+    is_withdrawn: bool = False
 
     @property
     def time(self) -> datetime:
@@ -53,6 +56,10 @@ class Window:
             return TOO_LATE
         return OUT_OF_DAYS if days > self.days_left else ""
 
+    def may_have_missed(self, attempt: Attempt) -> bool:
+        """Whether it may have been made with the published report at hand."""
+        return bool(not attempt.handed_in_at and self.closed_at and attempt.time > self.closed_at)
+
 
 @dataclass
 class History:
@@ -66,27 +73,34 @@ class History:
     @property
     def rival(self) -> Attempt | None:
         """Another attempt that, for all that is known, may be the later one."""
-        for other, fate in self.fates if self.counted else ():
-            if self.counted and fate == REPLACED and other.digest != self.counted.digest:
-                times = other.handed_in_at, self.counted.handed_in_at
-                is_unordered = None in times and other.recorded_at >= self.counted.recorded_at
-                if is_unordered or other.time == self.counted.time:
+        if not (counted := self.counted):
+            return None
+        for other, fate in self.fates:
+            if fate == REPLACED and other.digest != counted.digest:
+                is_untimed = None in (other.handed_in_at, counted.handed_in_at)
+                if other.time == counted.time or (
+                    is_untimed and other.recorded_at >= counted.recorded_at
+                ):
                     return other
         return None
 
 
 def sift(
-    attempts: Iterable[Attempt], window: Window, policy: Policy, chosen: int | None = None
+    attempts: Iterable[Attempt], window: Window, policy: Policy, chosen: int | None
 ) -> History:
     history, fates = History(window), {}
     ordered = sorted(attempts, key=lambda attempt: (attempt.time, attempt.id))
     for attempt in ordered:
-        if objection := window.objection(policy, attempt.handed_in_at):
+        if attempt.is_withdrawn:
+            fates[attempt.id] = WITHDRAWN
+        elif objection := window.objection(policy, attempt.handed_in_at):
             fates[attempt.id] = objection
         elif attempt.status == "unreadable":
             fates[attempt.id] = UNREADABLE
         elif history.counted and history.counted.digest == attempt.digest:
             fates[attempt.id] = REPEAT  # so a partner's late copy of the same work costs no day
+        elif history.counted and window.may_have_missed(attempt):
+            fates[attempt.id] = UNTIMED
         else:
             fates[attempt.id], history.counted = REPLACED, attempt
     if choice := next((attempt for attempt in ordered if attempt.id == chosen), None):

@@ -1,7 +1,8 @@
 """What staff decide about students and their work, each with a record of who did so and why."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from django.utils import timezone
 from grader.course.gradebook import SUBJECT, Gradebook
 from grader.course.models import Decision, Person, ProblemSet, Submission
 from grader.course.runs import storable
-from grader.course.standing import Standing
+from grader.course.standing import OVERTAKEN, TOO_HIGH, Standing
 from grader.errors import UserError, did_you_mean
 
 Kind = Decision.Kind
@@ -58,16 +59,21 @@ class Staff:
 
     @transaction.atomic
     def override_set(self, student: Person, points: float, reason: str, alone: bool) -> None:
-        _check_points(points, self._book.scheme(self._name).out_of)
+        if not (scheme := self._book.scheme(self._name)).fingerprint:
+            raise UserError(f"It is not known yet what {self._name} is worth. Grade it first.")
+        _check_points(points, scheme.out_of)
+        at = timezone.now()  # by which they are undone together
         for member in self._book.members[student.team_id]:
             if member == student or not (alone or member.left_at):
-                self._decide(Kind.OVERRIDE, points, _needed(reason), person=member)
+                self._decide(Kind.OVERRIDE, points, _needed(reason), person=member, at=at)
 
     def accept(self, student: Person, reason: str = "") -> None:
         """The score stands, in spite of today's doubts. A new doubt will need a new look."""
         standing = self._standing(student)
         if not standing.doubts:
             raise UserError(f"{student} has nothing to review in {self._name}.")
+        if standing.doubts[0] in (TOO_HIGH, OVERTAKEN):
+            raise UserError(standing.doubts[0])
         earlier = standing.ruling(Kind.ACCEPTANCE, "")
         doubts = [*(earlier.value if earlier else ()), *standing.doubts]
         self._decide(Kind.ACCEPTANCE, doubts, reason, submission_id=self.counted(student))
@@ -86,7 +92,9 @@ class Staff:
             raise UserError(f"{self._name} has no deadline to extend. Set `due` in course.toml.")
         if due and until <= due:
             raise UserError(f"{self._name} is due {policy.show(due)}. Give a later time.")
-        self._decide(Kind.EXTENSION, until.isoformat(), _needed(reason), person=student)
+        self._decide(
+            Kind.EXTENSION, until.astimezone(UTC).isoformat(), _needed(reason), person=student
+        )
 
     def excuse(self, student: Person, reason: str) -> None:
         self._decide(Kind.EXCUSE, True, _needed(reason), person=student)
@@ -124,7 +132,7 @@ class Staff:
         return self._book.standing(student, self._name)
 
     def _row(self) -> ProblemSet:
-        return ProblemSet.objects.get_or_create(name=self._name)[0]
+        return ProblemSet.objects.filter(name=self._name).first() or ProblemSet(name=self._name)
 
     @transaction.atomic
     def _decide(
@@ -134,7 +142,8 @@ class Staff:
             raise UserError(
                 f"A comment or reason can have {LONGEST_TEXT:,} characters. Shorten it."
             )
-        subject |= {"kind": kind, "problem_set": self._row()}
+        row, _ = ProblemSet.objects.get_or_create(name=self._name)
+        subject |= {"kind": kind, "problem_set": row}
         if seen is not None:
             Submission.objects.select_for_update().get(pk=subject["submission_id"])
             last = Decision.objects.filter(**subject).order_by("id").last()
@@ -150,15 +159,36 @@ def note(event: str, by: str, **subject: Any) -> None:
 @transaction.atomic
 def undo(number: int, by: str) -> Decision:
     """Put back what held before that decision. Both stay in the history."""
-    decision = Decision.objects.exclude(kind=Kind.EVENT).filter(pk=number).first()
-    if not decision:
-        raise UserError(f"There is no decision {number} to undo. `grader show` lists them.")
+    decision = Decision.objects.filter(pk=number).first()
+    if not decision or decision.kind == Kind.EVENT:
+        raise UserError(
+            f"There is no decision {number} that can be undone. Marks, comments, overrides, "
+            "extensions, excuses and choices of attempts can."
+        )
+    now, together = timezone.now(), Decision.objects.filter(kind=decision.kind, at=decision.at)
+    if decision.person:  # a team's override is one row for each member
+        for partners in together.filter(person__team=decision.person.team_id).exclude(pk=number):
+            with suppress(UserError):  # theirs has been decided anew
+                _take_back(partners, by, now)
+    return _take_back(decision, by, now)
+
+
+@transaction.atomic
+def withdraw(submissions: Iterable[Submission], reason: str, by: str) -> None:
+    """They are kept, but count for nobody."""
+    for one in submissions:
+        subject = {"problem_set_id": one.problem_set_id, "submission": one}
+        text = storable(_needed(reason))
+        Decision.objects.create(kind=Kind.CHOICE, value=False, reason=text, by=by, **subject)
+
+
+def _take_back(decision: Decision, by: str, at: datetime) -> Decision:
     subject = {name: getattr(decision, name) for name in SUBJECT}
     last, *earlier = Decision.objects.filter(**subject).order_by("-id")[:2]
     if last != decision:
-        raise UserError(f"Decision {number} has been replaced by {last.id}. Undo that one.")
+        raise UserError(f"Decision {decision.id} has been replaced by {last.id}. Undo that one.")
     value, reason = (earlier[0].value, earlier[0].reason) if earlier else (None, "")
-    return Decision.objects.create(value=value, reason=reason, by=by, **subject)
+    return Decision.objects.create(value=value, reason=reason, by=by, at=at, **subject)
 
 
 def _named(name: str, known: Any, what: str) -> Any:

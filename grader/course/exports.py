@@ -8,7 +8,7 @@ from typing import IO, Literal
 
 from django.utils import timezone
 
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Participant, Person, Submission
 from grader.course.runs import result_of
 from grader.course.standing import Standing
@@ -38,7 +38,7 @@ class Export:
 
 
 def semester(book: Gradebook, kind: Literal["csv", "xlsx"]) -> Export:
-    export = Export(notes=_unmatched(book, *book.sets))
+    export = Export(notes=_warnings(book, *book.sets))
     export.add(f"semester.{kind}", table_bytes(_semester_rows(book), kind))
     if not book.bonus.is_final:
         export.notes.append("The bonus is left empty until every set is published and final.")
@@ -93,13 +93,15 @@ def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
     """With marks. A report that several students share has nothing that concerns one alone."""
     standings = [book.standing(student, name) for student in students]
     standing, history = standings[0], standings[0].history
-    if len({one.points for one in standings}) > 1:
+    if is_shared := len({one.points for one in standings}) > 1:
         standing = replace(standing, override=None, excuse=None)
     shown = history.counted or (history.fates[-1][0] if history.fates else None)
     if not shown or not shown.status:
         return None
     who = " and ".join(member.name for member in book.members[students[0].team_id])
-    return report_html(result_of(shown.id, who), marking(standing, book.policy))
+    marks = marking(standing, book.policy)
+    marks.remarks.extend(["These are the team's points. Your own grade may differ."] * is_shared)
+    return report_html(result_of(shown.id, who), marks)
 
 
 def _start(book: Gradebook, name: str, lms: str) -> Export:
@@ -108,7 +110,7 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
             f"{name} is not published, and these files would show students its hidden results. "
             f"Run `grader publish {name}` first."
         )
-    export = Export(notes=_unmatched(book, name))
+    export = Export(notes=_warnings(book, name))
     names: dict[int, set[str]] = defaultdict(set)
     handed_in = Submission.objects.filter(problem_set=name, lms=lms).exclude(team=None)
     for team, own in handed_in.values_list("team", "feedback_names"):
@@ -117,7 +119,8 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
     def reports() -> Iterator[tuple[str, bytes]]:
         for team, entries in names.items():
             enrolled = [member for member in book.members[team] if not member.left_at]
-            if page := enrolled and report(book, name, enrolled):
+            is_closed = enrolled and book.standing(enrolled[0], name).is_closed
+            if page := is_closed and report(book, name, enrolled):
                 yield from ((entry, page) for entry in sorted(entries))
 
     if any(names.values()):
@@ -128,15 +131,21 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
 def _final(book: Gradebook, name: str, export: Export) -> Iterator[tuple[Person, Standing]]:
     for student in book.enrolled:
         standing = book.standing(student, name)
-        if standing.state in ("final", "excused"):
+        if not standing.is_closed and standing.history.fates:
+            export.left_out["whose extension is still running"].append(str(student))
+        elif standing.state in ("final", "excused"):
             yield student, standing
         else:
             export.left_out[standing.state].append(str(student))
 
 
-def _unmatched(book: Gradebook, *names: str) -> list[str]:
-    owed = Submission.objects.filter(problem_set__in=names, team=None)
+def _warnings(book: Gradebook, *names: str) -> list[str]:
+    owed = unmatched().filter(problem_set__in=names)
     return [
+        f"{name} has changed since it was graded, and waits for a regrade."
+        for name in names
+        if book.has_changed(name)
+    ] + [
         f"{name} has {plural(owed.filter(problem_set=name).count(), 'submission')} of no known "
         f"student, who may count as missing. See `grader status {name}`."
         for name in sorted(set(owed.values_list("problem_set", flat=True)))

@@ -80,7 +80,6 @@ def create_course(root: Path) -> Course:
             path.write_text(seed + path.read_text(encoding="utf-8"), encoding="utf-8")
         settings = Path(__file__).with_name(COURSE).read_text(encoding="utf-8")
         (draft / COURSE).write_text(settings.replace("ZONE", get_localzone_name() or "UTC"))
-        (draft / ".gitignore").write_text(f"/{database.DATA}/\n__pycache__/\n")
     return open_course(root)
 
 
@@ -90,6 +89,7 @@ def new_folder(root: Path) -> Iterator[Path]:
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=root) as name:
         yield (draft := Path(name))
+        (draft / ".gitignore").write_text(f"/{database.DATA}/\n__pycache__/\n")
         made = sorted(draft.iterdir(), key=lambda path: path.name == COURSE)
         free = [path for path in made if not (root / path.name).exists()]
         if taken := [path.name for path in made if path not in free and path.name[0] != "."]:

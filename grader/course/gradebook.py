@@ -8,15 +8,16 @@ from functools import cached_property
 from math import ceil, fsum
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from grader.course.attempts import Attempt, History, Window, sift
 from grader.course.folder import Course
 from grader.course.models import Decision, Person, ProblemSet, Submission
 from grader.course.standing import Ruling, Scheme, Standing, rounded
+from grader.errors import UserError
 
-ATTEMPT = [*Attempt._fields[:4], *(f"run__{name}" for name in Attempt._fields[4:])]
+ATTEMPT = [*Attempt._fields[:4], *(f"run__{name}" for name in Attempt._fields[4:8])]
 SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]
 #: Decisions of these kinds bear on the late days that are left for later sets.
 TIMING = ["extension", "excuse", "choice"]
@@ -53,8 +54,11 @@ class Gradebook:
     def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
         recorded = {one.name: one for one in ProblemSet.objects.all()}
-        for name in recorded.keys() - set(course.names):
-            course.name_of(name)  # its folder is gone, which this explains
+        if gone := [name for name in recorded if name not in course.names]:
+            raise UserError(
+                f"The gradebook has records of {gone[0]}, but assignments/{gone[0]} is gone. "
+                "Put that folder back, under that name."
+            )
         self.sets = {name: recorded[name] for name in course.names if name in recorded}
         people = Person.objects.filter(role="student").order_by("name", "id")
         submissions = Submission.objects.exclude(team=None)
@@ -108,29 +112,34 @@ class Gradebook:
         if (key := (student.team_id, until, name)) not in self._histories:
             attempts = self._attempts.get((student.team_id, name), [])
             own = [attempt for attempt in attempts if not until or attempt.time <= until]
-            choices = [
-                (choice.id, attempt.id)
-                for attempt in own
-                if (choice := self._rulings.get(("choice", name, None, attempt.id, "")))
-            ]
-            chosen = max(choices)[1] if choices else None
+            choices: dict[int, int] = {}
+            for place, attempt in enumerate(own):
+                if choice := self._rulings.get(("choice", name, None, attempt.id, "")):
+                    own[place] = attempt._replace(is_withdrawn=not choice.value)
+                    choices |= {choice.id: attempt.id} if choice.value else {}
+            chosen = choices[max(choices)] if choices else None
             self._histories[key] = sift(own, self._window(student, name), self.policy, chosen)
         return self._histories[key]
 
     def days_left(self, student: Person, before: str = "") -> int:
         """After all sets, or after those that are due before the one named."""
-        left, members = self.policy.late_days, self.members[student.team_id]
+        left, team = self.policy.late_days, self.members[student.team_id]
         for name in self.course.names:
             if name == before:
                 break
             if (student.team_id, name) in self._attempts:
                 days = self.history(student, name).late_days
+                members = (one for one in team if one == student or not one.left_at)
                 if days and not all(self.personal("excuse", one, name) for one in members):
                     left -= days
         return left
 
     def personal(self, kind: str, student: Person, name: str) -> Ruling | None:
         return self._rulings.get((kind, name, student.id, None, ""))
+
+    def has_changed(self, name: str) -> bool:
+        """Whether the set's files are no longer those of the version that counts."""
+        return self.scheme(name).fingerprint not in ("", self.course.assignment(name).fingerprint)
 
     def scheme(self, name: str) -> Scheme:
         if name not in self._schemes:
@@ -159,9 +168,10 @@ class Gradebook:
         totals = [self.total(student) for student in self.enrolled]
         shares = sorted((total.share for total in totals), reverse=True)
         places = ceil(round(self.policy.bonus_share * len(totals), 9))
-        planned = {*self.sets, *self.policy.sets}
+        graded = [name for name, row in self.sets.items() if row.fingerprint]
+        planned = {*graded, *(self.policy.sets or self.course.names)}
         is_final = (
-            bool(planned)
+            not unmatched().exists()
             and all(name in self.sets and self.sets[name].published_at for name in planned)
             and all(total.points is not None for total in totals)
         )
@@ -185,6 +195,14 @@ class Gradebook:
                 late = Submission.objects.filter(problem_set=earlier, handed_in_at__gt=due)
                 wanted |= Q(problem_set=earlier, team__in=late.values("team"))
         return wanted
+
+
+def unmatched() -> QuerySet[Submission]:
+    """Those of no known student, unless staff have withdrawn them."""
+    choices = Decision.objects.filter(submission=OuterRef("id"), kind="choice")
+    latest = Subquery(choices.order_by("-id").values("id")[:1])
+    withdrawn = Decision.objects.filter(id=OuterRef("choice"), value=False)
+    return Submission.objects.filter(team=None).alias(choice=latest).filter(~Exists(withdrawn))
 
 
 def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:

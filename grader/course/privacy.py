@@ -1,17 +1,19 @@
 """One student's data: handed over, or erased."""
 
 import json
+import re
 import zipfile
 from dataclasses import dataclass
 from typing import IO
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from grader.course import working
 from grader.course.decisions import note
 from grader.course.exports import Export, report
 from grader.course.gradebook import Gradebook
-from grader.course.models import File, Participant, Person, Submission, Team
+from grader.course.models import Decision, File, Participant, Person, Submission, Team
 from grader.course.roster import DETAILS
 
 
@@ -56,11 +58,27 @@ def erase(student: Person, by: str, apply: bool) -> Erasure:
     if not apply:
         return erasure
     with transaction.atomic():
-        # An LMS names a hand-in after whoever uploaded it. The next download brings the names back.
-        work.update(label="a team's work", feedback_names=[])
+        _leave_to_partners(student, work)
         Person.objects.filter(pk=student.id).delete()
         Team.objects.filter(members=None).delete()
         note("erased a student", by)
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
     return erasure
+
+
+def _leave_to_partners(student: Person, work: QuerySet[Submission]) -> None:
+    """Their grades must not change, and nothing that stays may name the student."""
+    rows = Participant.objects.filter(person=student).values_list("identifier", flat=True)
+    numbers = {student.canvas_id, *(re.sub(r"\D", "", identifier) for identifier in rows)}
+    for key, names in list(work.values_list("id", "feedback_names")):
+        rests = [name.partition("_")[2] for name in names]
+        kept = [f"x_{rest}" for rest in rests if rest.split("_")[0] not in numbers]
+        work.filter(pk=key).update(label="a team's work", feedback_names=kept)
+    extensions = Decision.objects.filter(kind="extension").order_by("id")
+    for partner in Person.objects.filter(team=student.team_id).exclude(pk=student.id):
+        own = {one.problem_set_id: one.value for one in extensions.filter(person=partner)}
+        for name, one in {e.problem_set_id: e for e in extensions.filter(person=student)}.items():
+            if (one.value or "") > (own.get(name) or ""):
+                one.pk, one.person, one.reason = None, partner, "Given to the team."
+                one.save()

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -23,6 +22,14 @@ from grader.lms.times import Times
 #: Enough to spare most commits, and few enough that no upload waits long for its turn.
 AT_ONCE = 50
 Files = Sequence[tuple[str, bytes]]
+SAME_AS_EARLIER = (
+    "These are the files of an earlier attempt, and a later one counts. If they were handed in "
+    "again, give their time, or choose that attempt."
+)
+SAME_BUT_LATER = (
+    "The same files were recorded with an earlier time, which stands. If that time was wrong, "
+    "withdraw the earlier submission."
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,17 @@ def record(
     name: str, hand_ins: Sequence[HandIn], times: Times | None, policy: Policy, by: str
 ) -> list[Recorded]:
     students = list(Person.objects.filter(role=Person.Role.STUDENT))
+    matches = match(hand_ins, times, students)
+    from_moodle = [one for one in matches if one.hand_in.lms == "moodle" and one.students]
+    if times and times.worksheet and from_moodle and not any(one.time for one in from_moodle):
+        raise UserError(
+            "The worksheet has none of these hand-ins, so nothing was recorded. "
+            "Download it from the same Moodle assignment as the zip."
+        )
     problem_set, _ = ProblemSet.objects.get_or_create(name=name)
     if times and times.worksheet:
         _keep_worksheet(problem_set, times, students)
-    matches, register = match(hand_ins, times, students), _Register(problem_set, policy, by)
+    register = _Register(problem_set, policy, by)
     recorded: list[Recorded] = []
     for start in range(0, len(matches), AT_ONCE):
         with transaction.atomic():
@@ -64,6 +78,9 @@ def assign(number: int, student: Person, by: str) -> Submission:
     """Say whose a submission is, where nothing matched or the wrong student did."""
     if not (submission := Submission.objects.filter(pk=number).first()):
         raise UserError(f"There is no submission #{number}. `grader status SET` lists them.")
+    for owner in Person.objects.filter(team__submission=submission).exclude(team=student.team_id):
+        event = f"#{number} was taken away, as it is another student's"
+        note(event, by, problem_set_id=submission.problem_set_id, person=owner)
     submission.team_id = student.team_id
     submission.save(update_fields=["team"])
     note("assigned by hand", by, problem_set_id=submission.problem_set_id, submission=submission)
@@ -83,7 +100,7 @@ class _Register:
             source = one.hand_in.source
             files, flags = contents(source)
             digest = digest_of(files)
-            earlier = self._earlier(digest, source.name, team, one.time)
+            earlier, remark = self._known(one, digest, team)
             submission = earlier or Submission(
                 problem_set=self._set,
                 label=source.name,
@@ -92,15 +109,16 @@ class _Register:
                 flags=[[flag.reason, flag.fix] for flag in flags],
             )
             submission.team_id = submission.team_id or team
-            submission.handed_in_at = submission.handed_in_at or one.time
+            submission.handed_in_at = one.time or submission.handed_in_at
             submission.lms = one.hand_in.lms or submission.lms
             submission.feedback_names = sorted({*submission.feedback_names, *one.feedback_names})
             if earlier:
                 earlier.save(update_fields=["team", "handed_in_at", "lms", "feedback_names"])
             else:
                 store(submission, files)
-            is_settled = earlier and earlier.team_id and not team
-            yield Recorded(source.name, submission, not earlier, "" if is_settled else problem)
+            is_assigned = earlier and earlier.team_id and not team
+            remark = f"{'' if is_assigned else problem} {remark}".strip()
+            yield Recorded(source.name, submission, not earlier, remark)
 
     def _team(self, one: Match[Any]) -> tuple[int | None, str]:
         if not one.students:
@@ -112,16 +130,35 @@ class _Register:
             return None, str(refusal)
         return one.students[0].team_id, one.problem
 
-    def _earlier(
-        self, digest: str, label: str, team: int | None, time: datetime | None
-    ) -> Submission | None:
-        theirs = Q(label=label) | Q(team=team) if team else Q(label=label)
-        for one in Submission.objects.filter(problem_set=self._set, digest=digest).filter(theirs)[
-            ::-1
-        ]:
-            if not time or one.handed_in_at in (None, time):
-                return one
-        return None
+    def _known(
+        self, one: Match[Any], digest: str, team: int | None
+    ) -> tuple[Submission | None, str]:
+        """The same hand-in as it was recorded before, and what staff should hear about that."""
+        label, time = one.hand_in.source.name, one.time
+        theirs = Q(id__in=Submission.objects.filter(digest=digest, label=label).values("id"))
+        theirs |= Q(team=team) if team else Q()
+        attempts = [
+            a for a in Submission.objects.filter(theirs) if a.problem_set_id == self._set.pk
+        ]
+        same = sorted((a for a in attempts if a.digest == digest), key=lambda a: -a.id)
+        others = [a for a in attempts if a.digest != digest]
+        if not same:
+            return None, ""
+        if not time:
+            if all(other.id < same[0].id or other.label != label for other in others):
+                return same[0], ""
+            if set(one.feedback_names) - {name for a in same for name in a.feedback_names}:
+                return None, ""  # Canvas numbers each upload anew, so they went back to these files
+            return same[0], SAME_AS_EARLIER
+        if exact := next((a for a in same if a.handed_in_at in (None, time)), None):
+            return exact, ""
+        last = same[0].handed_in_at or time
+        times = [other.handed_in_at for other in others if other.handed_in_at]
+        is_corrected = time < last and not any(time < between < last for between in times)
+        if is_corrected or last in times:  # two hand-ins at one time: a worksheet was out of date
+            return same[0], f"Its hand-in time is now {self._policy.show(time)}."
+        is_repeat = same[0].label == label and not any(last < between < time for between in times)
+        return None, SAME_BUT_LATER * (is_repeat and last < time)
 
 
 @transaction.atomic

@@ -87,8 +87,9 @@ def _ids(row: Enrolment) -> list[str]:
 
 
 @transaction.atomic
-def form_team(members: Sequence[Person], policy: Policy, by: str) -> bool:
-    """Whether anything changed. The members' work so far becomes the team's."""
+def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = False) -> bool:
+    """Whether anything changed. The members' work so far becomes the team's: if grades for it
+    are published, only by `force`."""
     people = Person.objects.filter(pk__in=[member.id for member in members])
     locked = list(people.select_for_update().order_by("id"))
     teams = Team.objects.filter(pk__in=[one.team_id for one in locked if one.team_id])
@@ -105,7 +106,7 @@ def form_team(members: Sequence[Person], policy: Policy, by: str) -> bool:
             f"{names} cannot be a team: {taken} has or had another partner, "
             "and teams are fixed for the semester."
         )
-    if work.exclude(problem_set__published_at=None).exists():
+    if not force and work.exclude(problem_set__published_at=None).exists():
         raise UserError(
             f"{names} cannot be a team: a grade has been published for work that one of them did "
             "alone, and teams are fixed for the semester."
@@ -118,6 +119,24 @@ def form_team(members: Sequence[Person], policy: Policy, by: str) -> bool:
         member.team = team
         note("joined a team", by, person=member)
     return True
+
+
+@transaction.atomic
+def split_team(student: Person, by: str) -> int:
+    """Takes back a team that was a mistake. Gives the number of submissions left without an owner:
+    an LMS's are matched again by the next `record`."""
+    members = list(Person.objects.filter(team=student.team_id, team__is_fixed=True))
+    if not members:
+        raise UserError(f"{student} is in no team.")
+    work = Submission.objects.filter(team=student.team_id)
+    for member in members:
+        member.team = Team.objects.create()
+        member.save(update_fields=["team"])
+        work.filter(uploader=member).update(team=member.team)
+        note("left a team that was a mistake", by, person=member)
+    orphans = work.update(team=None)
+    Team.objects.filter(members=None).delete()
+    return orphans
 
 
 def find_student(text: str) -> Person:

@@ -22,6 +22,10 @@ STATES = {
     "open": "nothing has been handed in yet",
 }
 RIVAL = "It is not known whether attempt #{} came before or after this one."
+AFTER_PUBLICATION = "It has no hand-in time, and was recorded after the results were published."
+#: Accepting these does not settle them.
+TOO_HIGH = "An override gives more points than there now are. Override again, or undo it."
+OVERTAKEN = "Work came in after the points were overridden. Override again, or undo it."
 
 
 class Ruling(NamedTuple):
@@ -80,6 +84,8 @@ class Standing:
         self.points: float | None = None
         if self.excuse:
             self.state = "excused"
+        elif outdated := self._outdated_override():
+            self.state, self.doubts = "review", [outdated]
         elif self.override:
             self.state, self.points = "final", self.override.value
         elif self.state == "final":
@@ -109,6 +115,15 @@ class Standing:
             parts.append(Part(name, points, self.scheme.worth[name], steps, comment, reason))
         return parts
 
+    def _outdated_override(self) -> str:
+        override, counted, worth = self.override, self.history.counted, self.scheme.worth
+        if not override:
+            is_too_high = any((got or 0) > worth[name] + 1e-4 for name, got in self.earned.items())
+            return TOO_HIGH * is_too_high
+        if counted and counted.recorded_at > override.at:
+            return OVERTAKEN
+        return TOO_HIGH if override.value > self.scheme.out_of + 1e-4 else ""
+
     def _assess(self) -> str:
         if not (counted := self.history.counted):
             fates = {fate for _, fate in self.history.fates}
@@ -125,6 +140,8 @@ class Standing:
         doubts = [reason for reason, _ in counted.flags or ()]
         if len(self.history.fates) > 1 and (rival := self.history.rival):
             doubts.append(RIVAL.format(rival.id))
+        if self.history.window.may_have_missed(counted) and not self.ruling("choice", ""):
+            doubts.append(AFTER_PUBLICATION)
         accepted = self.ruling("acceptance", "") if doubts else None
         self.doubts = [doubt for doubt in doubts if not (accepted and doubt in accepted.value)]
         return "review" if self.doubts else "pending" if None in self.earned.values() else "final"

@@ -21,6 +21,8 @@ def marking(standing: Standing, policy: Policy) -> Marking:
         remarks.append(f"This attempt used {plural(days, 'late day')}.")
     if standing.state != "final":
         remarks.append(f"{standing.state.capitalize()}: {STATES[standing.state]}.")
+    if standing.state == "late" and (due := standing.history.window.due):
+        remarks.append(f"It was due {policy.show(due)}.")
     if standing.override:
         remarks.append(f"Staff set the points for this set: {standing.override.reason}")
     if comment := standing.ruling("comment", ""):
@@ -75,11 +77,15 @@ def _working(book: Gradebook, name: str, standing: Standing) -> Iterator[str]:
         yield STALE
     if standing.excuse:
         yield f"Excused: {standing.excuse.reason}"
-    yield from marking(standing, policy).remarks
+    else:
+        yield from marking(standing, policy).remarks
 
 
 def _semester(book: Gradebook, student: Person) -> Iterator[str]:
     total, bonus = book.total(student), book.bonus
+    if not total.out_of:
+        yield "There is no total until a set is published."
+        return
     if total.points is None:
         yield "Total: not final, as a published set is not."
         return
@@ -109,9 +115,11 @@ def history(student: Person, policy: Policy) -> Iterator[str]:
 def _described(decision: Decision, policy: Policy) -> str:
     match decision.kind, decision.value:
         case kind, None:
-            return f"{kind} withdrawn"
+            return f"{kind} undone"
         case "event", event:
             return str(event)
+        case "choice", counts:
+            return "chosen to count" if counts else "withdrawn"
         case "mark", list(steps):
             given = [str(n) for n, (_, is_given) in enumerate(steps, 1) if is_given]
             return f"marked with steps: {', '.join(given) or 'none'}"

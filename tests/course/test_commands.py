@@ -96,6 +96,7 @@ def test_from_moodle_and_back_with_a_regrade(tmp_path, run):
     assert "+2  Student 001 (0012001): 3 of 3 -> 5 of 5" in preview
     assert [standing(course, n, "ps1").points for n in (1, 2, 5)] == [3, 3, None]
     assert run("regrade ps1 --apply").splitlines()[:-1] == preview.splitlines()[:-1]
+    assert "review, 5 of 5 so far -> 5 of 5" in run("accept ps1 0012005")
     assert [standing(course, n, "ps1").points for n in (1, 2, 5)] == [5, 5, 5]
     assert standing(course, 2, "ps1").history.late_days == 1
     assert Run.objects.filter(submission__team=student(1).team).count() == 2
@@ -232,6 +233,10 @@ def test_names_stay_text_in_the_semester_table(tmp_path, run):
         ("mark ps1 why 0012002 all", "no attempt"),
         ("override ps1 0012001 99 --reason x", "between 0 and 4.5"),
         ("undo 99", "no decision 99"),
+        ("mark ps1 why 0012001 all but 2", "Give the steps"),
+        ("mark ps1 why 0012001 1 and 2", "Give the steps"),
+        ("mark ps1 why 0012001 1-2", "Give the steps"),
+        ("override ps2 0012001 1 --reason x", "Grade it first"),
         ("init .", "already"),
     ],
 )

@@ -124,7 +124,7 @@ def test_publication_waits_for_every_window_or_closes_it(course):
     ("status", "state"), [(None, "pending"), ("review",) * 2, ("error",) * 2, ("unreadable",) * 2]
 )
 def test_what_is_not_final_has_no_points_and_holds_up_the_bonus(tmp_path, status, state):
-    course = make_course(tmp_path, due={})
+    course = make_course(tmp_path, due={"ps1": None})
     hand_in(2, "ps1", DUE["ps1"])
     hand_in(1, "ps1", DUE["ps1"], status=status)
     staff(course, "ps1").publish(close=False)
@@ -135,7 +135,7 @@ def test_what_is_not_final_has_no_points_and_holds_up_the_bonus(tmp_path, status
 
 
 def test_the_bonus_goes_to_the_top_tenth_and_all_who_tie(tmp_path):
-    course = make_course(tmp_path, students=11, due={})
+    course = make_course(tmp_path, students=11, due={"ps1": None})
     scores = {1: (3, 3), 2: (2 / 3, 1 / 3 + 2), 3: (1.5, 0), 4: (1, 2), 5: (1, 1.99)}
     for number, (first, second) in scores.items():
         hand_in(number, "ps1", None, first)

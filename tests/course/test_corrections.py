@@ -1,0 +1,159 @@
+"""Downloads that come again, and slips that staff must be able to mend."""
+
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from tests import lms_files
+from tests.courses import DUE, book, hand_in, local, make_course, standing, student
+from tests.lms_files import Work
+
+# isort: split
+from grader.course import attempts, exports, privacy, recording
+from grader.course.decisions import Staff, undo, withdraw
+from grader.course.gradebook import unmatched
+from grader.course.models import Decision, ProblemSet, Submission
+from grader.course.roster import form_team, split_team, update_roster
+from grader.errors import UserError
+from grader.lms.downloads import find_hand_ins
+from grader.lms.times import read_times
+
+FIRST, SECOND = lms_files.students(2)
+
+
+@pytest.fixture
+def course(tmp_path):
+    return make_course(tmp_path)
+
+
+def staff(course, name="ps1"):
+    return Staff(book(course), name, "ta")
+
+
+def download(course, content, day=None, attempt=None, sheet_for=FIRST):
+    """From Canvas if `attempt` is given, else from Moodle. Gives what staff are told."""
+    work = Work(FIRST, {"hw.ipynb": content}, day and datetime(2025, 3, day, 12))
+    is_moodle, path = attempt is None, Path(course.root / f"{Submission.objects.count()}.zip")
+    path.write_bytes(
+        lms_files.moodle_zip([work]) if is_moodle else lms_files.canvas_zip([work], attempt=attempt)
+    )
+    sheet = lms_files.moodle_grading_worksheet([Work(sheet_for, time=work.time)])
+    times = day and read_times("w.csv", sheet, course.policy.zone)
+    return recording.record("ps1", find_hand_ins([path]), times, course.policy, "ta")[0].problem
+
+
+def counted(course):
+    history = standing(course, 1, "ps1").history
+    return history.counted and history.counted.id, history.late_days
+
+
+def test_a_corrected_time_keeps_the_attempt_and_so_its_marks(course):
+    download(course, b"a", 17)
+    assert counted(course) == (1, 2)
+    assert "is now Fri 2025-03-14" in download(course, b"a", 14)
+    assert counted(course) == (1, 0)
+    assert download(course, b"a", 16) == recording.SAME_BUT_LATER
+    withdraw(Submission.objects.filter(pk=1), "Wrong table.", "ta")
+    assert counted(course) == (2, 1)
+
+
+def test_the_right_worksheet_mends_a_stale_one(course):
+    for content, day in (b"a", 14), (b"b", 14), (b"b", 25):
+        download(course, content, day)
+    assert (counted(course), Submission.objects.count()) == ((1, 0), 2)
+
+
+def test_another_assignments_worksheet_is_refused(course):
+    with pytest.raises(UserError, match="none of these hand-ins"):
+        download(course, b"a", 14, sheet_for=SECOND)
+    assert not ProblemSet.objects.exists()
+
+
+def test_going_back_in_canvas_is_told_from_an_old_download(course):
+    download(course, b"a", attempt=0)
+    download(course, b"b", attempt=1)
+    assert download(course, b"a", attempt=0) == recording.SAME_AS_EARLIER
+    assert counted(course) == (2, 0)
+    download(course, b"a", attempt=2)
+    assert counted(course) == (3, 0)
+
+
+def test_untimed_work_after_publication_gains_nothing_by_itself(course):
+    hand_in(1, "ps1", None, score=1)
+    staff(course).publish(close=False)
+    hand_in(1, "ps1", None), hand_in(2, "ps1", None)
+    first = standing(course, 1, "ps1")
+    assert (first.points, first.history.fates[-1][1]) == (1, attempts.UNTIMED)
+    assert standing(course, 2, "ps1").state == "review"
+
+
+def test_a_reopened_set_is_held_back_from_that_team(course):
+    for number in 1, 2:
+        hand_in(number, "ps1", DUE["ps1"], lms="canvas", feedback_names=[f"{number}.html"])
+    staff(course).publish(close=False)
+    staff(course).extend(student(1), local("2999-01-01"), "ill")
+    export = exports.canvas(book(course), "ps1")
+    for name, write in export.files.items():
+        with open(course.root / name, "wb") as file:
+            write(file)
+    sent = b"".join((course.root / name).read_bytes() for name in export.files)
+    assert [part in sent for part in (b"1.html", b"5001", b"2.html", b"5002")] == [0, 0, 1, 1]
+
+
+def test_an_override_needs_a_new_look_when_its_ground_changes(course):
+    hand_in(1, "ps1", DUE["ps1"], status="unreadable"), hand_in(2, "ps1", DUE["ps1"])
+    staff(course).override_set(student(1), 0, "No readable file.", alone=False)
+    staff(course).override_exercise(student(2), "total", 3, "Fine.")
+    hand_in(1, "ps1", None)
+    ProblemSet.objects.update(points=[["total", 2]])
+    for number in 1, 2:
+        assert standing(course, number, "ps1").state == "review"
+        with pytest.raises(UserError, match="Override again"):
+            staff(course).accept(student(number))
+
+
+def test_a_teams_override_is_undone_for_both(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    hand_in(1, "ps1", DUE["ps1"])
+    staff(course).override_set(student(1), 0, "A slip.", alone=False)
+    undo(Decision.objects.get(kind="override", person=student(1)).id, "ta")
+    assert standing(course, 1, "ps1").points == standing(course, 2, "ps1").points == 3
+
+
+def test_a_partners_grade_outlasts_a_leaver_and_an_erasure(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    hand_in(1, "ps1", "2025-03-25 12:00"), hand_in(1, "ps2", "2025-03-30 12:00")
+    staff(course).extend(student(2), local("2025-03-26"), "Student 002 is ill.")
+    update_roster([FIRST], course.policy, "ta", drop=True)
+    staff(course, "ps2").excuse(student(1), "ill")
+    assert book(course).days_left(student(1)) == 5
+    privacy.erase(student(2), "ta", apply=True)
+    assert standing(course, 1, "ps1").points == 3
+    assert not Decision.objects.filter(reason__contains="002").exists()
+
+
+def test_a_wrong_team_is_taken_back_and_its_work_matched_again(course):
+    download(course, b"a", 14)
+    hand_in(3, "ps1", DUE["ps1"], uploader=student(3))
+    form_team([student(1), student(3)], course.policy, "ta")
+    staff(course).publish(close=False)
+    assert split_team(student(3), "ta") == unmatched().count() == 1
+    download(course, b"a", 14)
+    assert (counted(course), standing(course, 3, "ps1").points) == ((1, 0), 3)
+    assert form_team([student(1), student(2)], course.policy, "ta", force=True)
+
+
+def test_the_bonus_waits_for_unplanned_sets_and_for_unmatched_work(tmp_path):
+    course = make_course(tmp_path, due={})
+    for name in DUE:
+        assert not book(course).bonus.is_final
+        hand_in(1, name, None)
+        staff(course, name).publish(close=False)
+    assert book(course).bonus.is_final
+    stray = Submission.objects.create(problem_set_id="ps1", label="stray")
+    assert not book(course).bonus.is_final
+    withdraw([stray], "A test.", "ta")
+    assert book(course).bonus.is_final
+    undo(Decision.objects.last().id, "ta")
+    assert not book(course).bonus.is_final
