@@ -107,6 +107,11 @@ def consistent_m(size, eps, delta):
     return floor((log(size) - log(delta)) / eps)
 
 
+# %% You round up more than once, or add 1 after rounding up, so fewer examples would do.
+def consistent_m(size, eps, delta):
+    return ceil(log(size) / eps) + ceil(-log(delta) / eps)
+
+
 # %% You divide by eps², but a consistent learner needs far fewer examples than that.
 def consistent_m(size, eps, delta):
     return ceil((log(size) - log(delta)) / eps**2)
@@ -117,6 +122,16 @@ def finite_radius(size, m, delta):
     return sqrt(log(2 * size / delta) / (2 * m))
 
 
+def consistent_m(size, eps, delta):
+    return ceil(log(size / delta) / eps)
+
+
+# %% In `finite_radius` the size of the class overflows a float. Take its logarithm first.
+def finite_radius(size, m, delta):
+    return sqrt(log(2 * size / delta) / (2 * m))
+
+
+# %% In `consistent_m` the size of the class overflows a float. Take its logarithm first.
 def consistent_m(size, eps, delta):
     return ceil(log(size / delta) / eps)
 
@@ -155,6 +170,11 @@ def uniform_radius(tau, m, delta):
     return sqrt(8 * (log(tau(m)) + log(4 / delta)) / m)
 
 
+# %% You double the value of tau, but it is the number of points that doubles.
+def uniform_radius(tau, m, delta):
+    return sqrt(8 * (log(2 * tau(m)) + log(4 / delta)) / m)
+
+
 # %% Your factor in front of tau is the 2 of Hoeffding's inequality, not that of this theorem.
 def uniform_radius(tau, m, delta):
     return sqrt(8 * (log(tau(2 * m)) + log(2 / delta)) / m)
@@ -180,7 +200,8 @@ def swap_tail(A, B, eps):
     return np.mean(abs(swapped(A, B)) > eps / 2, axis=0).max()
 
 
-# %% You add up the hypotheses' probabilities. That is the union bound, and not the exact value.
+# %% You add up the probabilities of events that can occur together, such as two hypotheses
+# straying. That is the union bound, and not the exact value.
 def swap_tail(A, B, eps):
     return np.mean(abs(swapped(A, B)) > eps / 2, axis=0).sum()
 

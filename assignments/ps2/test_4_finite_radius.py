@@ -19,11 +19,15 @@ def check_radius(student, solution, rng, sizes):
 
 
 def check_m(student, solution, rng, sizes):
-    """The real solution is far from a whole number, and is rounded down by all but a ceiling."""
+    """The real solution is far from a whole number, and is rounded down by all but a ceiling.
+
+    Rounding up its two terms one by one overshoots, unless the class has a single hypothesis.
+    """
     for size, least_eps in zip(sizes, (0.3, 0.01), strict=True):
         while True:
             eps, delta = round(least_eps * rng.uniform(1, 2), 3), some_delta(rng)
-            if 0.05 < (log(size) - log(delta)) / eps % 1 < 0.45:
+            fraction = (log(size) - log(delta)) / eps % 1
+            if log(size) / eps % 1 + 0.05 < fraction < 0.45:
                 break
         m = number(student.consistent_m(size, eps, delta), "the sample size")
         right = solution.consistent_m(size, eps, delta)

@@ -116,6 +116,11 @@ def rademacher(G):
     return abs(correlations(G)).max(axis=1).mean()
 
 
+# %% Your maximum is never below 0, but for some signs even the best function has a negative sum.
+def rademacher(G):
+    return correlations(G).max(axis=1, initial=0).mean()
+
+
 # %% You average over the signs first. The best function is chosen after the signs are known.
 def rademacher(G):
     return correlations(G).mean(axis=0).max()
@@ -174,6 +179,11 @@ def rademacher_bound(risk, rad, m, delta, empirical):
 # %% You halve delta for the expected complexity too, though that bound rests on a single event.
 def rademacher_bound(risk, rad, m, delta, empirical):
     return risk + rad + (3 if empirical else 1) * slack(m, delta / 2)
+
+
+# %% You lost the e of Sauer's bound.
+def vc_bound(risk, d, m, delta):
+    return risk + sqrt(2 * d * log(m / d) / m) + slack(m, delta)
 
 
 # %% You work out (em/d)**d before its logarithm, but it can be too large for a float.

@@ -145,10 +145,10 @@ def test_perfect_stump(student, rng):
     for labels, T in [(y, 1), (-y, 3)]:
         rounds = ask(student, X, labels, T)
         assert rounds, "You return no round, but the perfect stump needs its vote."
-        total = sum(alpha for alpha, _ in rounds)
-        assert np.isfinite(total), "An alpha is infinite. What happens when the error is 0?"
+        alphas = [alpha for alpha, _ in rounds]
+        assert np.isfinite(alphas).all(), "An alpha is infinite. What happens when the error is 0?"
         assert all((h == labels).all() for _, h in rounds), "You miss the perfect stump."
-        assert total > 0, "The perfect stump needs a positive alpha."
+        assert sum(alphas) > 0, "The perfect stump needs a positive alpha."
 
 
 @worth(points=0.5)

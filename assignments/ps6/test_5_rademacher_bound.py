@@ -23,6 +23,8 @@ def check(student, rng, sizes, empirical):
             raise Wrong("Your last term is off. How many events share delta?", f"{bound:.12g}")
         if empirical and any(isclose(answer, risk + rad + slack) for slack in (whole, half)):
             raise Wrong("Your last term is too small. What does (2) add to it?", f"{bound:.12g}")
+        if empirical and isclose(answer, risk + rad + 2 * half):
+            raise Wrong("Your last term is too small. What multiplies (2) in (1)?", f"{bound:.12g}")
         check_close(answer, bound)
 
 

@@ -120,6 +120,18 @@ def knn(X, y, Q, k):
     return np.where((apart <= np.sort(apart, axis=1)[:, [k - 1]]) @ y >= 0, 1, -1)
 
 
+# %% You keep one point for each distance, as a dictionary would, but every point has a vote.
+def knn(X, y, Q, k):
+    by_distance = [dict(zip(row, y, strict=True)) for row in distances(X, Q)]
+    return [1 if sum(labels[d] for d in sorted(labels)[:k]) > 0 else -1 for labels in by_distance]
+
+
+# %% You return 2L*(1 - L*), which is only an upper bound. Work point by point, and then average.
+def one_nn_limit(px, eta):
+    bayes = px @ np.minimum(eta, 1 - eta)
+    return 2 * bayes * (1 - bayes)
+
+
 # %% You return twice the Bayes risk, which is only an upper bound on the limit.
 def one_nn_limit(px, eta):
     return 2 * px @ np.minimum(eta, 1 - eta)

@@ -17,6 +17,13 @@ BIAS_HINT = "Moving the sample should change only b. Is b part of the norm that 
 CROWDED = [
     [[2, -2, 3, -3, 3, -3, 2, -2], [-1, 0, -2, 1, 3, -4, 0, 3], [0, -4, 1, -2, -4, 1, 0, -4]],
     [[2, -2, 3, -1, 2, -3, 3, -3], [-1, 3, -2, 1, -2, -1, -1, -2], [3, 0, 1, -4, 2, 2, 1, 3]],
+    [  # here several compete to be dropped at once, and the order matters
+        [1, -2, 2, -1, 1, -2, 1, -1, 1, -2, 1, -2],
+        [0, -5, 8, -3, 5, 5, -7, -1, -6, 2, 1, 0],
+        [3, 1, 3, 0, -5, 3, 4, -4, -2, 3, 1, -4],
+        [-1, 1, -1, -1, -1, -1, 1, -1, 2, -2, -1, 2],
+        [-8, -6, -1, -8, -4, 1, -6, -7, 0, -5, -6, -1],
+    ],
 ]
 
 
@@ -128,4 +135,5 @@ def test_special(student, solution, rng):
 def test_crowded(student, solution, rng):
     """Many points lie near the margin, and only some of them end up on it."""
     for columns in CROWDED:
-        check(student, solution, np.transpose(columns) + rng.integers(-2, 3, 3), [1, -1] * 4)
+        X = np.transpose(columns) + rng.integers(-2, 3, len(columns))
+        check(student, solution, X, np.resize([1, -1], len(X)))

@@ -92,11 +92,17 @@ def test_on_a_point(student, rng):
     check_around(student, rng, [[0], [1], [-2], [3]], [1, 1, -1, -1], 3, hint)
 
 
-@worth(points=1)
+@worth(points=0.5)
+def test_copies(student, rng):
+    """Each copy of a repeated point has its own vote."""
+    hint = "Do two points at the same distance both count?"
+    check_around(student, rng, [[1], [1], [2], [3], [4]], [1, 1, -1, -1, -1], 3, hint)
+
+
+@worth(points=0.5)
 def test_ties(student, rng):
-    """Exactly k points vote, also when points repeat or are equally far away."""
+    """Exactly k points vote, also when several are equally far away."""
     hint = "Do exactly k points vote, with each copy of a point counted?"
     check_around(student, rng, [[1], [2], [5], [-5], [5]], [1, 1, -1, -1, -1], 3, hint)
-    check_around(student, rng, [[1], [1], [2], [3], [4]], [1, 1, -1, -1, -1], 3, hint)
     X, Q = rng.integers(3, size=(12, 2)), rng.integers(3, size=(6, 2))
     check(student, X, rng.choice([-1, 1], 12), Q, 3, hint)
