@@ -16,12 +16,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import grading, runs, teaming, tokens, uploads
+from grader.course import attempts, grading, runs, teaming, tokens, uploads
 from grader.course.decisions import Staff
 from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Run, Submission
 from grader.course.roster import form_team, update_roster
 from grader.result import Check, Exercise, Failure, Result
 from grader.submission import Flag
+from grader.web.students.sets import FATES
 from tests import lms_files
 
 ON_TIME, A_DAY_LATE, TWO_DAYS_LATE = "2025-03-15 12:00", "2025-03-16 00:00", "2025-03-17 00:00"
@@ -448,3 +449,8 @@ def test_queries_do_not_grow_with_the_class_or_the_attempts(course):
     for number in 1, *range(1, 21):
         hand_in(number, "ps1", "2025-03-14 12:00")
     assert counts() == before and min(before) > 0
+
+
+def test_the_page_has_words_for_every_fate():
+    fates = {text for name, text in vars(attempts).items() if name.isupper()}
+    assert fates == set(FATES)

@@ -28,6 +28,8 @@ FATES = {
     attempts.PASSED_OVER: ("", "Does not count", "Staff chose another attempt"),
     attempts.REPEAT: ("", "No change", "The same files as before"),
     attempts.UNREADABLE: ("fail", "Does not count", "It could not be read"),
+    attempts.WITHDRAWN: ("", "Does not count", "Staff withdrew it"),
+    attempts.UNTIMED: ("", "Does not count", "It is not known when it came"),
     attempts.PRACTICE: ("waiting", "Practice", ""),
     attempts.TOO_LATE: ("fail", "Does not count", "It came after the last late day"),
     attempts.OUT_OF_DAYS: ("fail", "Does not count", "Too few late days were left"),
