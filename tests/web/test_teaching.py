@@ -271,6 +271,9 @@ def test_one_student_is_added_corrected_and_teamed(client):
     send(client, f"{page}/correct", page, name="Student 009", login="nine")
     send(client, "/staff/students/team", forms, members=members)
     assert student(9).team == student(1).team
+    hand_in(1, "ps1", ON_TIME)
+    assert "Review: 1 submission" in text_of(send(client, f"{page}/split", page))
+    assert student(9).team != student(1).team
 
 
 def test_invitations_go_to_the_enrolled_who_have_not_joined(client):

@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from grader.course import enrolling, exports
-from grader.course.gradebook import Gradebook
-from grader.course.models import Person, Submission
+from grader.course.gradebook import Gradebook, unmatched
+from grader.course.models import Person
 from grader.course.roster import DETAILS, find_student, form_team, update_roster
 from grader.course.working import plural
 from grader.errors import UserError
@@ -45,7 +45,7 @@ def students(request: Request) -> HttpResponse:
         "teams": teams,
         "enrolled": len(enrolled),
         "to_invite": sum(not one["password"] for one in enrolled),
-        "unmatched": Submission.objects.filter(team=None).count(),
+        "unmatched": unmatched().count(),
     }
     return render(request, "teaching/students.html", shown)
 
@@ -101,7 +101,7 @@ def team(request: Request) -> HttpResponse:
         raise UserError(f"A team can have {plural(most, 'member')} in this course.")
     if len(members := list(dict.fromkeys(map(find_student, lines)))) < 2:
         raise UserError("Name every member of the team, each on a line of their own.")
-    is_new = form_team(members, request.course.policy, by(request))
+    is_new = form_team(members, request.course.policy, by(request), "force" in request.POST)
     names = " and ".join(member.name for member in members)
     messages.success(request, f"{names} are a team{'' if is_new else ' already'}.")
     return redirect("roster")

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from grader.course import exports, lifecycle, scheduling, statistics
 from grader.course.decisions import Staff
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Release, Submission
 from grader.course.policy import Schedule
 from grader.errors import UserError
@@ -41,7 +41,7 @@ def manage(request: Request, name: str) -> HttpResponse:
         "graded": graded.count(),
         "outdated": graded.exclude(run__fingerprint=version).count(),
         "proposed": work.filter(proposed__fingerprint=version).count(),
-        "unmatched": work.filter(team=None).count(),
+        "unmatched": unmatched().filter(problem_set=name).count(),
         "states": Counter(book.standing(student, name).state for student in book.enrolled),
         "last_window": Staff(book, name, by(request)).last_window(),
         "typed": typed(request),

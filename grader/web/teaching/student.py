@@ -7,7 +7,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from grader.course import decisions, enrolling, privacy, scheduling, working
+from grader.course import decisions, enrolling, privacy, roster, scheduling, working
 from grader.course.decisions import Staff
 from grader.course.gradebook import SUBJECT, Bonus, Gradebook
 from grader.course.models import Decision, Person
@@ -75,6 +75,15 @@ def excuse(request: Request, number: int) -> HttpResponse:
     staff, student = _deciding(request, number)
     staff.excuse(student, request.POST.get("reason", ""))
     return _done(request, number, f"The set is left out of the total of {student.name}.")
+
+
+@for_instructors
+@require_POST
+def split(request: Request, number: int) -> HttpResponse:
+    if orphans := roster.split_team(get_object_or_404(STUDENTS, pk=number), by(request)):
+        work = working.plural(orphans, "submission")
+        messages.warning(request, f"Say whose these are, under each set's Review: {work}.")
+    return _done(request, number, "The team is split.")
 
 
 @for_instructors
