@@ -46,10 +46,14 @@ class Window:
     #: When publication closed it, unless an extension has opened it again.
     closed_at: datetime | None
     days_left: int
+    #: If an extension has opened it again: from when to when it was closed.
+    pause: tuple[datetime, datetime] | None = None
 
     def objection(self, policy: Policy, arrival: datetime | None) -> str:
         """Why work that arrives then does not count, if it does not."""
         if arrival and self.closed_at and arrival > self.closed_at:
+            return PRACTICE
+        if arrival and self.pause and self.pause[0] < arrival < self.pause[1]:
             return PRACTICE
         days = policy.days_late(self.due, arrival)
         if days > policy.late_days_per_set:

@@ -77,6 +77,10 @@ class Gradebook:
         for owner, name, *attempt in submissions.values_list("team", "problem_set", *ATTEMPT):
             self._attempts[owner, name].append(Attempt(*attempt))
         self._rulings = _rulings(decisions)
+        self._extended_at: dict[tuple[str, int], list[datetime]] = defaultdict(list)
+        extensions = decisions.filter(kind="extension", value__isnull=False)
+        for name, person, at in extensions.values_list("problem_set", "person", "at"):
+            self._extended_at[name, person].append(at)
         self._histories: dict[tuple[int | None, datetime | None, str], History] = {}
         self._schemes: dict[str, Scheme] = {}
 
@@ -181,11 +185,14 @@ class Gradebook:
         """A team hands in together, so one member's extension serves all."""
         due = self.policy.schedule(name).due
         closed_at = self.sets[name].published_at if name in self.sets else None
+        days_left, given = self.days_left(student, before=name), []
         for member in self.members[student.team_id]:
             if extension := self.personal("extension", member, name):
                 due = max(filter(None, [due, datetime.fromisoformat(extension.value)]))
-                closed_at = None if closed_at and extension.at > closed_at else closed_at
-        return Window(due, closed_at, self.days_left(student, before=name))
+                given += self._extended_at[name, member.id]
+        if closed_at and (since := [at for at in given if at > closed_at]):
+            return Window(due, None, days_left, pause=(closed_at, min(since)))
+        return Window(due, closed_at, days_left)
 
     def _bearing_on(self, name: str) -> Q:
         """Its own submissions, and those of teams that may have spent days on an earlier set."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from grader.course.decisions import note
@@ -106,7 +107,7 @@ def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = 
             f"{names} cannot be a team: {taken} has or had another partner, "
             "and teams are fixed for the semester."
         )
-    if not force and work.exclude(problem_set__published_at=None).exists():
+    if not force and has_published(work):
         raise UserError(
             f"{names} cannot be a team: a grade has been published for work that one of them did "
             "alone, and teams are fixed for the semester."
@@ -119,6 +120,12 @@ def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = 
         member.team = team
         note("joined a team", by, person=member)
     return True
+
+
+def has_published(work: QuerySet[Submission]) -> bool:
+    """Practice aside."""
+    published = work.exclude(problem_set__published_at=None)
+    return published.exclude(handed_in_at__gt=F("problem_set__published_at")).exists()
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from grader.course.models import Person, Submission
 from grader.course.policy import Policy
-from grader.course.roster import form_team
+from grader.course.roster import form_team, has_published
 from grader.errors import UserError
 
 LIFETIME = timedelta(days=3)
@@ -26,7 +26,7 @@ def obstacle(student: Person, policy: Policy) -> str:
         return "You have left the course."
     if student.team and student.team.is_fixed:
         return "Teams are fixed for the semester."
-    if work.exclude(problem_set__published_at=None).exists():
+    if has_published(work):
         return "You have handed in alone for a set that is published, so you go on alone."
     return ""
 

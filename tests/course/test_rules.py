@@ -1,13 +1,13 @@
 """Attempts, late days, teams and the bonus."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from random import Random
 
 import pytest
 
 from tests import lms_files
-from tests.courses import DUE, book, hand_in, local, make_course, standing, student
+from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
 
 # isort: split
 from grader.course import attempts
@@ -118,6 +118,19 @@ def test_publication_waits_for_every_window_or_closes_it(course):
     assert fates(course, 2, "ps1") == [attempts.PRACTICE]
     staff(course, "ps1").extend(student(2), local("2999-01-01 12:00"), "still ill")
     assert standing(course, 2, "ps1").points == 3
+
+
+def test_practice_never_becomes_a_grade_or_bars_a_team(course):
+    hand_in(1, "ps1", DUE["ps1"], score=1)
+    staff(course, "ps1").publish(close=False)
+    for number in 1, 2:
+        hand_in(number, "ps1", datetime.now(BERLIN).isoformat())
+    staff(course, "ps1").extend(student(1), local("2999-01-01"), "ill")
+    assert standing(course, 1, "ps1").points == 1
+    hand_in(1, "ps1", datetime.now(BERLIN).isoformat(), score=2)
+    staff(course, "ps1").extend(student(1), local("2999-02-01"), "still ill")
+    assert standing(course, 1, "ps1").points == 2
+    assert form_team([student(2), student(3)], course.policy, "ta")
 
 
 @pytest.mark.parametrize(
