@@ -39,7 +39,7 @@ def lloyd(X: ArrayLike, centres: ArrayLike) -> tuple[Floats, Labels]:
 
 
 def k_centre(X: ArrayLike, k: int) -> Labels:
-    """The indices of k rows of X whose radius is at most twice the least possible.
+    """The indices of up to k rows of X, whose radius is at most twice the least for k rows.
 
     The radius is the largest distance from a point to its nearest chosen row.
 

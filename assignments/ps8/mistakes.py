@@ -16,9 +16,12 @@ def gaps(X, others, norm=2):
     return np.linalg.norm(X[:, None] - others, norm, axis=2)
 
 
-def rounds(X, centres, count, norm=2):
+def rounds(X, centres, count=200, norm=2):
+    labels = None
     for _ in range(count):
-        labels = gaps(X, centres, norm).argmin(axis=1)
+        before, labels = labels, gaps(X, centres, norm).argmin(axis=1)
+        if np.array_equal(before, labels):
+            break
         for j in set(labels):
             centres[j] = X[labels == j].mean(axis=0)
     return centres, labels
@@ -88,12 +91,12 @@ def lloyd(X, centres):
 
 # %% You stop after a fixed number of rounds, which is not always enough.
 def lloyd(X, centres):
-    return rounds(X, centres, 20)
+    return rounds(X, centres, 100)
 
 
 # %% You take the mean of a cluster that has no points, so its centre becomes NaN.
 def lloyd(X, centres):
-    for _ in range(60):
+    for _ in range(200):
         labels = gaps(X, centres).argmin(axis=1)
         members = labels == np.arange(len(centres))[:, None]
         centres = members @ X / members.sum(axis=1, keepdims=True)
@@ -103,15 +106,15 @@ def lloyd(X, centres):
 # %% Your labels are stale: they belong to earlier centres than those that you return.
 def lloyd(X, centres):
     labels = gaps(X, centres).argmin(axis=1)
-    return rounds(X, centres, 60)[0], labels
+    return rounds(X, centres)[0], labels
 
 
 # %% `lloyd` does not use the Euclidean distance to find the nearest centre.
 def lloyd(X, centres):
-    return rounds(X, centres, 60, norm=1)
+    return rounds(X, centres, norm=1)
 
 
-# %% You go to the point farthest from the last centre, forgetting the earlier ones.
+# %% You do not judge a point by its nearest centre, but perhaps by the last one, or by a sum.
 def k_centre(X, k):
     chosen = [0]
     while len(chosen) < k:

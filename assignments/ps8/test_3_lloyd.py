@@ -16,6 +16,14 @@ worth = partial(pytest.mark.exercise, "lloyd")
 TOLERANCE = 1e-6
 EARLY_HINT = "Do you stop while there is still something to do?"
 
+#: Sixty points, in quarters, found by a search. From the first ten, the algorithm takes 181 rounds
+#: and meets no tie. A longer run would bring plain Python loops too near the time limit.
+SLOW_LINE = (
+    "14 18 21 23 25 38 46 49 51 53 57 59 86 105 108 113 116 117 119 120 122 125 127 145 "
+    "148 152 169 174 175 180 219 225 254 261 278 281 287 291 296 301 304 309 327 367 375 "
+    "382 437 446 452 463 470 476 484 491 546 561 572 601 781 800"
+)
+
 
 def check(student, X, start, hint=EARLY_HINT):
     centres, labels = parts(student.lloyd(X, start), "centres", "labels")
@@ -33,7 +41,7 @@ def check(student, X, start, hint=EARLY_HINT):
     for j in np.unique(labels):
         if abs(centres[j] - X[labels == j].mean(axis=0)).max() > TOLERANCE:
             faults.append(f"Centre {j} is not the mean of the points with that label.")
-            hint = "Do the labels and the centres that you return come from the same round?"
+            hint = f"{hint} Do your labels and centres come from the same round?"
             break
     if faults:
         raise Wrong(" ".join([*faults, hint]), "a state that another round would not change")
@@ -78,10 +86,11 @@ def test_poor_start(student, rng):
 
 @worth(points=0.75)
 def test_many_rounds(student, rng):
-    """You keep going for as long as it takes."""
+    """You keep going for as long as it takes, which can be well over 100 rounds."""
     check_good_start(student, rng)
-    X = np.arange(100.0)[:, None] - rng.integers(50)
-    check(student, rng.permutation(X), X[:6], "Do you stop after a fixed number of rounds?")
+    line = np.array(SLOW_LINE.split(), dtype=float)[:, None] / 4
+    X = rng.choice([-1, 1]) * (line - rng.integers(100, 104))
+    check(student, rng.permutation(X), X[:10], "Do you stop after a fixed number of rounds?")
 
 
 @worth(points=0.5)

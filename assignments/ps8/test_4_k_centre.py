@@ -123,7 +123,8 @@ def test_spacing(student, rng):
     """`single_linkage` has the greatest spacing, on long chains and on scattered points."""
     steps = rng.permutation(np.arange(8, 16)) / 4
     chain = np.cumsum([0, *steps, 4.5])[:, None]  # the last point is alone, but not by much
-    check_spacing(student, rng.permutation(chain), 2, "How far apart are two clusters?")
+    hint = "How far apart are two clusters? When you join them, do all their points go along?"
+    check_spacing(student, rng.permutation(chain), 2, hint)
     for m, p, k in (12, 2, 5), (25, 3, 3):
         check_spacing(student, scattered(rng, m, p), k)
 
