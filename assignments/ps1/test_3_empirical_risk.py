@@ -63,8 +63,9 @@ def test_squared(student, rng):
 def test_unbiased(student, rng):
     """Averaged over all samples of two examples, your empirical risk is the true risk."""
     chance = rng.integers(1, 10) / 10
-    outcomes = [(chance, 1, -1), (1 - chance, 1, 1)]  # probability, prediction, label
-    for loss, cost, kind in ("01", 1, int), ("squared", 4, float):
+    # With labels 2 apart, taking their difference would look like summing over two examples.
+    for loss, cost, kind, other in ("01", 1, int, -2), ("squared", 4, float, -1):
+        outcomes = [(chance, 1, other), (1 - chance, 1, 1)]  # probability, prediction, label
         mean = 0
         for sample in product(outcomes, repeat=2):
             probs, *columns = zip(*sample, strict=True)
