@@ -1,0 +1,103 @@
+"""Changes one step of a rubric in assignment.toml, and so every mark that has it."""
+
+import fcntl
+import hashlib
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import tomlkit
+from django.db import transaction
+from tomlkit.items import AbstractTable, Item, SingleKey
+
+from grader.assignment import SETTINGS
+from grader.course.database import DATA
+from grader.course.decisions import Conflict, note
+from grader.course.folder import Course
+from grader.course.models import Decision, ProblemSet
+from grader.course.standing import steps_given
+from grader.errors import UserError
+from grader.report import replacing
+from grader.result import total
+
+LONGEST_STEP = 500
+MOST_POINTS = 1000
+#: Its text and its points.
+Step = tuple[str, float]
+
+
+def version(rubric: Mapping[str, float]) -> str:
+    """Changes whenever a step's number may have come to mean something else."""
+    return hashlib.sha256(repr(list(rubric.items())).encode()).hexdigest()[:16]
+
+
+def change_step(
+    course: Course, name: str, exercise: str, number: int, new: Step, seen: str, by: str
+) -> None:
+    """`number` counts from 1, in the `version` of the rubric that was `seen`."""
+    text, points = " ".join(new[0].split()), new[1]
+    if not text or not text.isprintable() or len(text) > LONGEST_STEP:
+        raise UserError(f"Describe the step in plain text, of up to {LONGEST_STEP} characters.")
+    if not 0 <= points <= MOST_POINTS:
+        raise UserError(f"Give a step between 0 and {MOST_POINTS:,} points.")
+    with open(course.root / DATA / "rubric.lock", "w") as lock, transaction.atomic():
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assignment = Course(course.root).assignment(name)
+        rubric = assignment.exercises[exercise].rubric if exercise in assignment.written else {}
+        if version(rubric) != seen or not 1 <= number <= len(rubric):
+            raise Conflict("The rubric has been changed meanwhile. Your change was not saved.")
+        steps = list(rubric.items())
+        old, steps[number - 1] = steps[number - 1], (text, points)
+        if len(changed := dict(steps)) < len(rubric):
+            raise UserError("Another step has that text. Word this one differently.")
+        if not any(changed.values()):
+            raise UserError("At least one step must be worth some points.")
+        if old == (text, points):
+            return
+        ProblemSet.objects.get_or_create(name=name)
+        event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
+        note(event, by, problem_set_id=name, exercise=exercise)
+        _carry_marks(name, exercise, list(rubric), list(changed))
+        path = (assignment.folder / SETTINGS).resolve()
+        edited = _edited(path.read_bytes().decode("utf-8-sig"), exercise, old, (text, points))
+        with replacing(path, is_private=not path.stat().st_mode & 0o077) as draft:
+            draft.write(edited.encode())
+
+
+def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) -> None:
+    """Most marks follow by themselves. One that is several changes old may need saying again."""
+    marks = Decision.objects.filter(kind=Decision.Kind.MARK, problem_set=name, exercise=exercise)
+    for mark in {mark.submission_id: mark for mark in marks.order_by("id")}.values():
+        steps = mark.value or []
+        if (given := steps_given(steps, before)) and given != steps_given(steps, after):
+            mark.id, mark.value = None, list(zip(after, given, strict=True))
+            mark.save()
+
+
+def _edited(source: str, exercise: str, old: Step, new: Step) -> str:
+    """tomlkit cannot rename a key where it stands, so this goes through the tables' bodies."""
+    document, table = tomlkit.parse(source), ("exercises", exercise)
+    for keys, body, index in _settings(document.body):
+        key, item = body[index]
+        if keys == (*table, "rubric", old[0]):
+            body[index] = key if new[0] == old[0] else SingleKey(new[0]), _number(new[1], item)
+        elif keys in (("points",), (*table, "points")):
+            body[index] = key, _number(max(total([item, new[1], -old[1]]), 0), item)
+    return document.as_string()
+
+
+def _settings(
+    body: list[Any], above: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], list[Any], int]]:
+    for index, (key, item) in enumerate(body):
+        if isinstance(item, AbstractTable):
+            yield from _settings(item.value.body, (*above, key.key))
+        elif key is not None:
+            yield (*above, key.key), body, index
+
+
+def _number(value: float, old: Item) -> Item:
+    """With the indent and the comment of the one that it replaces."""
+    new = tomlkit.item(int(value) if value == math.floor(value) else value)
+    vars(new.trivia).update(vars(old.trivia))
+    return new

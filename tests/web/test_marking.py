@@ -1,0 +1,461 @@
+import base64
+import io
+import random
+import re
+import subprocess
+import sys
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import pytest
+from PIL import Image
+
+from tests import lms_files
+from tests.courses import (
+    DUE,
+    book,
+    client_for,
+    hand_in,
+    local,
+    make_course,
+    notebook,
+    staff_member,
+    standing,
+    student,
+)
+from tests.marking_files import photo, red_pdf
+
+# isort: split
+from django.core.files.uploadedfile import SimpleUploadedFile as Upload
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from grader.course import answers, backlog, pdf_pages, rubrics, shares
+from grader.course.decisions import Conflict, Staff, undo
+from grader.course.folder import Course
+from grader.course.models import (
+    Chore,
+    Decision,
+    File,
+    ProblemSet,
+    RegradeRequest,
+    Release,
+    Share,
+    Submission,
+)
+from grader.errors import UserError
+
+SET, WHY = "/staff/sets/ps1", "/staff/sets/ps1/marking/why"
+ON_TIME = "2025-03-15 12:00"
+
+
+@pytest.fixture
+def course(tmp_path):
+    return make_course(tmp_path, students=6, written=True)
+
+
+@pytest.fixture
+def ta(course):
+    return client_for(course, staff_member("ta"))
+
+
+@pytest.fixture
+def colleague(course):
+    return client_for(course, staff_member("instructor"))
+
+
+@pytest.fixture
+def attempts(course):
+    return [hand_in(number, "ps1", ON_TIME) for number in range(1, 7)]
+
+
+def hidden(page):
+    return dict(re.findall(r'type="hidden" name="(seen|version)" value="(\w+)"', page.text))
+
+
+def at(page):
+    return page.request["PATH_INFO"]
+
+
+def save(client, page, **fields):
+    return client.post(at(page), hidden(page) | fields, follow=True)
+
+
+def change(course, number, text, points, exercise="why"):
+    seen = rubrics.version(Course(course.root).assignment("ps1").exercises[exercise].rubric)
+    rubrics.change_step(course, "ps1", exercise, number, (text, points), seen, "ta")
+
+
+def settings_of(course):
+    return course.root / "assignments/ps1/assignment.toml"
+
+
+def test_a_marker_is_led_through_every_answer_once_and_sees_no_name(course, ta, attempts):
+    for number, attempt in enumerate(attempts, 1):
+        File.objects.create(submission_id=attempt, path=f"student-00{number}.png", content=photo())
+    page, order = ta.get(WHY, follow=True), []
+    while at(page) != f"{SET}/marking":
+        assert not re.search(r"(?i)student[ -]0|0012|tutorial \d", page.text)
+        order.append(int(at(page).rpartition("/")[2]))
+        page = save(ta, page, given=[2])
+    assert sorted(order) == attempts != order
+    assert "are all marked" in page.text
+    assert {standing(course, number, "ps1").points for number in range(1, 7)} == {3.5}
+    assert "Student 001" in ta.get(f"{WHY}/{attempts[0]}?who=1").text
+
+
+def test_back_leads_to_ones_own_last_answer_past_a_colleagues(ta, colleague, attempts):
+    first = ta.get(WHY, follow=True)
+    save(colleague, colleague.get(WHY, follow=True))
+    following = save(ta, first, given=[1], comment="Which law?")
+    again = ta.get(WHY, {"before": at(following).rpartition("/")[2]}, follow=True)
+    assert at(again) == at(first)
+    assert "Which law?</textarea>" in again.text and again.text.count(" checked") == 1
+
+
+def test_two_markers_get_different_answers_while_there_are_two(ta, colleague, attempts):
+    mine, theirs = ta.get(WHY, follow=True), colleague.get(WHY, follow=True)
+    for _ in attempts[1:]:
+        assert at(mine) != at(theirs)
+        mine = save(ta, mine)
+    assert at(mine) == at(theirs) and "open too" in mine.text
+
+
+def test_an_answer_that_was_left_open_is_free_again(ta, colleague, attempts, monkeypatch):
+    monkeypatch.setattr(shares, "HOLD_SECONDS", 0)
+    assert ta.get(WHY).url == colleague.get(WHY).url
+
+
+def test_a_conflict_shows_both_marks_and_overwrites_only_when_asked(
+    course, ta, colleague, attempts
+):
+    page = ta.get(f"{WHY}/{attempts[0]}")
+    save(colleague, page, given=[1], comment="Theirs.")
+    refused = save(ta, page, given=[2], comment="Mine.")
+    assert "Theirs.</p>" in refused.text and "Mine.</textarea>" in refused.text
+    assert re.findall(r'name="given" value="(\d)"[^>]* checked', refused.text) == ["2"]
+    assert standing(course, 1, "ps1").points == 4
+    save(ta, refused, given=[2], comment="Mine.")
+    assert standing(course, 1, "ps1").points == 3.5
+
+
+@pytest.mark.parametrize(
+    "fields", [{"comment": "x" * 10_001}, {"given": ["x"]}, {"step": 1, "text": "A", "points": 1}]
+)
+def test_no_other_message_lets_an_unseen_mark_be_replaced(course, ta, colleague, attempts, fields):
+    page = ta.get(f"{WHY}/{attempts[0]}")
+    save(colleague, page, given=[1])
+    assert "meanwhile" in save(ta, save(ta, page, **fields)).text
+    assert standing(course, 1, "ps1").points == 4
+
+
+def test_a_mark_is_refused_if_the_rubric_or_the_attempt_changed(course, ta, attempts):
+    page = ta.get(f"{WHY}/{attempts[0]}")
+    change(course, 1, "Something else", 1)
+    page = save(ta, page, given=[1], comment="Kept.")
+    assert "rubric has changed" in page.text and "Kept.</textarea>" in page.text
+    hand_in(1, "ps1", "2025-03-15 13:00")
+    assert "Kept." in save(ta, page, given=[1], comment="Kept.").text
+    assert not Decision.objects.filter(kind="mark").exists()
+
+
+def test_shares_lead_each_marker_to_their_own_answers(course, ta, colleague, attempts):
+    share = {"marker": staff_member("ta").id, "exercise": "why", "group": "Tutorial 2"}
+    for sent in share, share, share | {"marker": student(1).id}, share | {"group": "None"}:
+        ta.post(f"{SET}/shares", sent)
+    page = save(ta, save(ta, ta.get(WHY, follow=True)))
+    assert [n for n in range(1, 7) if standing(course, n, "ps1").state == "final"] == [1, 4]
+    assert "2 of 2" in page.text and "2 of 6" in page.text and "Help others" in page.text
+    assert "0 of 4" in colleague.get(WHY, follow=True).text
+    assert "2 of 6" in ta.get(WHY, {"all": 1}, follow=True).text
+    ta.post(f"{SET}/shares", {"remove": Share.objects.get().id})
+    assert not Share.objects.exists()
+
+
+def test_comments_that_stand_are_offered_with_the_commonest_first(course, attempts):
+    staff = Staff(book(course), "ps1", "ta")
+    for index, comment in [(0, "Tpyo"), (0, "Typo"), (1, "Why?"), (2, "Why?"), (3, "")]:
+        staff.mark(attempts[index], "why", [], comment)
+    assert answers.comments("ps1", "why") == ["Why?", "Typo"]
+
+
+LAYOUTS = [
+    '[exercises.why]\npoints = 1.5 # sum\nrubric = { "One" = 1, Two = 0.5 } # inline\n',
+    "[exercises.why]\npoints = 1.5\n\n[exercises.how]\nrubric = { One = 1 }\n\n"
+    "[exercises.why.rubric]\n# above\n  'One' = 1  # beside\nTwo = 0.5\n",
+    '[exercises.why]\nrubric."One" = 1 # dotted\npoints = 1.5\nrubric.Two = 0.5\n',
+    "[exercises]\r\nwhy = { points = 1.5, rubric = { One = 1, Two = 0.5 } } # nested\r\n",
+]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_changing_a_step_keeps_the_file_and_updates_its_marks(course, attempts, layout):
+    path, text = settings_of(course), 'Uses "\\times" = é # [x]'
+    path.write_bytes(before := f'# top\ntitle = "Sums"\npoints = 4.5 # all\n{layout}'.encode())
+    path.chmod(0o600)
+    fingerprint, staff = Course(course.root).assignment("ps1").fingerprint, book(course)
+    for attempt, given in zip(attempts, [[1], [2]], strict=False):
+        Staff(staff, "ps1", "ta").mark(attempt, "why", given)
+    change(course, 1, text, 2.2)
+    after = tomllib.loads(path.read_text())
+    assert list(after["exercises"]["why"]["rubric"].items()) == [(text, 2.2), ("Two", 0.5)]
+    assert (after["points"], after["exercises"]["why"]["points"]) == (5.7, 2.7)
+    assert [standing(course, n, "ps1").earned["why"] for n in (1, 2, 3)] == [2.2, 0.5, None]
+    assert Course(course.root).assignment("ps1").fingerprint == fingerprint
+    assert "“One” (1)" in Decision.objects.last().value and path.stat().st_mode & 0o777 == 0o600
+    change(course, 1, "One", 1)
+    assert re.sub(b"['\"]", b"", path.read_bytes()) == re.sub(b"['\"]", b"", before)
+
+
+def test_marks_survive_any_row_of_changes(course, attempts):
+    rng, given = random.Random(1), [[1], [2], [1, 2], []]
+    for attempt, steps in zip(attempts, given, strict=False):
+        Staff(book(course), "ps1", "ta").mark(attempt, "why", steps)
+    for _ in range(20):
+        free = {"Names the law", "Applies it", "A"} - {*book(course).scheme("ps1").rubrics["why"]}
+        change(course, rng.choice([1, 2]), free.pop(), rng.choice([1, 2]))
+        assert [one.given for one in answers.to(book(course), "ps1", "why")[:4]] == given
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        (1, " ", 1),
+        (1, "\x00", 1),
+        (1, "Applies it", 1),
+        (1, "A", -1),
+        (1, "A", float("nan")),
+        (1, "A", float("inf")),
+        (0, "A", 1),
+        (3, "A", 1),
+        (1, "A", 0),
+    ],
+)
+def test_a_bad_step_changes_nothing(course, step):
+    change(course, 2, "Applies it", 0)
+    before = settings_of(course).read_bytes()
+    with pytest.raises(UserError):
+        change(course, *step)
+    assert settings_of(course).read_bytes() == before and Decision.objects.count() == 1
+
+
+def test_of_changes_at_the_same_time_one_is_saved(course):
+    seen = rubrics.version(course.assignment("ps1").exercises["why"].rubric)
+
+    def attempt(points):
+        try:
+            rubrics.change_step(course, "ps1", "why", 1, ("A", points), seen, "ta")
+            return points
+        except Conflict:
+            return None
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        (saved,) = filter(None, pool.map(attempt, [2, 3, 4, 5]))
+    assert book(course).scheme("ps1").rubrics["why"]["A"] == saved
+
+
+def test_an_attachment_is_shown_only_as_what_its_bytes_are(ta, attempts):
+    page = b"<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"
+    named = {"a.pdf": photo(), "b.png": page, "c.pdf": page, "d.png": red_pdf(), "e.pdf": b"%PDF-"}
+    File.objects.create(submission_id=attempts[0], path="ana.zip", content=lms_files.as_zip(named))
+    address = f"/staff/submissions/{attempts[0]}/attached"
+    served = [ta.get(f"{address}/{index}?as=picture") for index in range(5)]
+    assert [one["Content-Type"] for one in served] == ["image/png"] + 4 * [
+        "application/octet-stream"
+    ]
+    assert served[1]["Content-Disposition"] == 'attachment; filename="attachment-2.png"'
+    parts = [ta.get(f"{address}/{index}") for index in range(5)]
+    assert [one.text.count("<img") for one in parts] == [1, 0, 0, 1, 0]
+    assert all("sandbox" in one["Content-Security-Policy"] for one in served + parts)
+    assert ta.get(f"{address}/5").status_code == 404
+
+
+def test_a_pdf_is_drawn_within_its_limits():
+    pages, count = pdf_pages.pages(red_pdf(pages=40, side=14_000))
+    picture = Image.open(io.BytesIO(base64.b64decode(pages[-1])))
+    assert (len(pages), count) == (pdf_pages.MOST_PAGES, 40)
+    assert picture.width == pytest.approx(pdf_pages.WIDTH, abs=1)
+    assert picture.getpixel((99, 99)) == pytest.approx((255, 0, 0), abs=3)
+
+
+def test_the_process_that_draws_a_pdf_can_open_nothing(tmp_path):
+    (decoy := tmp_path / "decoy").write_text("")
+    code = f"import runpy; runpy.run_path({pdf_pages.__file__!r})['_confine']()\n"
+    code += f"try: open({str(decoy)!r})\nexcept PermissionError: print('refused', flush=True)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"refused\n"
+
+
+def test_a_download_is_recorded_once_and_the_unmatched_can_be_assigned(course, ta):
+    files = {"a.ipynb": notebook("x = 1")}
+    works = [lms_files.Work(lms_files.student(n), files, datetime(2025, 3, 15)) for n in (1, 2, 77)]
+
+    def upload(**more):
+        sent = {"download": Upload("all.zip", lms_files.moodle_zip(works)), **more}
+        return ta.post(f"{SET}/import", sent, follow=True).text
+
+    page = upload()
+    assert "Recorded 3 new" in page and "Grading: 3 to go" in page
+    assert "1 submission of no known student" in page and "2 students</a> with no hand-in" in page
+    page = upload(times=Upload("sheet.csv", lms_files.moodle_grading_worksheet(works)))
+    assert "3 had come before" in page and "no hand-in time" not in page
+    lost = Submission.objects.get(team=None).id
+    assert "Whose work" in ta.get(f"/staff/submissions/{lost}").text
+    ta.post(f"/staff/submissions/{lost}/assign", {"student": "0012003"})
+    assert standing(course, 3, "ps1").history.counted.id == lost
+    ta.post(f"{SET}/import", {"download": Upload("0012004.ipynb", files["a.ipynb"])})
+    assert standing(course, 4, "ps1").history.counted
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [("a.zip", b"PK cut"), ("a.csv", b"a,b"), ("é" * 200 + ".zip", b"x"), ("a.zip", None)],
+)
+def test_a_wrong_file_is_refused_and_leaves_nothing(ta, name, content):
+    sent = {"download": Upload(name, content or lms_files.as_zip({}))}
+    page = ta.post(f"{SET}/import", sent, follow=True, headers={"Referer": SET})
+    assert "message error" in page.text and "/tmp" not in page.text
+    assert not Submission.objects.exists()
+
+
+def test_the_list_can_be_searched_filtered_and_paged(tmp_path):
+    ta = client_for(make_course(tmp_path, students=52), staff_member("ta"))
+    hand_in(7, "ps1", ON_TIME, status="review")
+
+    def listed(**query):
+        return re.findall(r">Student 0*(\d+)</a>", ta.get(SET, query).text)
+
+    assert listed(state="review") == listed(q="STUDENT 12007") == ["7"]
+    assert listed(page=2) == ["51", "52"] and listed(q="nobody") == []
+
+
+def test_each_decision_in_the_queue_leads_to_the_next(course, ta):
+    states = "review", "unreadable", "error", "graded"
+    doubtful, unread, failed, _ = (
+        hand_in(n, "ps1", ON_TIME, 2, s) for n, s in enumerate(states, 1)
+    )
+
+    def decide(attempt, **fields):
+        return ta.post(f"/staff/submissions/{attempt}?queue=1", fields, follow=True)
+
+    assert at(ta.get(f"{SET}/review/next", follow=True)).endswith(f"/{doubtful}")
+    page = decide(doubtful, do="override", subject="exercise:total", points=9, reason="Fair.")
+    assert "between 0 and 3" in page.text and "Fair.</textarea>" in page.text
+    page = decide(doubtful, do="override", subject="exercise:total", points=3, reason="Fair.")
+    assert at(page).endswith(f"/{doubtful}")
+    assert at(decide(doubtful, do="accept")).endswith(f"/{unread}")
+    page = decide(unread, do="override", subject="set:", points=0, reason="No file.")
+    assert at(page).endswith(f"/{failed}")
+    assert "Nothing to review" in decide(failed, do="again").text
+    assert [standing(course, n, "ps1").so_far for n in (1, 2)] == [3, 0]
+    assert Submission.objects.get(run=None).id == failed
+
+
+def test_decisions_reach_only_the_attempt_and_student_that_were_shown(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    ta = client_for(course, staff_member("ta"))
+    first, _ = hand_in(1, "ps1", "2025-03-14 12:00", 1), hand_in(1, "ps1", ON_TIME, 2)
+    address, comment = f"/staff/submissions/{first}", {"do": "comment", "reason": "Tidy."}
+    assert "Another attempt counts" in ta.post(address, comment).text
+    assert "<strong>1</strong>" in ta.get(f"{address}/report").text
+    ta.post(address, {"do": "choose", "reason": "Asked."})
+    ta.post(address, comment)
+    assert "Tidy." in ta.get(f"{address}/report").text
+    for number in 2, 3:
+        subject = f"set:{student(number).id}"
+        ta.post(address, {"do": "override", "subject": subject, "points": 0, "reason": "Away."})
+    assert [standing(course, n, "ps1").points for n in (1, 2, 3)] == [1, 0, None]
+
+
+def test_a_request_is_answered_once_and_with_its_points_or_not_at_all(course, ta, attempts):
+    asked = RegradeRequest.objects.create(
+        submission_id=attempts[0], person=student(1), exercise="why", text="<b>Look</b>"
+    )
+    address = f"{SET}/requests/{asked.id}"
+    assert "&lt;b&gt;Look" in ta.get(address).text
+    assert ta.get(f"/staff/sets/ps2/requests/{asked.id}").status_code == 404
+    for points in "2", "nan", "many":
+        assert "Right.</textarea>" in ta.post(address, {"reply": "Right.", "points": points}).text
+    assert RegradeRequest.objects.get().replied_at is None
+    ta.post(address, {"reply": "Right.", "points": "1.5"})
+    assert "meanwhile" in ta.post(address, {"reply": "No.", "points": "0"}).text
+    assert (RegradeRequest.objects.get().reply, standing(course, 1, "ps1").points) == (
+        "Right.",
+        4.5,
+    )
+
+
+def test_a_comparison_is_asked_for_once_and_its_failure_is_shown(ta):
+    ta.post(f"{SET}/similar/compare")
+    assert not Chore.objects.exists()
+    hand_in(1, "ps1", ON_TIME)
+    for _ in range(2):
+        assert "Comparing the" in ta.post(f"{SET}/similar/compare", follow=True).text
+    assert Chore.objects.update(done_at=local(ON_TIME), error="It broke.") == 1
+    assert "It broke." in ta.get(f"{SET}/similar").text
+    assert ta.get(f"{SET}/similar/pairs").status_code == 404
+
+
+def test_the_stages(tmp_path):
+    course = make_course(tmp_path, due=DUE | {"ps3": "2999-01-01"})
+
+    def stages():
+        return [one.stage for one in backlog.backlogs(course).values()]
+
+    assert stages() == 3 * ["not released"]
+    ProblemSet.objects.create(name="ps1", published_at=local(ON_TIME))
+    hand_in(1, "ps2", ON_TIME)
+    Release.objects.create(problem_set=ProblemSet.objects.create(name="ps3"))
+    assert stages() == ["published", "closed", "open"]
+
+
+def test_the_quick_counts_are_the_gradebooks(tmp_path):
+    course, rng = make_course(tmp_path, students=80, written=True), random.Random(3)
+    for number in range(1, 81):
+        statuses = {key: rng.choice(["graded", "graded", *backlog.NEEDS_A_LOOK]) for key in "ab"}
+        for day in sorted(rng.sample([13, 14, 15, 16, 19, 20], rng.randrange(4))):
+            key = "ab"[day > 14]
+            time = f"2025-03-{day} 12:00"
+            hand_in(number, "ps1", time, status=statuses[key], digest=f"{number}{key}")
+    staff = Staff(book(course), "ps1", "ta")
+    for who in map(student, range(1, 81)):
+        fates, choice = book(course).history(who, "ps1").fates, rng.randrange(9)
+        if choice == 0:
+            staff.extend(who, local("2025-03-25 12:00"), "Ill.")
+        elif choice == 1:
+            staff.override_set(who, 1, "So.", alone=False)
+        elif choice in (2, 3):
+            staff.excuse(who, "Ill.")
+            if choice == 3:
+                undo(Decision.objects.last().id, "ta")
+        elif choice == 4 and fates:
+            staff.choose(who, rng.choice(fates)[0].id, "Asked.")
+    staff = Staff(book(course), "ps1", "ta")
+    for case in backlog.queue(book(course), "ps1")[::2]:
+        if case.state == "review":
+            staff.accept(case.students[0])
+    for one in 2 * answers.to(book(course), "ps1", "why")[::2]:
+        staff.mark(one.attempt, "why", [1])
+    counts, exact = backlog.backlogs(course)["ps1"], book(course)
+    assert counts.to_review == len(backlog.queue(exact, "ps1")) > 5
+    assert counts.to_mark == shares.Progress.of(answers.to(exact, "ps1", "why")).left > 5
+
+
+def test_no_page_makes_more_queries_for_a_larger_class(tmp_path):
+    def queries(size):
+        course = make_course(tmp_path / str(size), students=size, written=True)
+        ta = client_for(course, staff_member("ta"))
+        for number in range(1, size + 1):
+            last = hand_in(number, "ps1", ON_TIME, status="review")
+            Staff(book(course), "ps1", "ta").mark(last, "why", [1], f"Comment {number}")
+            RegradeRequest.objects.create(submission_id=last, person=student(number))
+            Share.objects.create(problem_set_id="ps1", marker=staff_member("ta"))
+        tabs = "", "/review", "/marking", "/requests", "/requests/1", "/similar", "/marking/why/1"
+        with CaptureQueriesContext(connection) as made:
+            for address in "/staff", "/staff/submissions/1", *(SET + tab for tab in tabs):
+                assert ta.get(address).status_code == 200
+                yield address, len(made)
+
+    assert list(queries(2)) == list(queries(9))
