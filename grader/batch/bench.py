@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from grader.assignment import load_assignment
 from grader.batch.snapshots import Snapshot
@@ -21,7 +22,14 @@ class Bench:
         #: The last used comes last.
         self._judges: dict[str, tuple[Judge, contextlib.ExitStack]] = {}
 
-    def judge(self, key: str, fetch: Callable[[], Snapshot]) -> Judge:
+    def run(self, task: Callable[[Judge], Any], key: str, fetch: Callable[[], Snapshot]) -> Any:
+        judge = self._judge(key, fetch)
+        try:
+            return task(judge)
+        except UserError as error:
+            raise UserError(as_in_course(str(error), judge)) from None
+
+    def _judge(self, key: str, fetch: Callable[[], Snapshot]) -> Judge:
         if key != next(reversed(self._judges), None):
             self._turn_to(key)
         if key not in self._judges:
@@ -41,6 +49,11 @@ class Bench:
         if key in self._judges:
             judge = self._judges[key][0]
             sys.path[:0] = str(judge.assignment.folder), str(_root(judge))
+
+
+def as_in_course(message: str, judge: Judge) -> str:
+    """It names the set's files by their paths in the course, and not in this worker's copy."""
+    return message.replace(f"{_root(judge)}/", "")
 
 
 def _set_up(snapshot: Snapshot) -> tuple[Judge, contextlib.ExitStack]:

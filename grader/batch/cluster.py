@@ -63,8 +63,9 @@ class ClusterPool:
         try:
             self._look()
         except Exception as error:
+            self._disconnect()
             raise UserError(
-                f"The scheduler at {address} cannot be reached ({error}). Check that it runs and, "
+                f"The scheduler at {address} cannot be used ({error}). Check that it runs and, "
                 "for TLS, that Dask's settings name the certificates."
             ) from error
         if not self.width:
@@ -100,6 +101,9 @@ class ClusterPool:
             self._settle(ours, None, Interrupted())
         elif isinstance(error := theirs.exception(), distributed.KilledWorker):
             self._settle(ours, None, Died())
+        elif error and not isinstance(error, Died | UserError):
+            advice = "Its scheduler and workers need this same version of Shatterproof."
+            self._settle(ours, None, UserError(f"The cluster failed ({error}). {advice}"))
         else:
             self._settle(ours, None if error else theirs.result(), error)
 
@@ -114,13 +118,17 @@ class ClusterPool:
             future.set_result(value)
 
     def _watch(self) -> None:
+        is_away = False
         while not self._closed.wait(SECONDS_BETWEEN_LOOKS):
             try:
                 self._look()
-            except Exception:
-                if self._client and not self._closed.is_set():
-                    log.warning("The scheduler at %s has gone. Work waits for it.", self._address)
+            except Exception as error:
+                if not is_away and not self._closed.is_set():
+                    log.warning("Work waits, as the cluster cannot be used: %s", error)
+                is_away = True
                 self._disconnect()
+            else:
+                is_away = False
 
     def _look(self) -> None:
         if not self._client:
@@ -131,7 +139,7 @@ class ClusterPool:
                 self._client, self._executor = client, client.get_executor(pure=False)
                 self._generation = client.generation
         if self._client.status != "running" or self._client.generation != self._generation:
-            raise ConnectionError
+            raise ConnectionError("its scheduler has gone")
         threads = self._client.sync(self._client.scheduler.ncores, callback_timeout=30)
         for address in threads:
             check_address(address)

@@ -10,7 +10,9 @@ import logging
 import multiprocessing
 import os
 import resource
+import shutil
 import signal
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable
@@ -101,8 +103,7 @@ class Workers:
         with self._lock:
             self._is_closed = True
             for worker in self._all:
-                worker.process.kill()
-                worker.process.join()
+                worker.kill()
 
     def _take(self) -> "_Worker":
         while True:
@@ -126,8 +127,7 @@ class Workers:
             if self._is_closed:
                 raise Interrupted
             self._all.remove(worker)
-            worker.process.kill()
-            worker.process.join()
+            worker.kill()
         log.info("Worker %s died with %s (%s).", worker.process.pid, worker.process.exitcode, when)
         worker.pipe.close()
 
@@ -135,12 +135,18 @@ class Workers:
 class _Worker:
     def __init__(self, inherited: Task | None, core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
+        #: For what a zygote that is killed leaves behind. Forks use their parent's zygote.
+        self._folder = "" if inherited else tempfile.mkdtemp(prefix="shatterproof-worker-")
         self.pipe, theirs = multiprocessing.Pipe()
         with theirs:
-            self.process = context.Process(
-                target=_serve, args=(theirs, inherited, core), daemon=True
-            )
+            arguments = theirs, inherited, core, self._folder
+            self.process = context.Process(target=_serve, args=arguments, daemon=True)
             self.process.start()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
+        _remove(self._folder)
 
     def call(
         self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object]
@@ -154,8 +160,8 @@ class _Worker:
         return reply  # type: ignore[no-any-return]
 
 
-def _serve(pipe: Connection, inherited: Task | None, core: int | None) -> None:
-    _become_worker(core)
+def _serve(pipe: Connection, inherited: Task | None, core: int | None, folder: str) -> None:
+    _become_worker(core, folder)
     from grader.batch.bench import Bench
 
     def fetch() -> Snapshot:
@@ -167,15 +173,17 @@ def _serve(pipe: Connection, inherited: Task | None, core: int | None) -> None:
         while True:
             key, task = pipe.recv()
             try:
-                reply = "returned", inherited(task) if inherited else task(bench.judge(key, fetch))
+                reply = "returned", inherited(task) if inherited else bench.run(task, key, fetch)
             except (UserError, OSError) as error:
                 reply = "raised", error
             except Exception:
                 reply = "raised", RuntimeError(traceback.format_exc())
             pipe.send(reply)
+    _die_with_parent(folder)
 
 
-def _become_worker(core: int | None) -> None:
+def _become_worker(core: int | None, folder: str) -> None:
+    tempfile.tempdir = folder or tempfile.tempdir
     for from_the_terminal in signal.SIGINT, signal.SIGHUP:
         signal.signal(from_the_terminal, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -184,11 +192,17 @@ def _become_worker(core: int | None) -> None:
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, resource.RLIM_INFINITY))
     gc.set_threshold(50_000)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=[folder], daemon=True).start()
 
 
-def _die_with_parent() -> None:
+def _die_with_parent(folder: str) -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
+    _remove(folder)
     os._exit(1)
+
+
+def _remove(folder: str) -> None:
+    with contextlib.suppress(RecursionError):  # a run's own folder, which its zygote empties
+        shutil.rmtree(folder, ignore_errors=True)

@@ -3,12 +3,14 @@
 import contextlib
 import fcntl
 import logging
+import resource
 import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
-import waitress
 from django.conf import settings
+from waitress.server import create_server
 
 from grader.batch.workers import LocalPool, Pool
 from grader.cli.grading import cores, graders
@@ -23,9 +25,11 @@ LOOPBACK = {"127.0.0.1": "127.0.0.1", "localhost": "127.0.0.1", "::1": "::1"}
 SERVER = {
     "ident": "Shatterproof",
     "max_request_body_size": 200_000_000,
-    "connection_limit": 400,  # a large upload takes two descriptors, and 1,024 is a usual limit
+    "channel_timeout": 30,
+    "cleanup_interval": 5,
     "asyncore_use_poll": True,
 }
+MOST_DESCRIPTORS = 16_384
 
 
 def serve(port: int, host: str, workers: int | None, cluster: str | None = None) -> None:
@@ -75,13 +79,18 @@ def _pool(workers: int | str) -> Pool:
 
 
 def _listen(course: Course, host: str, port: int) -> Any:
-    options: dict[str, Any] = dict(SERVER)
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    descriptors = min(most, MOST_DESCRIPTORS) if most > 0 else MOST_DESCRIPTORS
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, most))
+    # A connection may also hold a file for what it sends, and one for what it gets.
+    options: dict[str, Any] = SERVER | {"connection_limit": descriptors // 4}
     if course.policy.url.startswith("https:"):
         options["trusted_proxy"] = "::1" if host == "::1" else "127.0.0.1"
         options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
     served = application(course)
+    import_module(settings.ROOT_URLCONF)  # or the first visitor would wait for it
     try:
-        return waitress.create_server(served, host=host, port=port, **options)
+        return create_server(served, host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise UserError(
             f"The service cannot listen on {host}, port {port} ({error}). "

@@ -31,7 +31,7 @@ def do(chore: Chore, course: Course, on_a_worker: Callable[[Task], Any]) -> None
         if release and chore.kind == Chore.Kind.RELEASE:
             Release(problem_set_id=name, **release).save()
             note(f"released version {release['fingerprint'][:12]}", chore.by, problem_set_id=name)
-        finish(chore, claims=[[claim, [*map(storable, found)]] for claim, found in claims])
+        finish(chore, claims=claims)
     return None
 
 

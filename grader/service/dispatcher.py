@@ -18,7 +18,7 @@ from django.db.models.signals import post_save
 from django.utils import timezone
 
 from grader.batch.snapshots import Snapshot
-from grader.batch.tasks import WORKER_DIED, Grading
+from grader.batch.tasks import WORKER_DIED, Grading, bug
 from grader.batch.workers import PATIENCE, Died, Interrupted, Pool
 from grader.course import grading
 from grader.course.folder import Course
@@ -28,6 +28,7 @@ from grader.errors import UserError
 from grader.service import chores, queue, tasks
 from grader.service.queue import KINDS, Item, Kind
 from grader.service.versions import Version, Versions
+from grader.submission import Flag
 
 #: Workers beyond one for each core, which start only when slow work holds the others.
 SPARE = 3
@@ -46,6 +47,23 @@ class Job:
     version: Version
     outline: tasks.Outline
     started: float
+
+    def set_aside(self, why: Flag) -> dict[str, Any]:
+        return columns(replace(self.outline.unscored, flags=[why]), self.outline.max_scores)
+
+    def record(self, run: dict[str, Any]) -> None:
+        item = self.item
+        if item.kind == "preview":
+            grading.keep_preview(item.number, run)
+        else:
+            grading.keep(self.submission, run, is_regrade=item.kind == "regrade")
+        said = (
+            f"{item.name} #{item.number}: {item.kind} took {time.monotonic() - self.started:.2f} s"
+        )
+        if run["status"] == "error":
+            log.warning("%s, and has no score. %s", said, " ".join(run["flags"][0]))
+        else:
+            log.info("%s (%s).", said, run["status"])
 
 
 class Dispatcher(threading.Thread):
@@ -75,7 +93,8 @@ class Dispatcher(threading.Thread):
                     is_bug = not isinstance(error, db.Error | OSError)
                     log.error("Work waits, as the gradebook failed: %s", error, exc_info=is_bug)
                 self.trouble = str(error) or type(error).__name__
-                db.connection.close()
+                if db.connection.connection and not db.connection.is_usable():
+                    db.connection.close()  # not otherwise: SQLite needs disk space to open again
                 self._stopped.wait(1)
             else:
                 if self.trouble:
@@ -169,27 +188,13 @@ class Dispatcher(threading.Thread):
         future.add_done_callback(self._wake)
 
     def _keep(self, job: Job, future: Future[Any]) -> None:
-        item, error = job.item, future.exception()
-        if isinstance(error, Died):
-            fields = columns(
-                replace(job.outline.unscored, flags=[WORKER_DIED]), job.outline.max_scores
-            )
-        elif error:
-            return job.version.fail(error)
-        else:
-            fields = future.result()
-        if item.kind == "preview":
-            grading.keep_preview(item.number, fields)
-        else:
-            grading.keep(job.submission, fields, is_regrade=item.kind == "regrade")
-        said = (
-            f"{item.name} #{item.number}: {item.kind} took {time.monotonic() - job.started:.2f} s"
-        )
-        if fields["status"] == "error":
-            log.warning("%s, and has no score. %s", said, " ".join(fields["flags"][0]))
-        else:
-            log.info("%s (%s).", said, fields["status"])
-        return None
+        if (error := future.exception()) and not isinstance(error, Died):
+            job.version.fail(error)
+            return
+        try:
+            job.record(job.set_aside(WORKER_DIED) if error else future.result())
+        except db.DataError as refusal:  # trying again would hold up all the rest for ever
+            job.record(job.set_aside(bug(refusal)))
 
     def _see_to_chores(self) -> None:
         if self._chore and self._chore.done():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.batch.tasks import Grading
-from grader.course.runs import columns
+from grader.course.runs import columns, storable
 from grader.result import Result
 
 if TYPE_CHECKING:
@@ -48,9 +48,13 @@ def notebooks(judge: "Judge") -> "Notebooks | None":
 def verify(judge: "Judge") -> tuple[list[tuple[str, list[str]]], dict[str, Any] | None]:
     """Each claim with its problems and, if there are none, the fields of a Release."""
     from grader.authoring.verify import Proof
+    from grader.batch.bench import as_in_course
 
-    proof, claims = Proof(judge, judge.zygote), []
-    if proof.problems(lambda claim, problems: claims.append((claim, problems))):
+    def tell(claim: str, problems: list[str]) -> None:
+        claims.append((claim, [storable(as_in_course(problem, judge)) for problem in problems]))
+
+    claims: list[tuple[str, list[str]]] = []
+    if (proof := Proof(judge, judge.zygote)).problems(tell):
         return claims, None
     name, handout = _download(judge, proof.notebooks, is_worked=False)
     _, worked = _download(judge, proof.notebooks, is_worked=True)

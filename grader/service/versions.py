@@ -1,13 +1,14 @@
 """Follows the edits to a course's sets, and knows which can be graded as they are now."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from grader.assignment import Assignment
+from grader.assignment import SETTINGS, Assignment
 from grader.batch import snapshots
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Died, Interrupted, Pool
@@ -32,7 +33,7 @@ class Version:
     outline: tasks.Outline | None = None
     problem: str = ""
     looked_at: float = 0
-    failed_at: float = field(default=float("-inf"))
+    failed_at: float = -math.inf
 
     def fail(self, error: BaseException) -> None:
         self.proof, self.outline = None, None
@@ -53,6 +54,10 @@ class Versions:
     def fingerprints(self) -> dict[str, str]:
         outlines = {name: version.outline for name, version in self.known.items()}
         return {name: one.unscored.fingerprint for name, one in outlines.items() if one}
+
+    @property
+    def broken(self) -> list[str]:
+        return [version.name for version in list(self.known.values()) if version.problem]
 
     def of(self, name: str, afresh: bool = False) -> Version:
         """Starts proving it on a worker, if that has yet to be done."""
@@ -78,8 +83,8 @@ class Versions:
         try:
             if (stamp := snapshots.stamp(files)) == version.stamp and version.snapshot:
                 return version
-            if not (files.folder / "assignment.toml").is_file():
-                raise UserError(f"There is no assignments/{version.name}/assignment.toml.")
+            if not (files.folder / SETTINGS).is_file():
+                raise UserError(f"There is no assignments/{version.name}/{SETTINGS}.")
             snapshot = snapshots.take(files, course.secrets)
         except (UserError, OSError) as error:
             version.snapshot = None

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from grader.web import errors, marking, students, teaching
+from grader.web import errors, health, marking, students, teaching
 from grader.web.access import Request, Role, for_anyone_signed_in
 from grader.web.accounts import views as accounts
 
@@ -16,6 +16,7 @@ def home(request: Request) -> HttpResponse:
 
 urlpatterns = [
     path("", home, name="home"),
+    path("health", health.health, name="health"),
     *accounts.urlpatterns,
     *students.urlpatterns,
     *marking.urlpatterns,

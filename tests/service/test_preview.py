@@ -1,0 +1,65 @@
+"""What a student is told at once, and that no hidden test has a part in it."""
+
+from dataclasses import replace
+
+import pytest
+
+from grader.judge.findings import WRONG_SET
+from grader.judge.preview import UNTOUCHED
+from grader.submission import Cell, Submission
+from tests.courses import PUBLIC_TEST
+from tests.sets import DOUBLE, TESTS, TOTAL, judge_for
+
+STUB = 'def {}(x):\n    """Prose."""\n    # Your code here.\n    raise NotImplementedError'
+LACKS_DOUBLE = "There is no answer yet to `double`."
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    files = {"solutions.py": f"import numpy as np\n{TOTAL}\n{DOUBLE}"}
+    with judge_for(tmp_path_factory.mktemp("set"), TESTS + PUBLIC_TEST, files=files) as judge:
+        judge.prove()
+        yield judge
+
+
+def preview(judge, *sources):
+    return judge.preview(Submission("student-001", [Cell("code", one) for one in sources]))
+
+
+@pytest.mark.parametrize(
+    ("sources", "reasons"),
+    [
+        ([TOTAL, DOUBLE], []),
+        ([TOTAL], [LACKS_DOUBLE]),
+        ([TOTAL, STUB.format("double")], [LACKS_DOUBLE]),
+        ([TOTAL, "double = None  # Your answer here."], [LACKS_DOUBLE]),
+        ([STUB.format("total"), DOUBLE], ["There is no answer yet to `total`."]),
+        ([TOTAL, STUB.format("double"), DOUBLE], []),
+        ([TOTAL, STUB.format("double"), "double = lambda x: 2 * x"], []),
+        ([TOTAL, STUB.format("double"), "from numpy import square as double"], []),
+        ([TOTAL, STUB.format("double"), f"%%time\n{DOUBLE}"], []),
+        ([TOTAL, "from numpy import *"], []),
+        ([TOTAL, DOUBLE, "-" * 90_000 + "1"], []),
+        ([STUB.format("total"), STUB.format("double")], [UNTOUCHED.reason]),
+        (["def perceptron(): return 1"], [WRONG_SET.reason]),
+    ],
+)
+def test_what_lacks_is_flagged_and_nothing_else(judge, sources, reasons):
+    assert [flag.reason for flag in preview(judge, *sources).flags] == reasons
+
+
+def test_no_hidden_input_reaches_the_notebook(judge):
+    telltale = "def total(numbers):\n    raise ValueError(list(numbers))"
+    result = preview(judge, telltale, "def double(x):\n    while True: pass")
+    (exercise,) = result.exercises
+    (check,) = exercise.checks
+    assert check.public and "[1, 2]" in check.failure.message
+    assert result.flags == []
+
+
+def test_a_set_with_no_public_test_still_runs_the_notebook(judge, monkeypatch):
+    monkeypatch.setattr(judge.suite, "cases", [replace(c, public=False) for c in judge.suite.cases])
+    result = preview(judge, TOTAL, "1 / 0")
+    assert (result.exercises, [flag.reason for flag in result.flags]) == ([], [LACKS_DOUBLE])
+    assert "error in cell 2" in result.notes[0]
+    assert preview(judge, STUB.format("total")).flags == [UNTOUCHED]
