@@ -199,6 +199,13 @@ COMMANDS: dict[str, dict[str, Command]] = {
             STUDENT,
             flag("--yes", "do it; without this, only say what would go"),
         ]),
+        "move": ("operating", "move the gradebook to an empty PostgreSQL database", [
+            argument("url", "URL", "postgresql://USER:PASSWORD@HOST/NAME; leave it out to be "
+                     "asked, which keeps it out of the shell's history", nargs="?"),
+        ]),
+        "doctor": ("operating", "try the sandbox, database, mail and cluster", [
+            (CLUSTER[0], CLUSTER[1] | {"help": "also try this Dask scheduler's workers"}),
+        ]),
     },
 }  # fmt: skip
 
