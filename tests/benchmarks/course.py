@@ -29,6 +29,7 @@ GRADER = str(Path(sys.executable).with_name("grader"))
 SETS = [f"ps{number}" for number in range(1, 9)]
 DUE = {name: datetime(2025, 4, 6, 23, 59) + timedelta(14 * n) for n, name in enumerate(SETS)}
 ANSWERS = ["why", "how", "when"]
+GRADE = "grade ps1 ../download.zip --times ../worksheet.csv"
 COMMANDS = [
     "status",
     "status ps8",
@@ -57,11 +58,10 @@ def main():
         shutil.rmtree(course / "data", ignore_errors=True)
         grader(course, "roster ../roster.csv")
         plain.append(grader(folder, "grade course/assignments/ps1 download.zip --out plain").wall)
-        line = "grade ps1 ../download.zip --times ../worksheet.csv --out ../recorded"
-        recorded.append(grader(course, line).wall)
+        recorded.append(grader(course, f"{GRADE} --out ../recorded").wall)
     without, within = statistics.median(plain), statistics.median(recorded)
     print(f"grade: {without:.1f} s; in a course {within:.1f} s ({within / without - 1:+.1%})")
-    print(f"{grader(course, line.partition(' --out')[0]).wall:7.2f} s  grade, with nothing left")
+    print(f"{grader(course, GRADE).wall:7.2f} s  grade, with nothing left")
     fill_semester(course)
     for line in COMMANDS:
         print(f"{grader(course, line).wall:7.2f} s  {line}", flush=True)
