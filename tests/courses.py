@@ -12,10 +12,12 @@ from zoneinfo import ZoneInfo
 import grader.course  # noqa: F401 (it sets Django up)
 
 # isort: split
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from grader.course import grading, runs
+from grader.course import database, grading, runs
+from grader.course.database import ADDRESS
 from grader.course.folder import Course, open_course
 from grader.course.gradebook import Gradebook
 from grader.course.models import Person, ProblemSet, Submission
@@ -42,6 +44,8 @@ def test_small(student):
     assert student.total([1, 2]) == 3
 '''
 _serial = count()
+#: New courses go to this `tests.postgres.Server`, if there is one. See the `database` fixture.
+server = None
 
 
 def make_course(root, students=4, team_size=0, due=DUE, written=False, policy=""):
@@ -54,7 +58,11 @@ def make_course(root, students=4, team_size=0, due=DUE, written=False, policy=""
         f"[sets.{name}]\n" + f'due = "{time}"\n' * bool(time) for name, time in due.items()
     )
     (root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{policy}\n{deadlines}')
-    shutil.copytree(_empty().name + "/data", root / "data")
+    if server:
+        (root / "data").mkdir(0o700)
+        (root / ADDRESS).write_text(server.new_database(like=_empty_on(server)))
+    else:
+        shutil.copytree(_empty().name + "/data", root / "data")
     course = open_course(root)
     update_roster(lms_files.students(students, team_size), course.policy, "ta", drop=False)
     return course
@@ -67,6 +75,14 @@ def _empty():
     open_course(Path(folder.name))
     connection.close()
     return folder
+
+
+@cache
+def _empty_on(server):
+    database.use(database.on_postgresql(server.new_database()))
+    call_command("migrate", verbosity=0, skip_checks=True)
+    connection.close()
+    return server.keep_last()
 
 
 def student(number):

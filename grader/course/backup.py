@@ -1,15 +1,17 @@
 """A whole course in one zip, made while others may be using it."""
 
 import contextlib
-import sqlite3
 import tempfile
 import zipfile
 import zlib
 from pathlib import Path
 from typing import IO
 
+from django.db import connection, connections
+
 from grader.assignment import COURSE
-from grader.course.database import DATA, DATABASE
+from grader.course import copying, database
+from grader.course.database import ADDRESS, DATA, DATABASE
 from grader.course.folder import LIBRARIES, Course, new_folder, open_course
 from grader.errors import UserError
 
@@ -23,13 +25,25 @@ def back_up(course: Course, file: IO[bytes]) -> None:
             file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         ) as archive,
         tempfile.TemporaryDirectory(dir=root / DATA) as scratch,
-        contextlib.closing(sqlite3.connect(root / DATABASE)) as live,
     ):
-        live.execute("VACUUM INTO ?", [snapshot := f"{scratch}/snapshot"])
+        _write_gradebook(snapshot := Path(scratch, "snapshot"))
         archive.write(snapshot, DATABASE)
         for path in root / COURSE, *sources:
             if path.is_file() and "__pycache__" not in path.parts:
                 archive.write(path, path.relative_to(root))
+
+
+def _write_gradebook(path: Path) -> None:
+    """Always as an SQLite file, so that a backup can be restored where there is no server."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
+        return
+    draft = {"OPTIONS": {"init_command": "PRAGMA synchronous=OFF"}}
+    database.use(database.on_sqlite(path) | draft, copying.COPY)
+    with contextlib.closing(connections[copying.COPY]):
+        copying.make_tables()
+        copying.copy()
 
 
 def restore(backup: Path, root: Path) -> Course:
@@ -40,6 +54,7 @@ def restore(backup: Path, root: Path) -> Course:
             with new_folder(root) as draft:
                 (draft / DATA).mkdir(mode=0o700)
                 archive.extractall(draft)
+                (draft / ADDRESS).unlink(missing_ok=True)  # a copy must not share a live gradebook
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError(
             f"{backup} is not a whole backup ({error}). Give a file that `grader backup` wrote."

@@ -16,6 +16,11 @@ from grader.course.gradebook import Gradebook
 from grader.course.models import Decision, File, Participant, Person, Submission, Team
 from grader.course.roster import DETAILS
 
+NOT_OVERWRITTEN = (
+    "PostgreSQL deletes rows without overwriting them: their bytes stay in its files until the "
+    "space is used again or VACUUM FULL is run, and in its log, replicas and backups."
+)
+
 
 def personal_data(book: Gradebook, student: Person) -> Export:
     """All of it, so it holds hidden results while any of their sets is unpublished."""
@@ -32,7 +37,7 @@ def personal_data(book: Gradebook, student: Person) -> Export:
                 if page := report(book, name, [student]):
                     archive.writestr(f"{name}/report.html", page)
                 attempts = [attempt.id for attempt, _ in standing.history.fates]
-                for one in File.objects.filter(submission__in=attempts).iterator(1):
+                for one in File.objects.filter(submission__in=attempts).order_by("id").iterator(1):
                     archive.writestr(f"{name}/{one.submission_id}/{one.path}", bytes(one.content))
 
     export = Export({f"student-{student.id}.zip": write})
@@ -50,20 +55,26 @@ class Erasure:
     #: The submissions that stay, as they are a partner's too.
     shared: int
 
+    @property
+    def caveat(self) -> str:
+        return NOT_OVERWRITTEN if connection.vendor == "postgresql" else ""
+
 
 def erase(student: Person, by: str, apply: bool) -> Erasure:
-    work = Submission.objects.filter(team=student.team_id)
-    has_partner = Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists()
-    erasure = Erasure(0, work.count()) if has_partner else Erasure(work.count(), 0)
-    if not apply:
-        return erasure
     with transaction.atomic():
+        student = Person.objects.filter(pk=student.id).first() or student  # their team as it is now
+        work = Submission.objects.filter(team=student.team_id)
+        has_partner = Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists()
+        erasure = Erasure(0, work.count()) if has_partner else Erasure(work.count(), 0)
+        if not apply:
+            return erasure
         _leave_to_partners(student, work)
         Person.objects.filter(pk=student.id).delete()
         Team.objects.filter(members=None).delete()
         note("erased a student", by)
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
     return erasure
 
 
