@@ -16,7 +16,7 @@ from grader.sandbox.limits import ON_LINUX
 
 class Lane:
     def __init__(self, zygote: Zygote) -> None:
-        self.limits = zygote.limits
+        self.limits, self.as_nobody = zygote.limits, zygote.as_nobody
         #: False from the start of a run until nothing is left of it.
         self.is_clean = True
         self._zygote = zygote
@@ -26,7 +26,7 @@ class Lane:
         request = json.dumps([str(self.folder), cores]).encode()
         ruleset = []
         with contextlib.ExitStack() as cleanup:
-            if zygote.is_confined:
+            if zygote.uses_landlock:
                 from grader.sandbox import files
 
                 ruleset.append(files.ruleset(import_path, self.folder, zygote.secrets, zygote.abi))
@@ -36,7 +36,7 @@ class Lane:
                 self._socket.recv(1)
 
     def start(self, contents: Mapping[str, bytes]) -> tuple[int, socket.socket, int | None]:
-        """A run's pid, its channel and, if confined, the descriptor on which it asks the warden."""
+        """A run's pid, its channel and, with Landlock, the descriptor on which it asks us."""
         if not self.is_clean:
             raise SandboxError("the last run was not cleaned up")
         self.is_clean = False
@@ -44,7 +44,7 @@ class Lane:
             scratch.fill(self.folder, contents)
             channel = connect(self._socket, b"S")
             pid, descriptors, _, _ = socket.recv_fds(channel, 32, 1)
-        if not pid or (self._zygote.is_confined and not descriptors):
+        if not pid or (self._zygote.uses_landlock and not descriptors):
             channel.close()
             raise SandboxError(self._zygote.complaint())
         return int(pid), channel, descriptors[0] if descriptors else None

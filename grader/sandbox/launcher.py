@@ -87,11 +87,15 @@ class Zygote:
         secrets: Iterable[Path] = (),
         abi: int | None = None,
         trusted: bool = False,
+        as_nobody: bool = False,
     ) -> None:
         """`secrets` stay unreadable even inside the Python installation. `abi` asks for an older
-        Landlock than the kernel has. `trusted` code runs even where it cannot be confined."""
+        Landlock than the kernel has. `trusted` code runs even where it cannot be confined.
+        `as_nobody` confines by user, without Landlock: the caller must close the secrets to it."""
+        self.as_nobody = as_nobody
         self.is_confined = not (trusted and hasattr(os, "fork")) or can_confine()
-        self.abi = min(abi or sys.maxsize, landlock_abi()) if self.is_confined else 0
+        self.uses_landlock = self.is_confined and not as_nobody
+        self.abi = min(abi or sys.maxsize, landlock_abi()) if self.uses_landlock else 0
         self.limits = limits
         # Ctrl-C waits until there is a whole zygote to close.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
@@ -109,11 +113,12 @@ class Zygote:
         self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
         kind = socket.SOCK_SEQPACKET if ON_LINUX else socket.SOCK_STREAM
         self.control, theirs = socket.socketpair(type=kind)
+        confinement = "confine" if self.is_confined else "unconfined"
         settings = {
             "socket": theirs.fileno(),
             "limits": asdict(self.limits),
             "preload": list(preload),
-            "is_confined": self.is_confined,
+            "confinement": "nobody" if self.as_nobody else confinement,
         }
         with theirs:
             self._process = subprocess.Popen(

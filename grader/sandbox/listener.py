@@ -8,12 +8,12 @@ import struct
 
 from grader.sandbox import syscalls
 from grader.sandbox.limits import MAX_PROCESSES, MAX_THREADS, Limits
+from grader.sandbox.syscalls import CLONE_NAMESPACES, CLONE_PARENT, CLONE_THREAD
 from grader.sandbox.tree import Tree
 
-# From linux/seccomp.h and linux/sched.h.
+# From linux/seccomp.h.
 NOTIFICATION, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 NOTIF_RECV, NOTIF_SEND, CONTINUE = 0xC050_2100, 0xC018_2101, 1
-CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
 CALLS = {syscalls.number(name): name for name in (*syscalls.STARTS, *syscalls.SIGNALS, "mmap")}
 
 

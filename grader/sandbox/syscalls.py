@@ -53,6 +53,7 @@ LEAVE_GROUP = ("setsid", "setpgid")
 START_UP = ("landlock_restrict_self", "seccomp", "sendmsg")
 
 PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME = 1, 15, 16
+CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
 INT = 0xFFFF_FFFF  # the kernel ignores the upper half of an int argument
 
 #: Left out on purpose: F_SETOWN, F_SETSIG and F_SETLEASE, which make the kernel signal others.
@@ -97,6 +98,16 @@ def run_filter() -> bytes:
     shared = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
     _add(rules, NOTIFY, ["mmap"], Arg(3, MASKED_EQ, shared, shared))
     _add(rules, ERRNO(0), LEAVE_GROUP)
+    return _compiled(rules)
+
+
+def unattended_filter() -> bytes:
+    """In place of the two filters of a run, where the kernel cannot be told to ask the warden."""
+    rules = seccomp.SyscallFilter(ALLOW)
+    for flag in (1 << bit for bit in range(32) if 1 << bit & (CLONE_PARENT | CLONE_NAMESPACES)):
+        _add(rules, ERRNO(errno.EPERM), ["clone"], Arg(0, MASKED_EQ, flag, flag))
+    _add(rules, ERRNO(0), LEAVE_GROUP)
+    _add(rules, ERRNO(errno.EPERM), START_UP)
     return _compiled(rules)
 
 

@@ -49,13 +49,7 @@ class Tree:
 
     def uses_more_memory_than(self, limit: int) -> bool:
         # Resident sizes count shared pages many times over, but cost a hundredth as much to read.
-        resident = {pid: _number(_read(f"/proc/{pid}/statm"), 1) * PAGE for pid in self.members}
-        if sum(resident.values()) <= limit:
-            return False
-        shares = {
-            pid: _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")[2] for pid in resident
-        }
-        return sum(_number(share, 0) * 1024 for share in shares.values()) > limit
+        return all(sum(map(size, self.members)) > limit for size in (_resident, _share))
 
     def deleted_bytes(self) -> int:
         """The size of files that no folder shows, as they are only held open."""
@@ -91,6 +85,16 @@ class Tree:
         """The /proc folder of each thread."""
         tasks = [f"/proc/{pid}/task" for pid in self.members]
         return [f"{task}/{thread}" for task in tasks for thread in _list(task)]
+
+
+def _resident(pid: int) -> int:
+    return _number(_read(f"/proc/{pid}/statm"), 1) * PAGE
+
+
+def _share(pid: int) -> int:
+    """A page that n processes share counts 1/n, unless the kernel will not say."""
+    share = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")[2]
+    return _number(share, 0) * 1024 if share else _resident(pid)
 
 
 def _list(folder: str) -> list[str]:

@@ -51,10 +51,10 @@ class Warden:
     def __init__(self, lane: Lane, files: Mapping[str, bytes]) -> None:
         pid, connection, descriptor = lane.start(files)
         self.channel = Channel(connection)
-        self.tree = _tree(pid)
+        self.tree = _tree(pid, lane.as_nobody)
         self._listener = None
         if descriptor is None:
-            self.tree.has_forked = True  # an unconfined run does not ask first
+            self.tree.has_forked = True  # such a run does not ask first
         else:
             from grader.sandbox.listener import Listener
 
@@ -146,7 +146,11 @@ class Warden:
         return used - self._given_bytes > self._lane.limits.disk_mb << 20
 
 
-def _tree(leader: int) -> Tree:
+def _tree(leader: int, as_nobody: bool) -> Tree:
+    if as_nobody:
+        from grader.sandbox.nobody import NobodysTree
+
+        return NobodysTree(leader)
     if ON_LINUX:
         return Tree(leader)
     from grader.sandbox.portable_tree import PortableTree

@@ -128,5 +128,5 @@ def start() -> NoReturn:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the launcher held these back
     settings = json.loads(sys.argv.pop())
     control = socket.socket(fileno=settings["socket"])
-    confine = import_module(".confine" if settings["is_confined"] else ".unconfined", __package__)
+    confine = import_module(f".{settings['confinement']}", __package__)
     _exit_after(main, control, Limits(**settings["limits"]), settings["preload"], confine)

@@ -1,0 +1,57 @@
+"""The steps of confinement that need neither Landlock nor a recent kernel."""
+
+import array
+import ctypes
+import os
+import resource
+import socket
+import struct
+
+from grader.sandbox import syscalls
+from grader.sandbox.limits import MAX_OPEN_FILES, Limits
+
+PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
+SECCOMP_SET_MODE_FILTER = 1
+
+libc = ctypes.CDLL(None, use_errno=True)
+_SECCOMP = syscalls.number("seccomp")
+
+
+def prepare_for_runs() -> None:
+    """Orphans come back to this process, which can then wait for them. No program gains rights."""
+    checked(libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+    checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+
+
+def keep_only(channel: socket.socket) -> None:
+    os.dup2(1, 2)  # both now lead to /dev/null
+    os.closerange(3, channel.fileno())
+    os.closerange(channel.fileno() + 1, MAX_OPEN_FILES)
+
+
+def limit_resources(limits: Limits) -> None:
+    """These hold for each process. The warden adds them up over the whole tree."""
+    memory = limits.memory_mb << 20
+    for kind, most in (
+        (resource.RLIMIT_DATA, memory),
+        (resource.RLIMIT_AS, 2 * memory + (4 << 30)),  # libraries map far more than they use
+        (resource.RLIMIT_FSIZE, 2 * limits.disk_mb << 20),
+        (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        if ceiling != resource.RLIM_INFINITY:
+            most = min(most, ceiling)
+        resource.setrlimit(kind, (most, most))
+
+
+def load_filter(program: bytes, flags: int = 0) -> int:
+    instructions = array.array("Q", program)
+    header = struct.pack("HP", len(instructions), instructions.buffer_info()[0])
+    return checked(libc.syscall(_SECCOMP, SECCOMP_SET_MODE_FILTER, flags, header))
+
+
+def checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
