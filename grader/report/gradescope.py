@@ -19,12 +19,7 @@ def results_json(result: Result) -> bytes:
         "test_name_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "tests": [
-            test
-            for exercise in result.exercises
-            for test in [*_likely_cause(exercise), *_tests(exercise)]
-            if result.score is not None
-        ],
+        "tests": _not_graded(result) if result.score is None else _graded(result),
         "extra_data": {
             "submission": result.submission,
             "status": result.status,
@@ -58,6 +53,29 @@ def _shown_at_once(result: Result) -> list[str]:
         advice = [f"{flag.reason} {flag.fix}" for flag in result.flags]
         return ["Not graded: the submission could not be read.", *advice, *result.notes]
     return result.notes
+
+
+def _not_graded(result: Result) -> list[dict[str, object]]:
+    """No entry has a score, and the hidden one keeps Gradescope from showing a total of 0."""
+    return [
+        {
+            "name": "Not graded: this is not a score of 0",
+            "status": "failed",
+            "visibility": "visible",
+        },
+        _flags(result, "For staff: not graded", "hidden"),
+    ]
+
+
+def _graded(result: Result) -> list[dict[str, object]]:
+    review = _flags(result, "For staff to review", "after_published") | {"score": 0, "max_score": 0}
+    tests = [test for one in result.exercises for test in [*_likely_cause(one), *_tests(one)]]
+    return [review, *tests] if result.flags else tests
+
+
+def _flags(result: Result, name: str, visibility: str) -> dict[str, object]:
+    output = "\n".join(cut(f"{flag.reason} {flag.fix}") for flag in result.flags)
+    return {"name": name, "status": "failed", "output": output, "visibility": visibility}
 
 
 def _likely_cause(exercise: Exercise) -> list[dict[str, object]]:

@@ -1,0 +1,43 @@
+"""The zip that an instructor uploads to Gradescope."""
+
+import sys
+from pathlib import Path
+
+from grader.assignment import Assignment
+from grader.batch import snapshots
+from grader.gradescope import wheel
+from grader.report.gradescope import results_json
+from grader.result import Result
+from grader.submission import Flag
+
+UNFINISHED = Flag(
+    "The autograder did not finish.",
+    "Its output says why. If it says nothing, it ran out of time or memory.",
+)
+
+
+def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
+    course = snapshots.take(assignment, []).files
+    modules = wheel.imported(course | {"setup.py": assignment.setup.encode()})
+    needs = wheel.providers(modules | {name.partition(".")[0] for name in assignment.preload})
+    wheel_name, wheel_content = wheel.repack()
+    unfinished = Result(
+        "submission",
+        assignment.title,
+        "error",
+        max_score,
+        assignment.fingerprint,
+        flags=[UNFINISHED],
+    )
+    files = {
+        # As text, so that a checkout with Windows line ends gives scripts that run.
+        name: (Path(__file__).parent / name).read_text().encode()
+        for name in ("setup.sh", "run_autograder")
+    } | {
+        "unfinished.json": results_json(unfinished),
+        "python-version": wheel.lines(["{}.{}".format(*sys.version_info)]),
+        "requirements.txt": wheel.lines(sorted(needs)),
+        "constraints.txt": wheel.lines(wheel.constraints(needs)),
+        wheel_name: wheel_content,
+    }
+    return wheel.zipped(files | dict(sorted(course.items())))

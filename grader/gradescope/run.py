@@ -1,0 +1,60 @@
+"""What the zip's scripts run: `check ROOT` in the image's build, and `grade ROOT` from then on."""
+
+import os
+import sys
+from pathlib import Path
+
+from grader.assignment import SETTINGS, Assignment, load_assignment
+from grader.errors import UserError
+from grader.gradescope.memory import fitted
+from grader.sandbox.launcher import ENVIRONMENT
+
+
+def check(root: Path) -> None:
+    from grader.judge import Judge
+
+    assignment = _assignment(root)
+    with assignment.start_zygote(as_nobody=True) as zygote, Judge(assignment, zygote) as judge:
+        judge.prove()
+    print(f"{assignment.title}: the solutions score {judge.max_score:g} here.")
+
+
+def grade(root: Path) -> None:
+    """If this raises, the results that run_autograder wrote first stay in place."""
+    assignment = _assignment(root)
+    with assignment.start_zygote(as_nobody=True) as zygote:
+        from grader.batch.tasks import Grading
+        from grader.gradescope.proof import prove_confinement
+        from grader.intake import files, sources
+        from grader.judge import Judge
+        from grader.report.files import replacing
+        from grader.report.gradescope import results_json
+
+        class OneZygoteJudge(Judge):
+            def renew(self) -> None:
+                self.release()  # another zygote's confinement would be unproven
+
+        prove_confinement(zygote, root)
+        folder = files.on_disk(os.path.realpath(root / "autograder/submission"), ("submission",))
+        [source] = sources.group([folder])
+        with OneZygoteJudge(assignment, zygote) as judge:
+            judge.prove()
+            result = Grading(source)(judge)
+    with replacing(root / "autograder/results/results.json") as file:
+        file.write(results_json(result))
+
+
+def _assignment(root: Path) -> Assignment:
+    source = root / "autograder/source"
+    sys.path.append(str(source))  # its `assignments` and `reference` stand in for the bundled ones
+    [settings] = source.glob(f"assignments/*/{SETTINGS}")
+    return fitted(load_assignment(settings.parent))
+
+
+if __name__ == "__main__":
+    # The judge's sums must not depend on how many cores the host has.
+    os.environ.update({name: "1" for name in ENVIRONMENT if name.endswith("_THREADS")})
+    try:
+        {"check": check, "grade": grade}[sys.argv[1]](Path(sys.argv[2]))
+    except UserError as error:
+        sys.exit(f"grader: {error}")
