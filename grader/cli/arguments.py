@@ -117,10 +117,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
             flag("--close", "end the late days and extensions that are still running"),
             out("also write the files to upload to the LMS"),
         ]),
-        "export": ("results", "write grades for an LMS, the semester, or one student's data", [
+        "export": ("exporting", "write grades, one student's data, or a Gradescope autograder", [
             argument("kind", "KIND", "%(choices)s",
-                     choices=["moodle", "canvas", "csv", "xlsx", "student"]),
-            argument("subject", "SET|STUDENT", "the set for an LMS, or the student", nargs="?"),
+                     choices=["moodle", "canvas", "csv", "xlsx", "student", "gradescope"]),
+            argument("subject", "SET|STUDENT", "the set, or the student", nargs="?"),
             HERE,
         ]),
     },
