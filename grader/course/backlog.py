@@ -1,6 +1,6 @@
 """What waits for staff: counted quickly for the whole course, and listed exactly for one set."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,9 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from grader.course.attempts import UNREADABLE
+from grader.course.attempts import UNREADABLE, Attempt
 from grader.course.folder import Course
-from grader.course.gradebook import SUBJECT, Gradebook
+from grader.course.gradebook import SUBJECT, Gradebook, unmatched
 from grader.course.models import Decision, Person, ProblemSet, RegradeRequest, Release, Submission
 from grader.course.standing import Standing
 
@@ -42,21 +42,18 @@ def queue(book: Gradebook, name: str) -> list[Case]:
     cases: dict[int, Case] = {}
     for student in book.enrolled:
         standing = book.standing(student, name)
-        if standing.state in NEEDS_A_LOOK:
-            attempt = standing.history.counted or next(
-                one for one, fate in standing.history.fates[::-1] if fate == UNREADABLE
-            )
+        if standing.state in NEEDS_A_LOOK and (attempt := shown(standing)):
             reasons = standing.doubts or [reason for reason, _ in attempt.flags or ()]
             case = cases.setdefault(attempt.id, Case(attempt.id, [], standing.state, reasons))
             case.students.append(student)
     return [cases[attempt] for attempt in sorted(cases)]
 
 
-def shown(standing: Standing) -> int | None:
-    """The attempt that counts, or else the latest."""
-    history = standing.history
-    attempt = history.counted or (history.fates[-1][0] if history.fates else None)
-    return attempt.id if attempt else None
+def shown(standing: Standing) -> Attempt | None:
+    """The attempt that counts; else the latest that could not be read; else the latest."""
+    latest_first = standing.history.fates[::-1]
+    ranked = (one for one, _ in sorted(latest_first, key=lambda pair: pair[1] != UNREADABLE))
+    return standing.history.counted or next(ranked, None)
 
 
 def is_untimed(standing: Standing) -> bool:
@@ -72,7 +69,7 @@ def backlogs(course: Course) -> dict[str, Backlog]:
     released = set(Release.objects.values_list("problem_set", flat=True))
     work = Submission.objects.values_list("problem_set")
     teams = dict(work.annotate(Count("team", distinct=True)))
-    to_grade, to_match = _by_set(work.filter(run=None)), _by_set(work.filter(team=None))
+    to_grade, to_match = _by_set(Submission.objects.filter(run=None)), _by_set(unmatched())
     to_review, to_mark = _to_decide(course, published)
     asked = RegradeRequest.objects.filter(replied_at=None)
     to_answer = Counter(asked.values_list("submission__problem_set", flat=True))
@@ -100,7 +97,7 @@ def _to_decide(course: Course, published: dict[str, Any]) -> tuple[Counter[str],
     readable = Max("id", filter=~Q(run__status="unreadable") | Q(run=None))
     by_team = _candidates(course, published).values("team", "problem_set")
     last = by_team.annotate(last=Coalesce(readable, Max("id"))).values("last")
-    is_accepted = Exists(_holding("acceptance").filter(submission=OuterRef("id")))
+    is_accepted = Q(id__in=_holding("acceptance").values("submission"))
     questions = {name: course.assignment(name).written for name in course.names}
     written = {name: [q for q in own if own[q]] for name, own in questions.items()}
     marks = Decision.objects.filter(submission=OuterRef("id"), kind__in=["mark", "override"])
@@ -131,31 +128,35 @@ def _candidates(course: Course, published: dict[str, Any]) -> QuerySet[Submissio
         ends = [due and policy.end(due, policy.late_days_per_set), published.get(name)]
         if end := min(filter(None, ends), default=None):
             too_late |= Q(problem_set=name, handed_in_at__gte=end)
-
-    def of_team(decisions: QuerySet[Decision], owner: str) -> Q:
-        return Q(
-            Exists(
-                decisions.filter(problem_set=OuterRef("problem_set"), **{owner: OuterRef("team")})
-            )
-        )
-
-    chosen = Q(id__in=_holding("choice").values("submission"))
     earlier = Submission.objects.filter(
-        id__lt=OuterRef("id"), **{key: OuterRef(key) for key in ("digest", "team", "problem_set")}
+        id__lt=OuterRef("id"), digest=OuterRef("digest"), team=OuterRef("team")
     )
-    usual = (~too_late | of_team(_holding("extension"), "person__team")) & ~Exists(earlier)
+    is_repeat = Exists(earlier.filter(problem_set=OuterRef("problem_set")))
+    chosen, withdrawn = (_holding("choice").filter(value=value) for value in (True, False))
+    in_time = ~too_late | _of_teams_with(_holding("extension"))
+    usual = in_time & ~_of_teams_with(chosen) & ~Q(id__in=withdrawn.values("submission"))
     return (
         Submission.objects.filter(team__in=Person.objects.filter(left_at=None).values("team"))
-        .filter(chosen | (usual & ~of_team(_holding("choice"), "submission__team")))
-        .exclude(of_team(_holding("excuse", "override"), "person__team"))
+        .filter((usual & ~is_repeat) | Q(id__in=chosen.values("submission")))
+        .exclude(_of_teams_with(_holding("excuse", "override")))
     )
+
+
+def _of_teams_with(decisions: QuerySet[Decision]) -> Q:
+    """Such decisions are few, and listing them is far quicker than a look for each attempt."""
+    owner = Coalesce("person__team", "submission__team")
+    teams = defaultdict(list)
+    for name, team in decisions.values_list("problem_set", owner):
+        teams[name].append(team)
+    each = [Q(problem_set=name, team__in=own) for name, own in teams.items()]
+    return Q(Q(pk__in=[]), *each, _connector=Q.OR)
 
 
 def _holding(*kinds: str) -> QuerySet[Decision]:
-    by_subject = Decision.objects.filter(kind__in=kinds).values(*SUBJECT)
+    by_subject = Decision.objects.filter(kind__in=kinds, exercise="").values(*SUBJECT)
     latest = by_subject.annotate(last=Max("id")).values("last")
     return Decision.objects.filter(id__in=latest, value__isnull=False)
 
 
-def _by_set(submissions: QuerySet[Submission, Any]) -> Counter[str]:
-    return Counter(dict(submissions.annotate(Count("id"))))
+def _by_set(submissions: QuerySet[Submission]) -> Counter[str]:
+    return Counter(submissions.values_list("problem_set", flat=True))

@@ -32,7 +32,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from grader.course import answers, backlog, pdf_pages, rubrics, shares
-from grader.course.decisions import Conflict, Staff, undo
+from grader.course.decisions import Conflict, Staff, undo, withdraw
 from grader.course.folder import Course
 from grader.course.models import (
     Chore,
@@ -320,6 +320,13 @@ def test_a_wrong_file_is_refused_and_leaves_nothing(ta, name, content):
     assert not Submission.objects.exists()
 
 
+def test_stray_work_can_be_withdrawn(ta, attempts):
+    Submission.objects.filter(pk=attempts[0]).update(team=None)
+    assert "to&nbsp;assign" in ta.get("/staff").text
+    page = ta.post(f"/staff/submissions/{attempts[0]}/withdraw", {"reason": "A test."}, follow=True)
+    assert "no known student" not in page.text and "to&nbsp;assign" not in ta.get("/staff").text
+
+
 def test_the_list_can_be_searched_filtered_and_paged(tmp_path):
     ta = client_for(make_course(tmp_path, students=52), staff_member("ta"))
     hand_in(7, "ps1", ON_TIME, status="review")
@@ -432,6 +439,8 @@ def test_the_quick_counts_are_the_gradebooks(tmp_path):
                 undo(Decision.objects.last().id, "ta")
         elif choice == 4 and fates:
             staff.choose(who, rng.choice(fates)[0].id, "Asked.")
+        elif choice == 5 and len(fates) == 1:
+            withdraw([Submission.objects.get(pk=fates[0][0].id)], "Another set's.", "ta")
     staff = Staff(book(course), "ps1", "ta")
     for case in backlog.queue(book(course), "ps1")[::2]:
         if case.state == "review":

@@ -24,6 +24,7 @@ urlpatterns = [
     path(f"{SET}/requests/<int:number>", requests.one_request, name="staff_request"),
     path(SUBMISSION, submissions.submission, name="staff_submission"),
     path(f"{SUBMISSION}/assign", submissions.assign, name="assign_submission"),
+    path(f"{SUBMISSION}/withdraw", submissions.withdraw, name="withdraw_submission"),
     path(f"{SUBMISSION}/report", submissions.report, name="staff_report"),
     path(f"{SUBMISSION}/files/<int:index>", submissions.file, name="staff_file"),
     path(f"{SUBMISSION}/attached/<int:index>", submissions.attachment, name="staff_attachment"),

@@ -1,5 +1,7 @@
 """Marking written answers, one question at a time."""
 
+from dataclasses import asdict
+
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -49,20 +51,22 @@ def share_out(request: Request, name: str) -> HttpResponse:
 @for_staff
 def next_answer(request: Request, name: str, exercise: str) -> HttpResponse:
     """`after` and `before` name the answer that the marker comes from."""
-    _, pile = _piles(request, name, exercise)
-    marker, query = Marker(request.course.root, request.user, pile), request.GET
+    pile, query = _answers(request, name, exercise), request.GET
+    if "all" not in query:
+        pile = shares.pile(pile, shares.of_set(name), request.user)
+    marker, progress = Marker(request.course.root, request.user, pile), Progress.of(pile)
     after = whole(query.get("after", "")) or None
     if before := whole(query.get("before", "")):
         found = marker.previous(before, by(request))
     else:
         found = marker.next(after) if "browse" in query else marker.next_unmarked(after)
-    if found:
-        return redirect(_address(request, "mark_answer", name, exercise, found.attempt))
-    is_done = pile and not Progress.of(pile).left and not before and "browse" not in query
-    said = (
-        f"Your answers to `{exercise}` are all marked." if is_done else "There is no other answer."
-    )
-    messages.success(request, said)
+    if found:  # the progress goes along, so that the page need read only one team's work
+        parts = name, exercise, found.attempt
+        return redirect(_address(request, "mark_answer", *parts, **asdict(progress)))
+    if pile and not progress.left:
+        messages.success(request, f"Your answers to `{exercise}` are all marked.")
+    else:
+        messages.success(request, "There is no other answer for you to go to.")
     return redirect("marking", name)
 
 
@@ -71,21 +75,19 @@ def answer(request: Request, name: str, exercise: str, number: int) -> HttpRespo
     work = get_object_or_404(Submission.objects.exclude(team=None), pk=number, problem_set=name)
     is_conflict = False
     if request.method == "POST":
-        book = Gradebook(request.course, name, work.team_id)
         try:
             if "step" in request.POST:
                 _change_step(request, name, exercise)
-            elif _find(answers.to(book, name, exercise), number):
-                _mark(request, Staff(book, name, by(request)), exercise, number)
+            elif _answer_in(request, work, exercise):
+                _mark(request, work, exercise)
                 return redirect(_address(request, "next_answer", name, exercise, after=number))
         except UserError as error:
             messages.error(request, str(error))
             is_conflict = isinstance(error, Conflict) and "step" not in request.POST
         request.course = Course(request.course.root)
-    given, pile = _piles(request, name, exercise)
-    if not (shown := _find(given, number)):
+    if not (shown := _answer_in(request, work, exercise)):
         return render(request, "marking/gone.html", {"name": name, "exercise": exercise})
-    marker = Marker(request.course.root, request.user, pile)
+    marker = Marker(request.course.root, request.user, [shown])
     marker.open(shown)
     settings = request.course.assignment(name).exercises[exercise]
     context = {
@@ -93,7 +95,7 @@ def answer(request: Request, name: str, exercise: str, number: int) -> HttpRespo
         "answer": shown,
         "settings": settings,
         "version": rubrics.version(settings.rubric),
-        "progress": Progress.of(pile),
+        "progress": Progress(*(whole(request.GET.get(key, "")) for key in ("marked", "total"))),
         "comments": answers.comments(name, exercise),
         "is_open_elsewhere": marker.is_open_elsewhere(shown),
         "is_conflict": is_conflict,
@@ -108,11 +110,13 @@ def answer(request: Request, name: str, exercise: str, number: int) -> HttpRespo
     return render(request, "marking/answer.html", context)
 
 
-def _mark(request: Request, staff: Staff, exercise: str, number: int) -> None:
+def _mark(request: Request, work: Submission, exercise: str) -> None:
+    name = work.problem_set_id
+    staff = Staff(Gradebook(request.course, name, work.team_id), name, by(request))
     if typed(request, "version") != rubrics.version(staff.rubric(exercise)):
         raise UserError("The rubric has changed meanwhile. Check your steps, and save again.")
     seen = whole(typed(request, "seen"))
-    staff.mark(number, exercise, _given(request), typed(request, "comment"), seen)
+    staff.mark(work.id, exercise, _given(request), typed(request, "comment"), seen)
 
 
 def _change_step(request: Request, name: str, exercise: str) -> None:
@@ -126,18 +130,15 @@ def _given(request: Request) -> list[int]:
     return [whole(step) for step in request.POST.getlist("given")]
 
 
-def _piles(request: Request, name: str, exercise: str) -> tuple[list[Answer], list[Answer]]:
-    """All answers to the question, and those that this marker is going through."""
+def _answers(request: Request, name: str, exercise: str, team: int | None = None) -> list[Answer]:
     if exercise not in request.course.assignment(name).written:
         raise Http404
-    given = answers.to(Gradebook(request.course, name), name, exercise)
-    if "all" in request.GET:
-        return given, given
-    return given, shares.pile(given, shares.of_set(name), request.user)
+    return answers.to(Gradebook(request.course, name, team), name, exercise)
 
 
-def _find(given: list[Answer], number: int) -> Answer | None:
-    return next((one for one in given if one.attempt == number), None)
+def _answer_in(request: Request, work: Submission, exercise: str) -> Answer | None:
+    theirs = _answers(request, work.problem_set_id, exercise, work.team_id)
+    return next((one for one in theirs if one.attempt == work.id), None)
 
 
 def _address(request: Request, view: str, *parts: object, **query: int) -> str:

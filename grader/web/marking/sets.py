@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from grader.course import backlog, importing, lifecycle
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Submission
 from grader.course.working import plural
 from grader.errors import UserError
@@ -34,21 +34,22 @@ def one_set(request: Request, name: str) -> HttpResponse:
     untimed = {student.id for student, standing in rows if backlog.is_untimed(standing)}
     words, state = request.GET.get("q", "").casefold().split(), request.GET.get("state", "")
     found = [
-        (student, standing, backlog.shown(standing))
+        (student, standing)
         for student, standing in rows
         if state in ("", standing.state) or (state == "untimed" and student.id in untimed)
         if all(word in f"{student} {student.email} {student.groups}".casefold() for word in words)
     ]
-    unmatched = Submission.objects.filter(problem_set=name, team=None).order_by("id")
+    lost = unmatched().filter(problem_set=name).order_by("id")
     context = {
         "name": name,
         "students": book.enrolled,
         "page": page_of(request, found),
+        "shown": backlog.shown,
         "states": Counter(standing.state for _, standing in rows),
         "untimed": len(untimed),
         "is_stale": any(standing.is_stale for _, standing in rows),
-        "unmatched": list(unmatched.values_list("id", "label")[:ROWS]),
-        "unmatched_count": unmatched.count(),
+        "unmatched": list(lost.values_list("id", "label")[:ROWS]),
+        "unmatched_count": lost.count(),
     }
     return render(request, "marking/set.html", context | _progress(name))
 

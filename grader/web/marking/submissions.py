@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from grader.course import answers, backlog, exports, importing, pdf_pages, recording
+from grader.course import answers, backlog, decisions, exports, importing, pdf_pages, recording
 from grader.course.decisions import Staff
 from grader.course.gradebook import Gradebook
 from grader.course.models import File, Person, Submission
@@ -102,6 +102,15 @@ def assign(request: Request, number: int) -> HttpResponse:
 
 
 @for_staff
+@require_POST
+def withdraw(request: Request, number: int) -> HttpResponse:
+    one = get_object_or_404(Submission, pk=number)
+    decisions.withdraw([one], typed(request, "reason"), by(request))
+    messages.success(request, f"Attempt #{one.id} is withdrawn, and counts for nobody.")
+    return redirect("staff_set", one.problem_set_id)
+
+
+@for_staff
 def report(request: Request, number: int) -> HttpResponse:
     one = get_object_or_404(Submission.objects.exclude(run=None), pk=number)
     name, who, page = one.problem_set_id, one.label, None
@@ -109,7 +118,7 @@ def report(request: Request, number: int) -> HttpResponse:
         book = Gradebook(request.course, name, one.team_id)
         students = _owners(book, one)
         who = " and ".join(student.name for student in students)
-        if backlog.shown(book.standing(students[0], name)) == one.id:
+        if (counted := book.history(students[0], name).counted) and counted.id == one.id:
             page = exports.report(book, name, students)
     return inert_page(page or report_html(result_of(one.id, who)))
 
