@@ -5,6 +5,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "grader.course",
+    "grader.lti",
 ]
 AUTH_USER_MODEL = "course.Person"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from grader.web import errors, health, marking, students, teaching
+from grader.web import errors, health, lti, marking, students, teaching
 from grader.web.access import Request, Role, for_anyone_signed_in
 from grader.web.accounts import views as accounts
 
@@ -21,5 +21,6 @@ urlpatterns = [
     *students.urlpatterns,
     *marking.urlpatterns,
     *teaching.urlpatterns,
+    *lti.urlpatterns,
 ]
 handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.failed

@@ -1,0 +1,184 @@
+"""Keeps the LMS's gradebook in step, by comparing final grades with what it was last sent."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django import db
+from django.db import transaction
+from django.db.models import Count, Max
+from django.utils import timezone
+from pylti1p3.assignments_grades import AssignmentsGradesService
+from pylti1p3.grade import Grade
+
+from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
+from grader.course.models import Decision, Person
+from grader.course.standing import STATES, Standing
+from grader.errors import UserError
+from grader.lti.connection import Connector, Trouble, asking
+from grader.lti.models import Column, Delivery, Identity, Link
+
+SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
+COLUMNS = "application/vnd.ims.lis.v2.lineitemcontainer+json"
+#: Moodle refuses a second score for a student within one second.
+SECONDS_BETWEEN_LOOKS = 1.5
+#: Files and the clock change grades too, and nothing tells of that.
+SECONDS_BETWEEN_ROUNDS = 60
+BETWEEN_LISTINGS = timedelta(minutes=5)
+UNKNOWN = "The LMS has not said who this is. Sync the roster."
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Unsent:
+    student: Person
+    standing: Standing
+    #: Why it may not be sent, if it may not.
+    obstacle: str
+    delivery: Delivery | None
+
+
+def unsent(book: Gradebook, column: Column, issuer: str) -> Iterator[Unsent]:
+    identities = dict(Identity.objects.filter(issuer=issuer).values_list("person", "id"))
+    deliveries = {one.identity_id: one for one in column.delivery_set.all()}
+    for student in book.enrolled:
+        standing, identity = book.standing(student, column.name), identities.get(student.id)
+        last = deliveries.get(identity) if identity else None
+        if obstacle := _obstacle(standing) or UNKNOWN * (not identity):
+            yield Unsent(student, standing, obstacle, last)
+        elif not last:
+            yield Unsent(student, standing, "", Delivery(column=column, identity_id=identity))
+        elif last.error or (last.points, last.out_of) != (standing.points, standing.scheme.out_of):
+            yield Unsent(student, standing, "", last)
+
+
+def _obstacle(standing: Standing) -> str:
+    if not standing.is_closed:
+        return "The set is still open for this student."
+    if standing.state != "final":
+        return f"{standing.state.capitalize()}: {STATES[standing.state]}."
+    return "" if standing.scheme.out_of else "The set is worth no points."
+
+
+def send(course: Course, is_stopped: Callable[[], bool] = bool) -> None:
+    """One round. Only numbers are sent: anything else would erase a grade there."""
+    link = Link.objects.select_related("platform").first()
+    if not link or link.retry_at > timezone.now():
+        return
+    connector = Connector(course, link.platform)
+    if link.columns_url and (
+        not link.listed_at or timezone.now() - link.listed_at > BETWEEN_LISTINGS
+    ):
+        _list_columns(course, link, connector)
+    book = Gradebook(course)
+    published = [name for name, row in book.sets.items() if row.published_at]
+    due = [
+        (one.delivery, one.standing)
+        for column in Column.objects.filter(name__in=published)
+        for one in unsent(book, column, link.platform.issuer)
+        if not one.obstacle and one.delivery and one.delivery.retry_at <= timezone.now()
+    ]
+    # One that always fails must not hold up the rest.
+    for delivery, standing in sorted(due, key=lambda pair: pair[0].failures):
+        if is_stopped():
+            return
+        delivery.error = "It is being sent."  # so a crash in between leaves it owed
+        delivery.save()
+        try:
+            _post(link, connector, delivery, standing)
+        except Trouble as trouble:
+            delivery.settle(str(trouble))
+            if trouble.is_general:
+                log.warning("Grades wait. %s", trouble)
+                link.settle(str(trouble))
+                return
+        else:
+            delivery.points, delivery.out_of = standing.points, standing.scheme.out_of
+            delivery.error, delivery.failures = "", 0
+            delivery.save()
+    if link.error:
+        link.settle("")
+
+
+def _post(link: Link, connector: Connector, delivery: Delivery, standing: Standing) -> None:
+    counted = standing.history.counted
+    # Or Canvas would count each post as another attempt, made now.
+    is_new = bool(counted) and delivery.points is None
+    score: dict[str, Any] = {
+        "userId": delivery.identity.sub,
+        "timestamp": timezone.now().isoformat(timespec="milliseconds"),
+        "activityProgress": "Completed",
+        "gradingProgress": "FullyGraded",
+        "scoreGiven": standing.points,
+        "scoreMaximum": standing.scheme.out_of,
+        "submission": counted and {"submittedAt": counted.time.isoformat(timespec="milliseconds")},
+        "https://canvas.instructure.com/lti/submission": {"new_submission": is_new},
+    }
+    where: Any = {"scope": [f"{SCOPE}score"], "lineitem": delivery.column.url}
+    with asking(link.platform):
+        AssignmentsGradesService(connector, where).put_grade(Grade().set_extra_claims(score))
+
+
+def _list_columns(course: Course, link: Link, connector: Connector) -> None:
+    """Finds those whose activity nobody has opened, and forgets those that were deleted."""
+    link.listed_at, link.listing_error = timezone.now(), ""
+    try:
+        with asking(link.platform):
+            pages = connector.pages(f"{SCOPE}lineitem.readonly", link.columns_url, COLUMNS)
+            tags = {str(one["id"]): one.get("tag") for page in pages for one in page}
+    except Trouble as trouble:
+        link.listing_error = str(trouble)
+    else:
+        with transaction.atomic():
+            Column.objects.exclude(url__in=tags).delete()
+            for url in (url for url in tags if tags[url] in course.names):
+                known = {"link": link, "name": tags[url], "is_tagged": True}
+                Column.objects.update_or_create(url=url, defaults=known)
+    link.save(update_fields=["listed_at", "listing_error"])
+
+
+@transaction.atomic
+def hurry() -> None:
+    """Ends every wait."""
+    Link.objects.update(retry_at=timezone.now(), listed_at=None)
+    Delivery.objects.exclude(error="").update(retry_at=timezone.now())
+
+
+@contextlib.contextmanager
+def sending(root: Path) -> Iterator[None]:
+    stopped = threading.Event()
+    thread = threading.Thread(target=_keep_sending, args=(root, stopped), name="lti", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join(SECONDS_BETWEEN_LOOKS)  # a post that hangs is made again after the next start
+
+
+def _keep_sending(root: Path, stopped: threading.Event) -> None:
+    seen, next_round = None, 0.0
+    while not stopped.wait(SECONDS_BETWEEN_LOOKS):
+        try:
+            if (news := _news()) and (news != seen or time.monotonic() > next_round):
+                seen, next_round = news, time.monotonic() + SECONDS_BETWEEN_ROUNDS
+                send(Course(root), stopped.is_set)
+        except Exception as error:
+            is_bug = not isinstance(error, UserError | db.Error | OSError)
+            log.error("Grades for the LMS wait: %s", error, exc_info=is_bug)
+    db.connection.close()
+
+
+def _news() -> object:
+    """Cheap to read, and changes with most things that call for a round."""
+    decisions = Decision.objects.filter(problem_set__published_at__isnull=False)
+    link = Link.objects.annotate(Count("column")).values_list("retry_at", "column__count").first()
+    return link and (link, decisions.aggregate(Max("id")), Identity.objects.aggregate(Max("id")))
