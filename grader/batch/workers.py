@@ -85,12 +85,14 @@ class Workers:
         self._idle += [self._new(cores[n] if count == len(cores) else None) for n in range(count)]
 
     def run(self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] = int) -> Any:
-        for attempt in range(1, TRIES + 1):
-            worker = self._take()
+        tries = 0
+        while tries < TRIES:
+            worker, was_idle = self._take()
             try:
                 kind, value = worker.call(snapshot, task, if_slow)
-            except (EOFError, OSError):
-                self._bury(worker, f"try {attempt} of {TRIES}")
+            except (EOFError, OSError) as error:
+                tries += not (was_idle and isinstance(error, BrokenPipeError))  # it died waiting
+                self._bury(worker)
                 continue
             self._idle.append(worker)
             if kind == "raised":
@@ -105,15 +107,11 @@ class Workers:
             for worker in self._all:
                 worker.kill()
 
-    def _take(self) -> "_Worker":
-        while True:
-            try:
-                worker = self._idle.pop()  # the last to be used is the warmest
-            except IndexError:
-                return self._new(None)
-            if not worker.pipe.poll():
-                return worker
-            self._bury(worker, "while idle")
+    def _take(self) -> tuple["_Worker", bool]:
+        try:
+            return self._idle.pop(), True  # the last to be used is the warmest
+        except IndexError:
+            return self._new(None), False
 
     def _new(self, core: int | None) -> "_Worker":
         with self._lock:
@@ -122,13 +120,13 @@ class Workers:
             self._all.add(worker := _Worker(self._inherited, core))
         return worker
 
-    def _bury(self, worker: "_Worker", when: str) -> None:
+    def _bury(self, worker: "_Worker") -> None:
         with self._lock:
             if self._is_closed:
                 raise Interrupted
             self._all.remove(worker)
             worker.kill()
-        log.info("Worker %s died with %s (%s).", worker.process.pid, worker.process.exitcode, when)
+        log.info("Worker %s died, with status %s.", worker.process.pid, worker.process.exitcode)
         worker.pipe.close()
 
 

@@ -88,7 +88,7 @@ def _listen(course: Course, host: str, port: int) -> Any:
         options["trusted_proxy"] = "::1" if host == "::1" else "127.0.0.1"
         options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
     served = application(course)
-    import_module(settings.ROOT_URLCONF)  # or the first visitor would wait for it
+    import_module("grader.web.urls")  # or the first visitor would wait for it
     try:
         return create_server(served, host=host, port=port, **options)
     except (OSError, ValueError) as error:
