@@ -50,20 +50,20 @@ def mark(
                 say(f"\n{HOW}\nEnter skips, and Ctrl-D stops. Each mark is saved at once.")
             for number, answer in enumerate(waiting, 1):
                 say(f"\n--- {question}, {number} of {len(waiting)} (#{answer.attempt})")
-                marked += _ask(staff, answer, rubric)
+                marked += _ask(course, staff, answer, rubric)
     except EOFError:
         print()
     say(f"Marked {plural(marked, 'answer')}. `grader status {name}` says what is left.")
 
 
-def _ask(staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool:
+def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool:
     text = answer.text()
     missing = (
         "(Left blank.)" if text == "" else "(Not found: `grader export student` has the files.)"
     )
     say(indent(text or missing, "  | ", lambda _: True))
     with tempfile.TemporaryDirectory() as folder:
-        for number, file in enumerate(answer.attachments(), 1):
+        for number, file in enumerate(answer.attachments(course), 1):
             (path := Path(folder, f"{number}{Path(file.name).suffix}")).write_bytes(
                 files.read(file)
             )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Max
 
+from grader.course.attempts import UNREADABLE
+from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
 from grader.course.grading import source_of
 from grader.course.models import Decision, Person, Submission
@@ -47,12 +49,24 @@ class Answer:
         written = result_of(self.attempt, "").written
         return next((answer.text for answer in written if answer.name == self.exercise), None)
 
-    def attachments(self) -> list[File]:
-        return attached(self.attempt)
+    def attachments(self, course: Course) -> list[File]:
+        return attached(course, Submission.objects.get(pk=self.attempt))
 
 
-def attached(attempt: int) -> list[File]:
-    return attachments(source_of(Submission.objects.get(pk=attempt)))
+def attached(course: Course, attempt: Submission) -> list[File]:
+    """Also what came with no notebook, such as a partner's PDF, unless it came on a later day."""
+    name, beside = attempt.problem_set_id, list[int]()
+    if attempt.team_id:
+        book = Gradebook(course, name, attempt.team_id)
+        history = book.history(book.students[0], name)
+        beside = [
+            one.id
+            for one, fate in history.fates
+            if fate == UNREADABLE and one.id != attempt.id
+            if course.policy.days_late(history.window.due, one.handed_in_at) <= history.late_days
+        ]
+    others = Submission.objects.filter(pk__in=beside).order_by("id")
+    return [file for one in [attempt, *others] for file in attachments(source_of(one))]
 
 
 def questions(book: Gradebook, name: str) -> list[str]:

@@ -1,14 +1,16 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from math import ceil, fsum
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from grader.course.attempts import Attempt, History, Window, sift
@@ -131,10 +133,10 @@ class Gradebook:
         for name in self.course.names:
             if name == before:
                 break
-            if (student.team_id, name) in self._attempts:
-                days = self.history(student, name).late_days
-                members = (one for one in team if one == student or not one.left_at)
-                if days and not all(self.personal("excuse", one, name) for one in members):
+            has_work = (student.team_id, name) in self._attempts
+            if days := has_work and self.history(student, name).late_days:
+                members = [one for one in team if one.id == student.id or not one.left_at]
+                if not all(self.personal("excuse", one, name) for one in members):
                     left -= days
         return left
 
@@ -213,6 +215,11 @@ def unmatched() -> QuerySet[Submission]:
 
 
 def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
-    rows = decisions.values_list(*SUBJECT, *Ruling._fields)
-    latest = {row[: len(SUBJECT)]: Ruling(*row[len(SUBJECT) :]) for row in rows}
-    return {subject: ruling for subject, ruling in latest.items() if ruling.value is not None}
+    """A class's thousands of marks have few different values, so each of those is read once."""
+    rows = decisions.values_list(*SUBJECT, "id", Cast("value", TextField()), "reason", "by", "at")
+    latest, value_of = {row[: len(SUBJECT)]: row[len(SUBJECT) :] for row in rows}, cache(json.loads)
+    return {
+        subject: Ruling(number, value_of(text), *rest)
+        for subject, (number, text, *rest) in latest.items()
+        if text is not None
+    }

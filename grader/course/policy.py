@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -47,14 +48,11 @@ class Policy:
     sets: dict[str, Schedule] = field(default_factory=dict)
 
     def schedule(self, name: str) -> Schedule:
-        return self.sets.get(name, Schedule())
+        return self.sets.get(name) or Schedule()
 
     def end(self, due: datetime, days: int = 0) -> datetime:
         """The first instant that is more than `days` late. The deadline's own minute is in time."""
-        if days:  # by the clock on the wall; if that shows the time twice or never, the later
-            wall = due.astimezone(self.zone) + timedelta(days)
-            due = max(wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
-        return due.replace(second=0, microsecond=0) + timedelta(minutes=1)
+        return _end(due, days, self.zone)
 
     def days_late(self, due: datetime | None, arrival: datetime | None) -> int:
         """A started day counts whole. Unknown lateness costs nothing."""
@@ -88,6 +86,14 @@ class Policy:
 
     def show(self, when: datetime) -> str:
         return when.astimezone(self.zone).strftime("%a %Y-%m-%d %H:%M %Z")
+
+
+@lru_cache(maxsize=1024)
+def _end(due: datetime, days: int, zone: ZoneInfo) -> datetime:
+    if days:  # by the clock on the wall; if that shows the time twice or never, the later
+        wall = due.astimezone(zone) + timedelta(days)
+        due = max(wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+    return due.replace(second=0, microsecond=0) + timedelta(minutes=1)
 
 
 def read_policy(path: Path) -> Policy:

@@ -1,8 +1,9 @@
 """Where one student stands in one set: the points, or why there are none yet."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
 from math import fsum
 from typing import Any, NamedTuple
 
@@ -49,6 +50,7 @@ class Scheme:
     #: Tests and rubric together, for each exercise that is worth anything.
     worth: Mapping[str, float]
     out_of: float
+    _marks: dict[object, float | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(
@@ -63,6 +65,13 @@ class Scheme:
             if (points := automatic.get(name, 0) + fsum(rubrics.get(name, {}).values()))
         }
         return cls(fingerprint, automatic, rubrics, worth, rounded(fsum(worth.values())))
+
+    def points_for(self, exercise: str, mark: Sequence[tuple[str, bool]]) -> float | None:
+        if (key := (exercise, *map(tuple, mark))) not in self._marks:
+            rubric = self.rubrics[exercise]
+            given = steps_given(mark, list(rubric))
+            self._marks[key] = None if given is None else fsum(compress(rubric.values(), given))
+        return self._marks[key]
 
 
 @dataclass
@@ -150,12 +159,11 @@ class Standing:
         if override := self.ruling("override", name):
             return float(override.value)
         automatic = (counted.scores or {}).get(name, 0)
-        if not (rubric := self.scheme.rubrics.get(name)):
+        if name not in self.scheme.rubrics:
             return automatic
         mark = self.ruling("mark", name)
-        if not mark or (given := steps_given(mark.value, list(rubric))) is None:
-            return None
-        return automatic + fsum(p for p, one in zip(rubric.values(), given, strict=True) if one)
+        marked = self.scheme.points_for(name, mark.value) if mark else None
+        return None if marked is None else automatic + marked
 
 
 def steps_given(mark: Sequence[tuple[str, bool]], steps: Sequence[str]) -> list[bool] | None:

@@ -36,6 +36,7 @@ _RESPELLINGS = [
     (re.compile(r"(?<=\\\\)\[[\d.]+[a-z]{2}\]"), ""),
     (re.compile(r"\\arg(?![a-zA-Z])"), r"\\operatorname{arg}"),
 ]
+_FUNCTIONS = {"log", "ln", "exp", "sin", "cos", "tan"}
 _SMALL_LENGTH = re.compile(r"\d?(?:\.\d+)?(?:em|ex|pt|px)?")
 _LENGTHS = {"width", "linethickness", "minsize", "maxsize", "lspace", "rspace"}
 
@@ -88,6 +89,8 @@ def _polish(element: Element) -> None:
     element.text = unescape(element.text or "")
     if element.text in ("|", "‖", "/"):
         element.attrib |= {"lspace": "0", "rspace": "0"}
+    if element.tag == "mi" and element.text in _FUNCTIONS:  # so that m \log m has its spaces
+        element.tag, element.attrib = "mo", {"lspace": "0.17em", "rspace": "0.17em"}
     if (variant := element.get("mathvariant", "normal")) != "normal":
         element.text = "".join(_styled(character, variant) for character in element.text)
 

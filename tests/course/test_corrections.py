@@ -10,10 +10,10 @@ from tests.courses import DUE, book, hand_in, local, make_course, standing, stud
 from tests.lms_files import Work
 
 # isort: split
-from grader.course import attempts, exports, privacy, recording
+from grader.course import answers, attempts, exports, privacy, recording
 from grader.course.decisions import Staff, undo, withdraw
 from grader.course.gradebook import unmatched
-from grader.course.models import Decision, ProblemSet, Submission
+from grader.course.models import Decision, File, ProblemSet, Submission
 from grader.course.roster import form_team, split_team, update_roster
 from grader.errors import UserError
 from grader.lms.downloads import find_hand_ins
@@ -157,3 +157,12 @@ def test_the_bonus_waits_for_unplanned_sets_and_for_unmatched_work(tmp_path):
     assert book(course).bonus.is_final
     undo(Decision.objects.last().id, "ta")
     assert not book(course).bonus.is_final
+
+
+def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    notebook = Submission.objects.get(pk=hand_in(1, "ps1", "2025-03-14 12:00"))
+    for day in 15, 16:
+        pdf = hand_in(2, "ps1", f"2025-03-{day} 12:00", status="unreadable")
+        File.objects.create(submission_id=pdf, path=f"{day}.pdf", content=b"%PDF-1.7")
+    assert [file.name for file in answers.attached(course, notebook)] == ["15.pdf"]

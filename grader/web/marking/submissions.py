@@ -138,7 +138,7 @@ def attachment(request: Request, number: int, index: int) -> HttpResponseBase:
     """As a part of the marking page, which may then ask for the picture or the download.
 
     Its own name may be the student's, so that is left out."""
-    attached = answers.attached(get_object_or_404(Submission, pk=number).id)
+    attached = answers.attached(request.course, get_object_or_404(Submission, pk=number))
     if index >= len(attached):
         raise Http404
     try:
