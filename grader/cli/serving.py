@@ -18,6 +18,7 @@ from grader.course.database import DATA
 from grader.course.folder import Course, open_course
 from grader.course.models import Person
 from grader.errors import UserError
+from grader.lti.grades import sending
 from grader.service.dispatcher import SPARE, Dispatcher
 from grader.web.app import application
 
@@ -63,7 +64,7 @@ def run(
     with _alone(course):
         server = _listen(course, LOOPBACK.get(host, host), port)
         dispatcher = settings.DISPATCHER = Dispatcher(course.root, _pool(workers or cores()))
-        with contextlib.closing(server), dispatcher.working():
+        with contextlib.closing(server), dispatcher.working(), sending(course.root):
             place = server.effective_host
             on_ready(f"http://{f'[{place}]' if ':' in place else place}:{server.effective_port}")
             server.run()  # on a signal, it lets the requests under way finish
