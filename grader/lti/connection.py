@@ -38,7 +38,8 @@ class Session(requests.Session):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         # A post that is redirected would go on as a GET, and seem to have been taken.
         self.max_redirects = 5 if request.method == "GET" else 0
-        return super().send(request, **options | {"timeout": SECONDS})
+        options["timeout"] = SECONDS
+        return super().send(request, **options)
 
 
 class Connector(ServiceConnector):

@@ -174,6 +174,7 @@ def _keep_sending(root: Path, stopped: threading.Event) -> None:
         except Exception as error:
             is_bug = not isinstance(error, UserError | db.Error | OSError)
             log.error("Grades for the LMS wait: %s", error, exc_info=is_bug)
+            db.close_old_connections()
     db.connection.close()
 
 

@@ -8,9 +8,10 @@ from urllib.parse import urlencode
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest
-from pylti1p3.contrib.django import DjangoCacheDataStorage, DjangoMessageLaunch
+from pylti1p3.contrib.django.launch_data_storage.cache import DjangoCacheDataStorage
+from pylti1p3.contrib.django.message_launch import DjangoMessageLaunch
 from pylti1p3.exception import LtiKeyException
-from pylti1p3.tool_config import ToolConfDict
+from pylti1p3.tool_config.dict import ToolConfDict
 
 from grader.course.runs import storable
 from grader.errors import UserError
