@@ -122,7 +122,14 @@ class ProblemSet:
     def register_fixtures(self, node: pytest.Collector) -> None:
         import numpy as np
 
+        from grader.judge.layout import NotebookSet, laid_out
         from grader.judge.student import Student
+
+        if isinstance(assignment := laid_out(self._assignment), NotebookSet):
+            from grader.judge.rehearsal import register_fixtures
+
+            register_fixtures(assignment, node)
+            return
 
         def student() -> Student:
             self._sandbox.names = self._assignment.run_solutions()

@@ -11,6 +11,7 @@ from grader.authoring.stubs import stub_for
 from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
 from grader.judge.findings import PLACEHOLDER
+from grader.judge.layout import NotebookSet
 from grader.judge.markers import refuse
 from grader.result import Exercise, total
 from grader.submission import Cell, Submission
@@ -49,6 +50,8 @@ class Notebooks:
 
 def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise]) -> Notebooks:
     assignment, library = judge.assignment, Library(solutions.files)
+    if isinstance(assignment, NotebookSet):
+        return _as_laid_out(judge, assignment, solutions, solved)
     notebooks = Notebooks()
     for exercise in solved:
         name = exercise.name
@@ -72,6 +75,20 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
         else:
             builder.add_exercise(section.exercise, section)
     return notebooks
+
+
+def _as_laid_out(
+    judge: Judge, assignment: NotebookSet, solutions: Submission, solved: list[Exercise]
+) -> Notebooks:
+    slots = assignment.slots
+    handout = [Check("code", slot.cell.source) if slot.checks else slot.cell for slot in slots]
+    answers = {exercise.name: exercise.answers for exercise in solved}
+    points = {
+        name: total([judge.max_scores.get(name, 0), assignment.written.get(name, 0)])
+        for name in judge.max_scores | assignment.written
+    }
+    worked = [Cell("markdown", WORKED), *solutions.cells]
+    return Notebooks(handout, worked, answers, points=points)
 
 
 def _match_up(sections: list[Section], exercises: Collection[str], judge: Judge) -> None:

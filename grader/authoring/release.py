@@ -9,6 +9,7 @@ from nbformat import v4
 from grader.assignment import Assignment
 from grader.authoring.notebooks import WORKED, Check
 from grader.errors import UserError
+from grader.judge.layout import laid_out
 from grader.submission import Cell
 
 METADATA = {
@@ -20,7 +21,7 @@ MAKERS = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.
 
 def check_destination(assignment: Assignment, out: Path, is_worked: bool) -> None:
     """Whoever hands out the whole of `out` must not hand out a secret with it."""
-    place = out.resolve()
+    assignment, place = laid_out(assignment), out.resolve()
     if assignment.folder.is_relative_to(place) or place.is_relative_to(assignment.folder / "data"):
         raise UserError(f"{out} holds files of the set itself. Release into a folder of its own.")
     notebook = out / f"{assignment.folder.name}.ipynb"
@@ -48,7 +49,7 @@ def write_release(
     name = f"{assignment.folder.name}.ipynb"
     for path, content in {
         name: f"{nbformat.writes(notebook)}\n".encode(),
-        **assignment.data,
+        **laid_out(assignment).data,
     }.items():
         (out / path).parent.mkdir(parents=True, exist_ok=True)
         (out / path).write_bytes(content)

@@ -13,6 +13,7 @@ from grader.authoring.needs import unmet_needs
 from grader.authoring.notebooks import Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
+from grader.judge.layout import NotebookSet
 from grader.result import Exercise, Result, total
 from grader.sandbox.launcher import Zygote
 from grader.submission import Submission
@@ -46,6 +47,8 @@ class Proof:
             ),
             "The handout needs nothing that students lack": unmet_needs(assignment, notebooks),
         }
+        if isinstance(assignment, NotebookSet):  # whose cells may use anything, and fail on purpose
+            claims.popitem()
         problems = []
         for claim, objections in claims.items():
             tell(claim, found := list(dict.fromkeys(objections)))
@@ -55,7 +58,8 @@ class Proof:
     def _worked(self) -> Iterator[str]:
         worked = Submission("worked", self.notebooks.worked)
         result = self.judge.grade(worked)
-        yield from (f"In the worked notebook: {error}" for error in _errors(result))
+        if not isinstance(self._assignment, NotebookSet):
+            yield from (f"In the worked notebook: {error}" for error in _errors(result))
         yield from _shortfalls("The worked notebook", result)
         for number in range(1, SEEDS):
             reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
@@ -64,7 +68,9 @@ class Proof:
 
     def _handout(self) -> Iterator[str]:
         result = self.judge.grade(Submission("handout", self.notebooks.handout))
-        yield from (f"On the handout: {flag.reason} {flag.fix}" for flag in result.flags)
+        # A notebook set's answers are also meant to write files, which then are lacking.
+        if result.status == "error" or not isinstance(self._assignment, NotebookSet):
+            yield from (f"On the handout: {flag.reason} {flag.fix}" for flag in result.flags)
         for exercise in result.exercises:
             for check in exercise.checks:
                 if check.points and not check.failure:

@@ -28,6 +28,10 @@ class Candidate:
         return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
     @cached_property
+    def lines(self) -> set[str]:
+        return {line for cell in self.cells for line in cell.source.splitlines()}
+
+    @cached_property
     def words(self) -> set[str]:
         return _words(self.code)
 
@@ -66,8 +70,14 @@ class Candidate:
 def choose(
     candidates: list[Candidate], answers: Collection[str]
 ) -> tuple[Candidate, bool, list[Candidate]]:
-    """The one to grade, whether it holds any answer, and the others that hold different ones."""
-    wanted = set(answers)
+    """The one to grade, whether it holds any answer, and the others that hold different ones.
+
+    Besides names, `answers` may hold lines of the handout.
+    """
+    landmarks = {line for line in answers if line.count(" ") > 3}
+    wanted = set(answers) - landmarks
+    if landmarks:
+        candidates = _for_this_set(candidates, landmarks, wanted)
     offered = {candidate.module: candidate.defined & wanted for candidate in candidates}
 
     def given(candidate: Candidate) -> set[str]:
@@ -77,7 +87,8 @@ def choose(
     def rank(candidate: Candidate) -> tuple[object, ...]:
         found, file = given(candidate), candidate.file
         by_content = not found, names.is_script(file.name), -len(found)
-        return *by_content, -len(candidate.defined & wanted), len(file.parts), file.parts
+        likeness = len(candidate.lines & landmarks) if landmarks else 0
+        return *by_content, -len(candidate.defined & wanted), -likeness, len(file.parts), file.parts
 
     chosen = min(candidates, key=rank)
     helpers = _helpers(chosen, candidates)
@@ -88,7 +99,20 @@ def choose(
         and candidate.statements != chosen.statements
         and candidate.file not in helpers
     ]
-    return chosen, bool(given(chosen)), rivals
+    return chosen, bool(given(chosen) or chosen.lines & landmarks), rivals
+
+
+def _for_this_set(
+    candidates: list[Candidate], landmarks: set[str], wanted: set[str]
+) -> list[Candidate]:
+    """All but those with few of the handout's lines, and fewer answers than its likest copy."""
+    best = max(candidates, key=lambda candidate: len(candidate.lines & landmarks))
+    lines, answers = len(best.lines & landmarks), len(best.defined & wanted)
+    return [
+        one
+        for one in candidates
+        if 2 * len(one.lines & landmarks) >= lines or 2 * len(one.defined & wanted) > answers
+    ]
 
 
 def _helpers(main: Candidate, candidates: list[Candidate]) -> set[File]:

@@ -68,6 +68,10 @@ class Call:
 
 
 class Caller:
+    #: Whether values keep types such as `np.float64` on their way in.
+    is_exact = False
+    handle_type = Handle
+
     def __init__(self, session: Session, limits: Limits, functions: Collection[str]) -> None:
         """`functions` are the names that the tests call."""
         self.session, self._limits, self._functions = session, limits, functions
@@ -145,7 +149,9 @@ class Caller:
         seconds, used_before = self._seconds_for_a_call(), session.seconds_used
         request, self._seed, self.typed = (self._seed, self.typed, operation, args), None, None
         try:
-            value = session.request(request, seconds, self._lend, self._borrow, self._call_back)
+            value = session.request(
+                request, seconds, self._lend, self._borrow, self._call_back, self.is_exact
+            )
         except Lost as lost:
             how = lost.how
             if lost.out_of_time and attempt.time_outs:
@@ -190,11 +196,12 @@ class Caller:
             self.give_up("Your code called exit() instead of returning.", raised.traceback)
         # Anywhere else, a StopIteration would quietly end the test's own loop, such as a map().
         kinds = [name for name in raised.kinds if name != "StopIteration" or operation == "next"]
-        error = _error_type(next((name for name in kinds if name in KINDS), "Exception"))(
-            raised.headline.partition(": ")[2]
-        )
+        error = self._error_type(kinds)(raised.headline.partition(": ")[2])
         error.raised = raised
         raise error from None
+
+    def _error_type(self, kinds: list[str]) -> type[StudentError]:
+        return _error_type(next((name for name in kinds if name in KINDS), "Exception"))
 
     def _current_handles(self) -> dict[int | str, Handle]:
         if self._generation != self.session.generation:
@@ -202,7 +209,7 @@ class Caller:
         return self._handles
 
     def _lend(self, value: Any) -> Reference:
-        if type(value) is Handle:
+        if isinstance(value, Handle):
             if isinstance(value._key, int) and value._generation != self.session.generation:
                 self._not_run("it needs an object that an earlier crash destroyed")
             return Reference(True, value._key, "")
@@ -211,10 +218,10 @@ class Caller:
         self._callbacks.append(value)
         return Reference(False, len(self._callbacks) - 1, "")
 
-    def _borrow(self, reference: Reference) -> Handle:
+    def _borrow(self, reference: Reference) -> Any:
         if type(reference.key) is not int or type(reference.type_name) is not str:
             raise ValueError("not a reference")
-        handle = Handle(self, reference.key, reference.type_name[:60])
+        handle = self.handle_type(self, reference.key, reference.type_name[:60])
         if len(self.attempt.types) < 100:
             self.attempt.types.add(handle._type_name)
         return self._current_handles().setdefault(reference.key, handle)

@@ -61,11 +61,13 @@ class Sitting:
 
 
 class Examination:
+    caller_type = Caller
+
     def __init__(
         self, session: Session, suite: Suite, plugin: Plugin, limits: Limits, is_proven: bool
     ) -> None:
         self._session, self._suite, self._plugin, self._limits = session, suite, plugin, limits
-        self._caller = Caller(session, limits, suite.functions)
+        self._caller = self.caller_type(session, limits, suite.functions)
         self._is_proven = is_proven
 
     def sit(self, cases: Iterable[Case]) -> dict[str, Sitting]:

@@ -11,7 +11,10 @@ from grader.errors import UserError
 from grader.judge import preview, scoring
 from grader.judge.caller import Attempt
 from grader.judge.examination import Examination, Sitting
+from grader.judge.layout import NotebookSet, laid_out
 from grader.judge.mistakes import Recogniser
+from grader.judge.placed import PlacedExamination, SharingPlugin
+from grader.judge.places import Places, landmarks
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
@@ -29,8 +32,9 @@ class Judge:
     """Grades one submission at a time. After `release`, each fork of the process can do so too."""
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
-        self.assignment = assignment
-        self._plugin = Plugin(assignment.folder)
+        self.assignment = assignment = laid_out(assignment)
+        self._slots = assignment.slots if isinstance(assignment, NotebookSet) else None
+        self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
         self._lane: Lane | None = None
         self._is_proven = False
         self._recogniser = Recogniser(assignment.mistakes)
@@ -47,6 +51,7 @@ class Judge:
         self.max_score = total([case.points for case in cases])
         #: The names that a notebook for this set defines, as far as the tests' text shows.
         self.answers = {*self.max_scores, *self.suite.names}
+        self.answers.update(landmarks(self._slots or []))
         self._answers_by_exercise = {
             name: list({name} & self.suite.names) for name in self.max_scores
         }
@@ -79,6 +84,15 @@ class Judge:
         self._is_proven = True
         self._answers_by_exercise = {one.name: one.answers for one in result.exercises}
         return result.exercises
+
+    def rehearse(self, submission: Submission) -> Result:
+        """For tests that are not known to work: whatever stops one only fails it."""
+        assert isinstance(self._plugin, SharingPlugin)
+        self._plugin.is_rehearsal = True
+        try:
+            return self._examine(submission, self.suite.cases)
+        finally:
+            self._plugin.is_rehearsal = False
 
     def grade(self, submission: Submission, cases: Iterable[Case] | None = None) -> Result:
         """On all of the suite's cases, unless some are given."""
@@ -150,12 +164,12 @@ class Judge:
     ) -> Iterator[tuple[Notebook, Session, Examination]]:
         notebook, session = self._start(submission)
         with contextlib.closing(session):
-            limits, is_proven = self.zygote.limits, self._is_proven
-            yield (
-                notebook,
-                session,
-                Examination(session, self.suite, self._plugin, limits, is_proven),
-            )
+            parts = session, self.suite, self._plugin, self.zygote.limits, self._is_proven
+            if self._slots is None:
+                yield notebook, session, Examination(*parts)
+            else:
+                places = Places(self._slots, submission.cells)
+                yield notebook, session, PlacedExamination(*parts, places=places)
 
     def _examine(
         self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
@@ -171,7 +185,9 @@ class Judge:
             with self._examination(self.assignment.solutions) as (_, solutions, _):
                 examination.confirm(sittings.values(), solutions)
         answers = None if is_preview else self.answers
-        scoring.add_exercises(result, sittings, self.assignment, answers, notebook.given_up_at)
+        places = examination.places if isinstance(examination, PlacedExamination) else None
+        stop = notebook.given_up_at
+        scoring.add_exercises(result, sittings, self.assignment, answers, stop, places)
         if is_preview:
             preview.add_lacks(result, submission, sittings, self._answers_by_exercise)
         else:

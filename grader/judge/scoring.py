@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.examination import Sitting
+from grader.judge.places import Places
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
@@ -45,6 +46,7 @@ def add_exercises(
     assignment: Assignment,
     answers: Collection[str] | None,
     given_up_at: Step | None,
+    places: Places | None = None,
 ) -> None:
     """With the written answers and the flags. `answers` is None if these are not all exercises."""
     for name, sitting in sittings.items():
@@ -63,7 +65,10 @@ def add_exercises(
             f"The notebook kept crashing or hanging, and was not run past cell {given_up_at[0]}."
         )
         result.flags.append(Flag(reason, "Remove the cells at fault and grade again."))
-    result.written, flags = findings.written_answers(assignment.written, result.cells)
+    if places:
+        result.written, flags = places.written(assignment.written)
+    else:
+        result.written, flags = findings.written_answers(assignment.written, result.cells)
     result.flags = list(dict.fromkeys(result.flags + flags))
 
 

@@ -53,7 +53,7 @@ class Handle:
         if name.startswith("__"):
             raise AttributeError(name)
         value = self._caller.request("getattr", self, name)
-        if type(value) is Handle:
+        if isinstance(value, Handle):
             value._label = f"{self._label}.{name}"
         return value
 

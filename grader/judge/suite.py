@@ -21,6 +21,7 @@ from grader.assignment import SOLUTIONS, Assignment
 from grader.errors import UserError, did_you_mean
 from grader.judge import markers
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
+from grader.judge.layout import HIDDEN, NotebookSet
 from grader.judge.seeding import case_seed, sandbox_seed
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
@@ -71,6 +72,8 @@ class Suite:
             #: What the tests ask for, and what they call, as far as their text shows.
             self.names = set(re.findall(r"\bstudent\.(\w+)", text))
             self.functions = set(re.findall(r"\bstudent\.(\w+)\(", text))
+            if isinstance(assignment, NotebookSet):  # a name may be a function only in places
+                self.functions.clear()
         except BaseException:
             self.close()
             raise
@@ -110,12 +113,12 @@ class Suite:
         return found
 
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
-        folder = str(assignment.folder)
+        folder, hidden = str(assignment.folder), HIDDEN * isinstance(assignment, NotebookSet)
         self._cleanup.enter_context(_on_import_path(assignment.folder, assignment.reference.parent))
         arguments = [
             *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
             *("--import-mode=importlib", "--disable-plugin-autoload"),
-            *("-o", "markers=exercise\npublic", "-o", "norecursedirs=.* data"),
+            *("-o", "markers=exercise\npublic", "-o", f"norecursedirs=.* data {hidden}"),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),
         ]
         try:

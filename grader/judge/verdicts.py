@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from grader.errors import UserError
-from grader.judge.caller import Caller, Forfeit, StudentError
+from grader.judge.caller import Call, Caller, Forfeit, StudentError
 from grader.judge.comparisons import Comparison
 from grader.judge.plugin import Endless
 from grader.judge.student import Handle, Misuse
@@ -70,7 +70,7 @@ def verdict_on(
         case Forfeit():
             failure = failure_of(error.message, calls, traceback=error.traceback)
             return Verdict(failure, flags, error.unanswered)
-        case Exception() if calls and all(c.args is None and c.returned is None for c in calls):
+        case Exception() if calls and all(map(_is_blank, calls)):
             return Verdict(Failure(f"You have not given `{calls[-1].name}` a value."), flags, True)
         case StudentError(raised=raised):
             message = f"Your code raised {raised.headline}"
@@ -99,6 +99,10 @@ def verdict_on(
     if not is_proven and any("." in name for name in caller.attempt.types):
         flags.append(_doubt(case, "failed on an object that stays in the sandbox"))
     return Verdict(failure, flags, error=error)
+
+
+def _is_blank(call: Call) -> bool:
+    return call.args is None and (call.returned is None or call.returned is ...)
 
 
 def _doubt(case: Case, what: str) -> Flag:

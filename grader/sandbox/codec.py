@@ -6,7 +6,7 @@ it lets us count items and depth as they arrive, before memory is spent on them.
 
 import math
 import re
-from collections import Counter, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -105,7 +105,7 @@ def _generator(name: str, state: dict[str, Any]) -> np.random.Generator:
 Tag = Enum(
     "Tag",
     "LIST TUPLE SET FROZENSET DICT RECORD INTEGER COMPLEX FRACTION DECIMAL RANGE SLICE ARRAY "
-    "GENERATOR DATE DATETIME TIMEDELTA TABLE REFERENCE",
+    "GENERATOR DATE DATETIME TIMEDELTA TABLE REFERENCE KIND",
 )
 _MARKS = {tag: msgpack.ExtType(tag.value, b"") for tag in Tag}
 _BUILDERS: dict[Tag, Callable[[list[Any]], Any]] = {
@@ -127,7 +127,33 @@ _BUILDERS: dict[Tag, Callable[[list[Any]], Any]] = {
     Tag.TIMEDELTA: lambda parts: timedelta(*parts),
     Tag.TABLE: lambda parts: frames.put_together(*parts),
     Tag.GENERATOR: lambda parts: _generator(*parts),
+    Tag.KIND: lambda parts: _KINDS[parts[0]](parts[1]),
 }
+#: The types that only an exact copy keeps, and how each is made from its plain value.
+_KINDS: dict[str, Callable[[Any], Any]] = {
+    "scalar": lambda array: array[()],
+    "Counter": lambda pairs: Counter(pairs.copy()),
+    "OrderedDict": lambda pairs: OrderedDict(pairs.items()),
+    "defaultdict": lambda pairs: defaultdict(None, pairs.items()),
+    "deque": lambda items: deque(items.copy()),
+}
+
+
+def is_students(value: Any) -> bool:
+    """Whether a notebook defined its class. A named tuple is data all the same."""
+    return type(value).__module__ == "__main__" and not hasattr(value, "_fields")
+
+
+def _exactly(value: Any, lend: Lend) -> tuple[Tag, Any] | None:
+    """The parts of a value that would lose its type."""
+    if is_students(value):
+        reference = lend(value)
+        return Tag.REFERENCE, (reference.in_sandbox, reference.key, reference.type_name)
+    if isinstance(value, np.generic) and not isinstance(value, np.void | np.flexible):
+        return Tag.KIND, ("scalar", np.asarray(value))
+    if type(value) in (Counter, OrderedDict, defaultdict, deque):
+        return Tag.KIND, (type(value).__name__, (list if type(value) is deque else dict)(value))
+    return None
 
 
 def _bounded(numbers: range) -> range:
@@ -207,8 +233,8 @@ _SCALARS = frozenset({type(None), bool, float, str, bytes})
 _CONTAINERS = frozenset({tuple, list, np.ndarray, dict})
 
 
-def encode(value: Any, lend: Lend | None = None) -> bytes:
-    """`lend` gives a reference for each object that is not data."""
+def encode(value: Any, lend: Lend | None = None, exact: bool = False) -> bytes:
+    """`lend` gives a reference for each object that is not data. `exact` keeps more types."""
     tokens: list[Any] = []
 
     def add(values: Any, depth: int) -> None:
@@ -217,6 +243,10 @@ def encode(value: Any, lend: Lend | None = None) -> bytes:
         for value in values:
             kind = type(value)
             if kind not in _SCALARS and kind is not int and kind not in _CONTAINERS:
+                if exact and lend and (typed := _exactly(value, lend)):
+                    tokens.extend((_MARKS[typed[0]], len(typed[1])))
+                    add(typed[1], depth + 1)
+                    continue
                 kind = type(value := _plain(value))
             if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
                 tokens.append(value)

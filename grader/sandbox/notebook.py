@@ -75,12 +75,22 @@ class Notebook:
                 # If stopping there does not help either, run nothing at all.
                 self.given_up_at = START if self.given_up_at else self._step
 
-    def _follow(self, warden: Warden, stop: Step | None) -> Transcript:
+    def resume(self, warden: Warden, start: Step, stop: Step | None) -> bool:
+        """Take a run on from the cell at which it stopped. False if it did not survive that."""
+        try:
+            self._follow(warden, stop, start[0])
+        except (Ended, Overtime, Breach):
+            return False
+        return True
+
+    def _follow(self, warden: Warden, stop: Step | None, first: int = 0) -> Transcript:
         limits, channel, transcript = self._lane.limits, warden.channel, Transcript()
         stop = min(filter(None, (stop, self.given_up_at)), default=None)
-        request = "cells", self._setup, self._code, list(self._files), self._skipped, stop
-        deadline = Deadline(limits.cell_seconds, warden.tree.leader)
+        setup, began = (None, warden.clock()) if first else (self._setup, 0.0)
+        code = [cell for cell in self._code if first <= cell[0] <= (stop or cell)[0]]
+        request = "cells", setup, code, list(self._files), self._skipped, stop
         self._step, cell_ends = START, limits.cell_seconds
+        deadline = Deadline(began + cell_ends, warden.tree.leader)
         import_started: float | None = None
         warden.send(channel, codec.encode(request), deadline)
         while True:
@@ -88,7 +98,7 @@ class Notebook:
             if deadline.passed:
                 self._slow.add(self._step)
                 self.mishaps[self._step] = too_slow(limits)
-            now = warden.clock()
+            now = warden.clock() - began
             try:
                 kind, detail, cell, outputs = codec.decode(message)
                 kind = _text(kind)
@@ -112,7 +122,7 @@ class Notebook:
                 raise Overtime
             import_started = now if kind == "import" and step not in self._slow else None
             least = limits.short_seconds if import_started is None else limits.import_seconds
-            deadline = Deadline(max(cell_ends, now + least), deadline.pid)
+            deadline = Deadline(began + max(cell_ends, now + least), deadline.pid)
 
 
 def describe(error: Exception, status: int | None, limits: Limits) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import signal
+import socket
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -68,6 +69,24 @@ class Session:
             self._stop = stop
             self.close()
 
+    def advance(self, stop: Step | None) -> None:
+        """The same for the start of a cell, with no trace of earlier requests in memory.
+
+        Requests go to a fork, so that the notebook itself can go on to a later cell.
+        """
+        if self._server and self._holds:
+            self._replace()
+        elif self._server:
+            self.close()
+        start, self._wants_fork = self._stop, True
+        if self._warden and start and (not stop or stop > start):
+            with contextlib.suppress(OSError):  # if it is gone, resuming fails
+                self._warden.channel.socket.send(b"R" * self._holds, socket.MSG_DONTWAIT)
+            self._holds = False
+            if self._notebook.resume(self._warden, start, stop):
+                self._stop = stop
+        self.rewind(stop)
+
     def request(
         self,
         operation: tuple[int | None, str | None, str, tuple[Any, ...]],
@@ -75,10 +94,11 @@ class Session:
         lend: codec.Lend | None = None,
         borrow: codec.Borrow | None = None,
         call_back: Callable[..., tuple[Any, ...]] | None = None,
+        exact: bool = False,
     ) -> Any:
         """The value of a seed, typed text, operation and arguments. Raises `Raised` or `Lost`."""
         ticket = next(self._tickets)
-        message = codec.encode(("do", ticket, *operation), lend)
+        message = codec.encode(("do", ticket, *operation), lend, exact)
         try:
             warden, channel, pid = self._connect()
             started = warden.clock()
@@ -91,7 +111,7 @@ class Session:
                     kind, key, first, second = _reply(warden.receive(channel, deadline), borrow)
                     if kind != "callback" or not call_back:
                         break
-                    message = codec.encode(call_back(key, first, second), lend)
+                    message = codec.encode(call_back(key, first, second), lend, exact)
                     deadline.at -= time.thread_time() - judge_before  # its loop, at our cost
             finally:
                 self.seconds_used += warden.clock() - started

@@ -3,14 +3,18 @@
 Requests, each followed by its replies:
 
     cells     setup, cells, files, steps to skip, step to stop at -> step or import..., done
+              without a setup, it goes on from where it stopped
     do        ticket, seed, typed text, operation, arguments     -> callback..., value or raised
     hold      -> holding; each descriptor sent from then on gets a fork: ready there, ended here
+              a byte without one ends the holding
 """
 
 import builtins
 import contextlib
 import io
 import os
+import pkgutil
+import random
 import signal
 import socket
 import sys
@@ -27,6 +31,7 @@ from grader.sandbox.guest import paths, plots, seeds
 from grader.sandbox.guest.history import History, TimeLimit, lack_behind
 from grader.sandbox.guest.operations import OPERATIONS
 from grader.sandbox.guest.outputs import headline, own_lines
+from grader.sandbox.guest.sharing import Sharing
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.limits import Step
 
@@ -36,8 +41,11 @@ class Guest:
         self._shell = shell
         self._lent: dict[int, Any] = {}
         self._talking = threading.RLock()
+        self._sharing, self._is_exact = Sharing(shell.user_ns, self._lent), False
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
+            **self._sharing.operations,
+            "shared": self._shared,
             "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
             "explain": lambda names: (shell.history.rebindings(names), shell.history.lacks(names)),
         }
@@ -64,7 +72,7 @@ class Guest:
 
     def _run_cells(
         self,
-        setup: str,
+        setup: str | None,
         cells: list[tuple[int, str]],
         files: list[str],
         skipped: set[Step],
@@ -81,12 +89,14 @@ class Guest:
             last_cell = step[0]
             return True
 
-        seeds.restart(0)
-        plots.drawing = True
-        paths.offer(shell.folder, files)
+        if setup is not None:
+            seeds.restart(0)
+            paths.offer(shell.folder, files)
+            shell.history = History(shell.user_ns)
+            cells = [(0, setup), *cells]
+        plots.drawing = setup is not None and not stop  # only a whole run is shown
         shell.may_take = may_take
-        shell.history = History(shell.user_ns)
-        for number, source in [(0, setup), *cells]:
+        for number, source in cells:
             shell.run_numbered_cell(number, source)
         plots.drawing = False
         shell.may_take = lambda step, kind: True
@@ -103,12 +113,12 @@ class Guest:
 
         def answer() -> bytes:
             value = self._operations[name](*args)
-            return encode(("value", ticket, self._printed(), value), self._lend)
+            return encode(("value", ticket, self._printed(), value), self._lend, self._is_exact)
 
         try:
             self._channel.send(shell.guarded(answer))
         except BaseException as error:
-            kinds = [kind.__name__ for kind in type(error).__mro__]
+            kinds = _lineage(type(error))
             described = (
                 kinds,
                 headline(error, shell.folder),
@@ -119,11 +129,17 @@ class Guest:
         if plots.are_open():
             plots.discard()
 
+    def _shared(self, name: str, args: Any, keys: list[int]) -> Any:
+        self._is_exact = True
+        return self._sharing.run(self._operations[name], args, keys)
+
     def _hold(self) -> None:
         self._send("holding")
+        draws = random.getstate()
         while descriptors := socket.recv_fds(self._channel.socket, 1, 1)[1]:
             connection = socket.socket(fileno=descriptors[0])
             if (pid := os.fork()) == 0:
+                random.setstate(draws)  # which forking changes
                 self._channel.socket.close()
                 self._channel = Channel(connection)
                 self._send("ready", os.getpid())
@@ -143,6 +159,8 @@ class Guest:
     def _lend(self, value: Any) -> Reference:
         self._lent[id(value)] = value
         kind = type(value)
+        if self._is_exact and isinstance(value, type):
+            return Reference(True, id(value), " ".join(["class", *_lineage(value)]))
         library = str(kind.__module__).partition(".")[0]
         is_own = library in ("__main__", "builtins", "functools")
         return Reference(True, id(value), kind.__name__ if is_own else f"{library}.{kind.__name__}")
@@ -150,6 +168,8 @@ class Guest:
     def _borrow(self, reference: Reference) -> Any:
         if not reference.in_sandbox:
             return lambda *args, **kwargs: self._call_back(reference.key, *args, **kwargs)
+        if isinstance(reference.key, str) and ":" in reference.key:
+            return pkgutil.resolve_name(reference.key)
         if isinstance(reference.key, str):
             return self._shell.user_ns.get(reference.key)
         return self._lent[reference.key]
@@ -164,10 +184,14 @@ class Guest:
             raise error
 
     def _send(self, *message: Any) -> None:
-        self._channel.send(encode(message, self._lend))
+        self._channel.send(encode(message, self._lend, self._is_exact))
 
     def _receive(self) -> tuple[Any, ...]:
         return tuple(decode(self._channel.receive(), self._borrow))
+
+
+def _lineage(kind: type) -> list[str]:
+    return [base.__name__ for base in kind.__mro__]
 
 
 def _library_being_imported(frame: FrameType | None, folder: str) -> str | None:

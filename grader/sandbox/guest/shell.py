@@ -70,6 +70,7 @@ class Shell(InteractiveShell):
     compile: Any
     db: Any
     display_formatter: Any
+    events: Any
     extension_manager: Any
     outputs: Outputs
     history: History
@@ -86,6 +87,8 @@ class Shell(InteractiveShell):
         self.step = (number, 0, 0)
         if self.may_take(self.step, "step"):
             self.run_cell(source)
+            if self.events.callbacks["post_run_cell"]:
+                self.attempt(lambda: self.events.trigger("post_run_cell", None))
         if plots.are_open():
             if self.may_take((number, len(lines) + 1, 0), "step"):
                 self.attempt(plots.show)

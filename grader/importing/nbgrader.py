@@ -1,0 +1,137 @@
+"""Reads nbgrader's source notebooks."""
+
+import ast
+import contextlib
+import re
+from pathlib import Path
+from textwrap import dedent, indent
+
+from grader.errors import UserError
+from grader.importing.draft import SANDBOX, Draft, Part, Test, read_notebook, unique
+from grader.judge.layout import Slot
+from grader.submission import Cell
+
+#: By their names in nbgrader_config.py.
+DEFAULTS = {
+    "begin_solution_delimeter": "BEGIN SOLUTION",
+    "end_solution_delimeter": "END SOLUTION",
+    "begin_test_delimeter": "BEGIN HIDDEN TESTS",
+    "end_test_delimeter": "END HIDDEN TESTS",
+    "begin_mark_scheme_delimeter": "BEGIN MARK SCHEME",
+    "end_mark_scheme_delimeter": "END MARK SCHEME",
+    "code_stub": "# YOUR CODE HERE\nraise NotImplementedError()",
+    "text_stub": "YOUR ANSWER HERE",
+}
+AUTOTEST = re.compile(r"^[ \t]*###.*\bAUTOTEST\b.*\n?", re.M)
+UNEXPANDED = (
+    "its AUTOTEST lines are not expanded. Run `nbgrader generate_assignment --source_with_tests`, "
+    "and import from the folder source_with_tests"
+)
+#: A cell that ends in one of these does not end in its score.
+NO_SCORE = re.compile(r"(?i)print|display|assert|test|check|show|plot|^(ok|eq)_$")
+
+
+def read(source: Path) -> list[Draft]:
+    """One for each notebook that has something to mark."""
+    folder = source if source.is_dir() else source.parent
+    paths = sorted(source.glob("*.ipynb")) if source.is_dir() else [source]
+    settings = _settings(folder)
+    drafts = [one for path in paths if (one := _draft(path, settings)).tests or one.manual]
+    if not drafts:
+        raise UserError(
+            f"{source} has no graded cells. Give a notebook or an assignment's folder from "
+            "nbgrader's `source` folder."
+        )
+    for draft in drafts:
+        draft.add_neighbours(folder)
+    return drafts
+
+
+def _settings(folder: Path) -> dict[str, str]:
+    settings, places = dict(DEFAULTS), [folder.resolve(), *folder.resolve().parents[:2]]
+    for path in [file for one in places if (file := one / "nbgrader_config.py").is_file()][:1]:
+        with contextlib.suppress(SyntaxError, ValueError):
+            for statement in ast.parse(path.read_bytes()).body:
+                match statement:
+                    case ast.Assign([ast.Attribute(_, name)], value) if name in DEFAULTS:
+                        given = ast.literal_eval(value) if not isinstance(value, ast.Call) else {}
+                        own = given.get("python") if isinstance(given, dict) else given
+                        settings[name] = str(own or settings[name])
+    return settings
+
+
+def _draft(path: Path, settings: dict[str, str]) -> Draft:
+    def cut(text: str, kind: str, stub: str = "") -> tuple[str, str, str]:
+        begin, end = (settings[f"{edge}_{kind}_delimeter"] for edge in ("begin", "end"))
+        return _cut(text, begin, end, stub)
+
+    draft, names = Draft(path.stem), set[str]()
+    unsolved = 0
+    for cell in read_notebook(path).cells:
+        about, is_code = cell.metadata.get("nbgrader", {}), cell.cell_type == "code"
+        name = unique(re.sub(r"[^\w-]", "_", str(about.get("grade_id") or "cell")), names)
+        names.add(name)
+        try:
+            points = max(float(about.get("points") or 0), 0)
+        except (TypeError, ValueError):
+            raise UserError(
+                f"{path}: the points of `{name}` are no number. Correct them."
+            ) from None
+        text, _, scheme = cut(draft.text_of(cell), "mark_scheme")
+        visible, whole, hidden = cut(text, "test")
+        stub = settings["code_stub" if is_code else "text_stub"]
+        blank, solution, answer = cut(visible, "solution", stub)
+        if about.get("solution") or (answer and not about.get("grade")):
+            is_unsolved = not answer and (stub in blank or "raise NotImplementedError" in blank)
+            unsolved += (1 if is_unsolved else -1) * is_code
+            slot = Slot(Cell(cell.cell_type, blank if answer or is_unsolved else stub), answer=name)
+            draft.parts.append(Part(slot, solution if is_code else None))
+            if about.get("grade") or not is_code:
+                model = "" if is_code or is_unsolved else answer or solution
+                draft.manual[name] = points * bool(about.get("grade")), f"{model}\n\n{scheme}"
+        elif about.get("grade") and is_code:
+            code = cut(whole, "solution")[1]
+            test = Test(name, name, points, not hidden, text, _with_credit(code, points), blank)
+            if AUTOTEST.search(code):
+                test.problem, test.visible = UNEXPANDED, AUTOTEST.sub("", blank)
+            draft.parts.append(Part(Slot(Cell("code", test.visible), checks=name), tests=[test]))
+        else:
+            draft.parts.append(Part(Slot(Cell(cell.cell_type, blank))))
+            if about.get("task") or about.get("grade"):
+                draft.manual[name] = points, scheme
+    if unsolved > 0:
+        draft.has_solutions = False
+        draft.notes.append("This looks like a release, which lacks the hidden tests of its source.")
+    return draft
+
+
+def _cut(text: str, begin: str, end: str, stub: str) -> tuple[str, str, str]:
+    """With a stub for each marked region; with only the marks gone; and the regions alone."""
+    outside, everything, regions, is_inside = [], [], [], False
+    for line in text.split("\n"):
+        if begin in line and not is_inside:
+            outside += [indent(stub, line[: len(line) - len(line.lstrip())])] * bool(stub)
+            regions.append("\n")  # so that an empty region counts
+        if begin in line or end in line:
+            is_inside = begin in line
+            continue
+        everything.append(line)
+        (regions if is_inside else outside).append(line)
+    return "\n".join(outside), "\n".join(everything), dedent("\n".join(regions))
+
+
+def _with_credit(code: str, points: float) -> str:
+    """nbgrader takes a number that a test cell ends in for its score."""
+    try:
+        *_, last = ast.parse(code).body
+    except (SyntaxError, ValueError):
+        return code
+    match last:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(_, name))) if NO_SCORE.search(name):
+            return code
+        case ast.Expr(value) if points and not last.col_offset and not code.rstrip().endswith(";"):
+            if isinstance(value, ast.Constant) and isinstance(value.value, str):
+                return code
+            call = f"{SANDBOX}.credit({ast.unparse(value)}, out_of={points:g})"
+            return "\n".join([*code.split("\n")[: last.lineno - 1], call])
+    return code

@@ -1,0 +1,265 @@
+"""Turns a test that was a cell of the notebook into one that reaches it from the judge."""
+
+import ast
+import builtins
+import pkgutil
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from grader.importing.context import NOSE, Context
+from grader.importing.draft import SANDBOX, STUDENT
+from grader.importing.names import Names, as_python
+
+#: Libraries whose state is the student's, or whose objects cannot cross. Tests use the sandbox's.
+IN_THE_SANDBOX = {
+    *"os shutil glob pathlib inspect subprocess tempfile sqlite3".split(),
+    *"matplotlib seaborn datascience sympy networkx torch openpyxl PIL".split(),
+}
+#: Names that would do something else in the judge, and what that is.
+OBSTACLES = {
+    r".*get_ipython|Out|__main__": "uses IPython's commands or history",
+    r"pickle|dill|joblib|marshal|importlib|runpy|__import__|compile$|"
+    r"doctest|unittest\.main|.*TestRunner": ("loads or runs code, which could be the student's"),
+    r"sys\.(stderr|stdin|modules|set\w+)|warnings\.(catch|warn)\w*|.*\.(seterr|errstate|warns)|"
+    r"signal\.(alarm|signal)|tracemalloc|.*\.getcontext|.*patch\.(dict|multiple)": (
+        "watches or changes the state of Python, which the student's code does not share"
+    ),
+    r"id$|.*\.(shares_memory|may_share_memory|base$)": "asks where a value is kept in memory",
+    r"requests|urllib|socket|http": "needs the network",
+}
+HELPER_OBSTACLE = re.compile(
+    r"\b(patch|get_ipython|__main__\.|import __main__|exec\(|eval\(|pickle)"
+)
+RESERVED = "student", "sandbox"
+
+
+class Untranslatable(Exception):
+    """Its message finishes the sentence "It is marked by hand, as ..."."""
+
+
+class Translation:
+    def __init__(self, code: str, context: Context, imports: dict[str, str]) -> None:
+        """`imports` are those at the top of the file, by name. More are added."""
+        try:
+            code = as_python(code).strip("\n")
+        except (SyntaxError, ValueError) as error:
+            raise Untranslatable(f"it is not valid Python ({error})") from error
+        self._context, self._edits = context, dict[ast.AST, str]()
+        statements = ast.parse(code).body
+        self.title = " ".join((ast.get_docstring(ast.Module(statements, [])) or "").split())
+        if self.title and statements[1:] and statements[1].lineno > (statements[0].end_lineno or 0):
+            code = "\n".join(code.split("\n")[statements[0].end_lineno :]).strip("\n")
+        code = self._without_stars(code)
+        prelude, own = context.prelude(code), Names(ast.parse(code).body).bound
+        self._code = "\n".join([*prelude, code])
+        self._tree = ast.parse(self._code)
+        self._modules = dict(_imported(self._tree))
+        self._refuse_obstacles()
+        self._reach_names()
+        self._reach_libraries()
+        for statement in self._tree.body[: len(prelude)]:
+            self._hoist(statement, own, imports)
+
+    @property
+    def body(self) -> str:
+        """Indented, apart from the lines inside strings."""
+        code = _edited(self._code, self._tree, self._edits).strip("\n")
+        code = re.sub(r"\n?\0", "", code).strip("\n")
+        inside = {
+            line
+            for node in ast.walk(ast.parse(code))
+            if isinstance(node, ast.Constant | ast.JoinedStr)
+            for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
+        }
+        lines = enumerate(code.split("\n"), 1)
+        return "\n".join(text if n in inside or not text else f"    {text}" for n, text in lines)
+
+    def _without_stars(self, code: str) -> str:
+        def spelt_out(star: re.Match[str]) -> str:
+            if (names := self._context.names_in(star[2])) is None:
+                raise Untranslatable(f"it has `from {star[2]} import *`")
+            used = sorted(set(names) & set(re.findall(r"\w+", code)))
+            return f"{star[1]}from {star[2]} import {', '.join(used)}" if used else f"{star[1]}pass"
+
+        return re.sub(r"(?m)^([ \t]*)from ([\w.]+) import \*", spelt_out, code)
+
+    def _dotted(self, node: ast.AST) -> str:
+        """Such as "numpy.mean" for `np.mean`; empty unless it starts with an imported name."""
+        match node:
+            case ast.Name(name):
+                return self._modules.get(name, "")
+            case ast.Attribute(owner, name) if start := self._dotted(owner):
+                return f"{start}.{name}"
+        return ""
+
+    def _refuse_obstacles(self) -> None:
+        needed = Names(self._tree.body).needed - self._context.bound
+        for node in ast.walk(self._tree):
+            name = self._dotted(node)
+            match node:
+                case ast.Name(own) if own in needed and re.fullmatch(
+                    r"get_ipython|Out|id|compile|__import__", own
+                ):
+                    name = own
+                case ast.Name(own) if own in needed and own.startswith("assert"):
+                    raise Untranslatable(f"it is unclear where `{own}` comes from")
+                case ast.Attribute(_, "base" | "shares_memory"):
+                    name = name or "array.base" * ("numpy" in self._modules.values())
+                case ast.Call(function, [ast.Constant(str(target)), *_]):
+                    if self._dotted(function).endswith("mock.patch"):
+                        name = target * (not target.startswith("__main__"))
+                    elif ast.unparse(function) in ("exec", "eval"):
+                        name = "compile"
+                case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]) if self._dotted(owner):
+                    name = "sys.modules"
+                case ast.Compare(ast.Subscript(), [ast.Is() | ast.IsNot()], [ast.Subscript()]):
+                    name = "id"
+            for pattern, obstacle in OBSTACLES.items():
+                if re.match(rf"(?:{pattern})(?!\w)", name):
+                    raise Untranslatable(f"it {obstacle} (`{ast.unparse(node)[:60]}`)")
+            for module, source in self._context.modules.items() if name else ():
+                if f"{name}.".startswith(f"{module}.") and (
+                    found := HELPER_OBSTACLE.search(source)
+                ):
+                    raise Untranslatable(f"{module}.py, which it needs, has `{found[0]}`")
+
+    def _reach_names(self) -> None:
+        """The notebook's names get `student.`, also where the test rebinds one that it uses."""
+        names, context = Names(self._tree.body), self._context
+        defined = {n.name: n for n in ast.walk(self._tree) if isinstance(n, ast.FunctionDef)}
+        deleted = {one.id for one in names.mentions if isinstance(one.ctx, ast.Del)}
+        shared = (names.early | deleted | context.globals) & context.bound - self._modules.keys()
+        theirs = (names.needed - names.bound - vars(builtins).keys()) | (shared - defined.keys())
+        for name in shared & names.bound & defined.keys():
+            self._edits[defined[name]] = f"student.{name} = {name}"
+            theirs |= {name} & names.early
+        outer = set(names.mentions)
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Name(name) if name in (STUDENT, SANDBOX):
+                    self._edits[node] = name.strip("_")
+                case ast.Name(name) if node in outer and name in theirs:
+                    self._edits[node] = (
+                        f"student[{name!r}]" if name[:2] == "__" else f"student.{name}"
+                    )
+                case ast.Name(name) | ast.arg(name) if name in RESERVED:
+                    self._edits[node] = f"{name}_"
+                case ast.Call(ast.Name("globals" | "locals" | "dir" | "vars"), []):
+                    self._edits[node] = "student"
+                case ast.Global(declared):
+                    own = ", ".join(name for name in declared if name not in theirs)
+                    self._edits[node] = f"nonlocal {own}" if own else "pass"
+
+    def _reach_libraries(self) -> None:
+        """A patch goes to the sandbox, where the student's code meets it."""
+        patched = {
+            self._dotted(node)
+            for node in ast.walk(self._tree)
+            if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+        } - {"", "sys.stdout"}
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Import() | ast.ImportFrom():
+                    self._import(node)
+                case ast.Attribute(owner) if self._dotted(node) in patched:
+                    self._edits[owner] = f'sandbox.library("{self._dotted(owner)}")'
+                case ast.Call(function, [target, *rest]) if "mock.patch" in self._dotted(function):
+                    if ast.unparse(target) in ("'sys.stdout'", "sys"):
+                        if rest and self._dotted(target) and ast.unparse(rest[0]) != "'stdout'":
+                            raise Untranslatable("it patches `sys`")
+                    elif self._dotted(function).endswith("patch"):
+                        self._edits[function] = "sandbox.patch"
+                    elif self._dotted(target):
+                        self._edits[target] = f'sandbox.library("{self._dotted(target)}")'
+
+    def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
+        paths = dict(_imported(statement))
+        theirs = IN_THE_SANDBOX | self._context.stateful
+        if any(path.partition(".")[0] in theirs for path in paths.values()):
+            self._edits[statement] = "; ".join(
+                f'{name} = sandbox.library("{path}")'
+                if path.partition(".")[0] in theirs
+                else _import_of(name, path)
+                for name, path in paths.items()
+            )
+        elif any(path.partition(".")[0] == "nose" for path in paths.values()):
+            self._edits[statement] = "; ".join(
+                _import_of(name, re.sub(r"^nose(\.tools)?", NOSE, path))
+                for name, path in paths.items()
+            )
+
+    def _hoist(self, statement: ast.stmt, own: set[str], imports: dict[str, str]) -> None:
+        """An import that is sure to work, and to mean the same to every test, goes to the top."""
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            return
+        [(name, path)] = _imported(statement)
+        text = self._edits.get(statement) or ast.unparse(statement)
+        is_ours = path.startswith(("grader.", "nose."))
+        is_risky = name in own or re.match("(?i)test|seed", name) or hasattr(builtins, name)
+        if path.partition(".")[0] in self._context.modules or "sandbox.library" in text:
+            return
+        try:
+            pkgutil.resolve_name(re.sub(r"^nose\.tools", NOSE, path))
+        except Exception:
+            return
+        if (not is_risky or (is_ours and name not in own)) and imports.setdefault(
+            name, text
+        ) == text:
+            self._edits[statement] = "\0"
+
+
+def _imported(tree: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each imported name, with the dotted path of what it stands for."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if isinstance(node, ast.ImportFrom):
+                    yield alias.asname or alias.name, f"{node.module}.{alias.name}"
+                else:
+                    first = alias.name.partition(".")[0]
+                    yield alias.asname or first, alias.name if alias.asname else first
+
+
+def _import_of(name: str, path: str) -> str:
+    module, _, last = path.rpartition(".")
+    return f"from {module} " * bool(module) + f"import {last}" + f" as {name}" * (name != last)
+
+
+def _edited(code: str, tree: ast.AST, edits: dict[ast.AST, str]) -> str:
+    """The text keeps its comments and layout. An edit of a function is a line that follows it."""
+    source = code.encode()
+    starts = [0, 0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+
+    def changes(node: Any) -> Iterator[tuple[int, int, str]]:
+        if not hasattr(node, "end_lineno"):
+            start = end = 0
+        else:
+            start, end = (
+                starts[node.lineno] + node.col_offset,
+                starts[node.end_lineno] + node.end_col_offset,
+            )
+        if isinstance(node, ast.JoinedStr):  # whose parts have no positions before Python 3.12
+            if any(part in edits for part in ast.walk(node)):
+                yield start, end, ast.unparse(_Renaming(edits).visit(node))
+        elif node in edits and not isinstance(node, ast.FunctionDef):
+            yield start, end, edits[node]
+        else:
+            for child in ast.iter_child_nodes(node):
+                yield from changes(child)
+            if node in edits:
+                margin = source[starts[node.lineno] : start].decode()
+                yield end, end, f"\n{margin}{edits[node]}"
+
+    for start, end, text in sorted(changes(tree), reverse=True):
+        source = source[:start] + text.encode() + source[end:]
+    return source.decode()
+
+
+class _Renaming(ast.NodeTransformer):
+    def __init__(self, edits: dict[ast.AST, str]) -> None:
+        self._edits = edits
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        return ast.Name(self._edits[node]) if node in self._edits else self.generic_visit(node)

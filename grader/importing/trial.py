@@ -1,0 +1,72 @@
+"""Writes a set, tries its tests on the solutions and the stubs, and keeps those that work."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.assignment import load_assignment
+from grader.importing.draft import Draft, Test
+from grader.importing.writing import write_notebook, write_tests
+from grader.judge import Judge
+from grader.judge.layout import NotebookSet
+from grader.judge.sharing import NO_OPERATORS
+from grader.result import Failure, Result
+from grader.submission import Submission
+
+
+def carry_over(draft: Draft, folder: Path) -> None:
+    """Each test that has to be marked by hand is given its `problem`."""
+    with warnings.catch_warnings(action="ignore", category=(SyntaxWarning, DeprecationWarning)):
+        write_notebook(draft, folder)
+        while (tests := write_tests(draft, folder)) and _amend(tests, folder):
+            pass
+
+
+def _amend(tests: dict[str, Test], folder: Path) -> bool:
+    """False once there is nothing left to change."""
+    plain = load_assignment(folder)
+    with plain.start_zygote(trusted=True) as zygote, Judge(plain, zygote) as judge:
+        assignment = judge.assignment
+        assert isinstance(assignment, NotebookSet)
+
+        def outcomes(submission: Submission) -> Iterator[tuple[Test, Failure | None, Result]]:
+            result = judge.rehearse(submission)
+            for exercise in result.exercises:
+                own = [one for one in tests.values() if one.exercise == exercise.name]
+                checks = [check for check in exercise.checks if check.case != "in part"]
+                for test, check in zip(
+                    sorted(own, key=lambda one: not one.public), checks, strict=True
+                ):
+                    yield test, check.failure, result
+
+        is_amended = False
+        for test, failure, result in outcomes(assignment.solutions) if assignment.solutions else ():
+            if failure and NO_OPERATORS in failure.message and not test.needs_operators:
+                test.needs_operators = is_amended = True
+            elif failure:
+                test.problem = f"the solution fails it here: {_why(failure, result)}"
+        handout = Submission("handout", [slot.cell for slot in assignment.slots])
+        for test, failure, result in outcomes(handout):
+            if test.points and not failure and not test.problem:
+                test.problem = "it passes on the untouched handout"
+            elif failure and not assignment.solutions and "ModuleNotFound" in failure.message:
+                test.problem = f"it cannot run here: {_why(failure, result)}"
+    return is_amended or any(test.problem for test in tests.values())
+
+
+def _why(failure: Failure, result: Result) -> str:
+    shown = [
+        output.content
+        for cell in result.outputs.values()
+        for output in cell
+        if output.kind == "error"
+    ]
+    lacks = [
+        text.splitlines()[-1]
+        for text in shown
+        if "ModuleNotFoundError" in text or "FileNotFound" in text
+    ]
+    message = " ".join(failure.message.split())[:200].rstrip(".")
+    return message + (
+        f" (the notebook met {lacks[0][:100]})" if lacks and lacks[0] not in message else ""
+    )

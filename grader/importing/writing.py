@@ -1,0 +1,181 @@
+"""Writes a draft as a notebook set."""
+
+import re
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import tomlkit
+from nbformat import v4
+
+from grader.assignment import SETTINGS, SOLUTIONS
+from grader.authoring.needs import IMPORT
+from grader.authoring.release import MAKERS, METADATA
+from grader.importing.context import Context
+from grader.importing.draft import Draft, Test, unique
+from grader.importing.translation import Translation, Untranslatable
+from grader.judge.layout import NAMES
+from grader.result import total
+
+TESTS, BY_HAND = "test_answers.py", "by-hand.md"
+PLACEHOLDER = '''@pytest.mark.exercise("by_hand", points=0)
+def test_by_hand():
+    """Every point of this set is given by hand."""
+    # A set needs one test. This one can go once there is another.'''
+#: Slow to import, and known to survive a fork.
+WORTH_PRELOADING = "pandas scipy sklearn seaborn statsmodels sympy networkx datascience".split()
+
+
+def write_notebook(draft: Draft, folder: Path) -> None:
+    """With the solutions and the data: all that does not depend on which tests are carried over."""
+    cells = []
+    for part in draft.parts:
+        roles = {"answer": part.slot.answer, "checks": part.slot.checks}
+        about = {role: name for role, name in roles.items() if name}
+        cells.append(MAKERS[part.slot.cell.kind](part.slot.cell.source.strip("\n"), metadata=about))
+    text = _as_text(cells, "md")
+    read = [(cell.source.strip(), cell.metadata) for cell in jupytext.reads(text, "md").cells]
+    if read == [(cell.source.strip(), cell.metadata) for cell in cells]:
+        files = {NAMES[0]: text}
+    else:  # Markdown cannot hold every cell as it is
+        files = {
+            NAMES[1]: jupytext.writes(v4.new_notebook(cells=cells, metadata=METADATA), "ipynb")
+        }
+    if draft.has_solutions:
+        answers = [
+            v4.new_code_cell(_as_one_cell(part.solution), metadata={"title": part.slot.answer})
+            for part in draft.parts
+            if part.solution is not None
+        ]
+        files[SOLUTIONS] = _as_text(answers, "py:percent")
+    for name, content in (
+        {name: text.encode() for name, text in files.items()} | draft.files
+    ).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
+    """With the settings. Gives the tests that were written, by their functions' names."""
+    context, imports = Context(draft), {"pytest": "import pytest"}
+    functions: list[str] = []
+    written: dict[str, Test] = {}
+    for part in draft.parts:
+        if part.slot.cell.kind == "code" and not part.slot.checks:
+            context.pass_cell(part)
+        for test in part.tests:
+            name = unique(re.sub(r"\W", "_", f"test_{test.name.removeprefix('test_')}"), written)
+            try:
+                if not test.problem:
+                    functions.append(
+                        _function(name, test, Translation(test.code, context, imports))
+                    )
+                    written[name] = test
+            except Untranslatable as obstacle:
+                test.problem = str(obstacle)
+            context.pass_test(test)
+    functions = functions or [PLACEHOLDER]
+    head = sorted(imports.values(), key=lambda line: (line.startswith("from"), line))
+    (folder / TESTS).write_text("\n\n\n".join(["\n".join(head), *functions]) + "\n", "utf-8")
+    (folder / SETTINGS).write_text(_settings(draft), "utf-8")
+    if left := [test for test in draft.tests if test.problem]:
+        sections = [
+            f"## {one.name}\n\nBecause {one.problem}.\n\n````python\n{one.original}\n````"
+            for one in left
+        ]
+        (folder / BY_HAND).write_text(
+            "\n\n".join(["# Tests that are marked by hand", *sections]) + "\n", "utf-8"
+        )
+    return written
+
+
+def _as_text(cells: list[Any], form: str) -> str:
+    options = {"notebook_metadata_filter": "-all", "main_language": "python"}
+    return str(jupytext.writes(v4.new_notebook(cells=cells, metadata={"jupytext": options}), form))
+
+
+def _as_one_cell(code: str) -> str:
+    """A comment must not pass for the start of the next cell."""
+    return re.sub(r"(?m)^([ \t]*)#[ \t]*(%%(?!\w)|In\[|<codecell>)", r"\1# - \2", code).strip("\n")
+
+
+def _function(name: str, test: Test, translation: Translation) -> str:
+    body = "    sandbox.allow_operators()\n" * test.needs_operators + translation.body
+    if title := translation.title:
+        is_plain = not re.search(r'\\|"""|"$', title)
+        body = f'    """{title}"""\n{body}' if is_plain else f"    {title!r}\n{body}"
+    if not re.search(r"(?m)^\s*[^#\s]", body):
+        raise Untranslatable("it is empty")
+    fixtures = "student, sandbox" if "sandbox." in body else "student"
+    lines = [
+        *["@pytest.mark.public"] * test.public,
+        f'@pytest.mark.exercise("{test.exercise}", points={test.points:.12g})',
+        f"def {name}({fixtures}):\n{body}",
+    ]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(function := "\n".join(lines), name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise Untranslatable(f"it cannot be made a function ({error.msg})") from error
+    return function
+
+
+def _settings(draft: Draft) -> str:
+    code = [
+        part.solution or part.slot.cell.source
+        for part in draft.parts
+        if part.slot.cell.kind == "code"
+    ]
+    used = {"".join(found) for found in IMPORT.findall("\n".join(code))}
+    settings: dict[str, Any] = {
+        "title": draft.name,
+        "points": total(
+            [*(test.points for test in draft.tests), *(one for one, _ in draft.manual.values())]
+        ),
+        "setup": _text(f"{_supplied_imports(draft)}\n\n{draft.setup}"),
+        "preload": [name for name in WORTH_PRELOADING if name in used and find_spec(name)],
+    }
+    exercises: dict[str, Any] = {}
+    for name in dict.fromkeys([*(test.exercise for test in draft.tests), *draft.manual]):
+        tests = [test for test in draft.tests if test.exercise == name]
+        points, answer = draft.manual.get(name, (0, ""))
+        steps = {"The answer is right": points} | {
+            f"It would pass {test.name}": test.points for test in tests if test.problem
+        }
+        own: dict[str, Any] = {}
+        if not (points or any(test.points for test in tests)):
+            own["use"] = "practice"
+        if any(steps.values()) or (own and all(test.problem for test in tests)):
+            source = (
+                f"{SOLUTIONS} and {BY_HAND}" if any(test.problem for test in tests) else SOLUTIONS
+            )
+            own["answer"] = _text(answer.strip() or f"See `{name}` in {source}.")
+        if any(steps.values()):
+            own["rubric"] = {step: round(worth, 12) for step, worth in steps.items() if worth}
+        exercises |= {name: own} if own else {}
+    if all(test.problem for test in draft.tests):
+        exercises["by_hand"] = {"use": "practice"}
+    return tomlkit.dumps(settings | ({"exercises": exercises} if exercises else {}))
+
+
+def _supplied_imports(draft: Draft) -> str:
+    """Those above the first answer, which then run even if a student has deleted them."""
+    lines = []
+    for part in draft.parts:
+        if part.solution is not None or part.slot.checks:
+            break
+        if part.slot.cell.kind == "code":
+            lines += re.findall(r"(?m)^(?:from [\w.]+ )?import [\w.,* ]+$", part.slot.cell.source)
+    return "\n".join(lines)
+
+
+def _text(text: str) -> Any:
+    """Literal where TOML allows, so that backslashes stay readable."""
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text.strip().expandtabs(4))
+    is_literal = "'''" not in text and not text.endswith("'")
+    is_long = "\n" in text or "'" in text
+    return tomlkit.string(
+        "\n" * ("\n" in text and is_literal) + text, literal=is_literal, multiline=is_long
+    )

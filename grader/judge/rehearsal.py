@@ -1,0 +1,42 @@
+"""The fixtures of a notebook set under plain pytest. Its solutions run in the sandbox."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import pytest
+
+from grader.judge.layout import NotebookSet
+from grader.judge.placed import SharingSandbox, beside_the_data, go_to
+from grader.judge.places import Places
+from grader.judge.sharing import SharingCaller, SharingStudent
+from grader.sandbox.lane import Lane
+from grader.sandbox.notebook import Notebook
+from grader.sandbox.session import Session
+
+
+def register_fixtures(assignment: NotebookSet, node: pytest.Collector) -> None:
+    cells = assignment.solutions.cells if assignment.solutions else []
+    places = Places(assignment.slots, cells)
+
+    def _worked() -> Iterator[Session]:
+        with assignment.start_zygote(trusted=True) as zygote, closing(Lane(zygote)) as lane:
+            notebook = Notebook(lane, assignment.setup, cells, assignment.data)
+            with closing(Session(lane, notebook)) as session:
+                yield session
+
+    def _seat(request: pytest.FixtureRequest, _worked: Session) -> Iterator[SharingCaller]:
+        marker = request.node.get_closest_marker("exercise")
+        caller = SharingCaller(_worked, assignment.limits, ())
+        go_to(places.of(marker.args[0] if marker and marker.args else ""), cells, caller)
+        with beside_the_data(assignment.folder, caller):
+            yield caller
+
+    def student(_seat: SharingCaller) -> SharingStudent:
+        return SharingStudent(_seat)
+
+    def sandbox(_seat: SharingCaller) -> SharingSandbox:
+        return SharingSandbox(_seat)
+
+    pytest.register_fixture(name="_worked", func=_worked, node=node, scope="session")
+    for fixture in _seat, student, sandbox:
+        pytest.register_fixture(name=fixture.__name__, func=fixture, node=node)

@@ -1,0 +1,257 @@
+"""How a notebook set's tests reach the notebook: nearly as if they were cells of it."""
+
+import builtins
+import contextlib
+import io
+import operator
+import pkgutil
+import random
+import sys
+import types
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.judge.caller import KINDS, Attempt, Call, Caller, StudentError
+from grader.judge.student import NOTHING, Handle, Student
+from grader.sandbox import mirror
+from grader.sandbox.codec import Reference
+
+MAX_SHARED = 8
+NO_OPERATORS = "Your code gave an object where a plain value is needed."
+#: The special attributes that are forwarded. numpy would take some others for addresses.
+SPECIAL = {
+    f"__{name}__"
+    for name in "name qualname dict wrapped code bases mro annotations defaults version".split()
+}
+#: The classes that arrive as themselves.
+CLASSES = {kind.__name__: kind for kind in (bool, int, float, complex, str, list, tuple, dict, set)}
+#: Classes such as that of generators, which their own name does not lead to.
+NAMELESS = {kind: f"types:{name}" for name, kind in vars(types).items() if isinstance(kind, type)}
+
+
+class Shared(Handle):
+    """A handle that also forwards `with`, truth and, if the test allows it, operators."""
+
+    __slots__ = ()
+    __array_ufunc__ = None
+    _caller: "SharingCaller"
+
+    def in_sandbox_(self, function: Callable[..., Any], *args: Any) -> Any:
+        return self._caller.request("call", function, args, {})
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__doc__" or name in SPECIAL:
+            return self._caller.request("getattr", self, name)
+        return super().__getattribute__(name)
+
+    def __delattr__(self, name: str) -> None:
+        self.in_sandbox_(delattr, self, name)
+
+    def __delitem__(self, key: Any) -> None:
+        self.in_sandbox_(operator.delitem, self, key)
+
+    def __bool__(self) -> bool:
+        return self.in_sandbox_(bool, self) is True
+
+    def __int__(self) -> Any:
+        return self.in_sandbox_(int, self)
+
+    def __enter__(self) -> Any:
+        return self._caller.request("getattr", self, "__enter__")()
+
+    def __exit__(self, *_: object) -> None:
+        """The test's own exceptions are not for the student's code to see, or to swallow."""
+        self._caller.request("getattr", self, "__exit__")(None, None, None)
+
+    def __hash__(self) -> int:
+        return hash(self._type_name)
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Shared, Any], Any]:
+    def forward(self: Shared, other: Any) -> Any:
+        is_equality = compare in (operator.eq, operator.ne)
+        if is_equality and (self._type_name.startswith("class ") or name_of(other)):
+            return compare(self.in_sandbox_(operator.is_, self, other) is True, True)
+        if not isinstance(other, Shared):  # the wanted value stays here
+            return NotImplemented
+        if is_equality and other is self:
+            return compare is operator.eq
+        self._caller.require_operators()
+        return self._caller.request("compare", compare, self, other)
+
+    return forward
+
+
+def _operation(function: Callable[..., Any], order: int = 1) -> Callable[..., Any]:
+    def forward(self: Shared, *other: Any) -> Any:
+        self._caller.require_operators()
+        return self.in_sandbox_(function, *(self, *other)[::order])
+
+    return forward
+
+
+for _name in "eq ne lt le gt ge".split():
+    setattr(Shared, f"__{_name}__", _comparison(getattr(operator, _name)))
+for _name in "add sub mul matmul truediv floordiv mod pow and or xor".split():
+    setattr(Shared, f"__{_name}__", _operation(getattr(operator, f"__{_name}__")))
+    setattr(Shared, f"__r{_name}__", _operation(getattr(operator, f"__{_name}__"), -1))
+for _name in "neg pos abs invert contains".split():
+    setattr(Shared, f"__{_name}__", _operation(getattr(operator, _name)))
+
+
+def name_of(thing: Any) -> str | None:
+    """The name by which the sandbox finds its own copy of a library's class or function."""
+    if thing is ...:
+        return "builtins:Ellipsis"
+    if isinstance(thing, Handle) or not callable(thing):
+        return None
+    module = getattr(thing, "__module__", None) or "numpy"  # whose ufuncs may name none
+    name = f"{module}:{getattr(thing, '__qualname__', '')}"
+    with contextlib.suppress(AttributeError, ValueError):
+        if module in sys.modules and "grader" not in module and pkgutil.resolve_name(name) is thing:
+            return name
+    return NAMELESS.get(thing) if isinstance(thing, type) else None
+
+
+class SharingCaller(Caller):
+    is_exact = True
+    handle_type = Shared
+    #: The text of the code cells that have run.
+    history: Sequence[str] = ()
+
+    def begin(self, attempt: Attempt, seed: int) -> None:
+        super().begin(attempt, seed)
+        self._seed = None  # the notebook's draws go on
+        #: The latest values that can change in place, by their key in the sandbox.
+        self._shared: dict[int, tuple[Any, bytes]] = {}
+        self._errors: dict[tuple[str, ...], type[StudentError]] = {}
+        self._draws: bytes | None = None
+        self.hints: list[str] = []
+        #: By the test and by the code that it calls.
+        self.printed = io.StringIO()
+        self.allows_operators = self.is_seeded = False
+
+    def look_up(self, name: str) -> Any:
+        is_defined = self.defines(name)
+        recent = dict(zip(("_i", "_ii", "_iii"), reversed(self.history), strict=False))
+        if not is_defined or name in ("In", *recent):
+            return {"In": ["", *self.history, ""], **recent}.get(name, NOTHING)
+        self.attempt.found[name] = None
+        if isinstance(value := self.request("variable", name), Handle):
+            value._label = name
+        else:
+            self.calls.append(Call(name, returned=value))
+        return value
+
+    def defines(self, name: str) -> bool:
+        self.attempt.names.add(name)
+        return super().request("defines", name) is True
+
+    def request(self, operation: str, *args: Any) -> Any:
+        """What either side has changed in place since the last request, the other sees too."""
+        for key, (value, seen) in list(self._shared.items()):
+            if mirror.snapshot(value) != seen:
+                super().request("refill", Reference(True, key, ""), value)
+                self._remember(key, value)
+        if self.is_seeded:
+            draws = random.getstate(), np.random.get_state()
+            if self._draws != (now := mirror.snapshot(draws)):
+                self._draws = now
+                super().request("draw as", *draws)
+        if operation == "call":
+            function, given, named = args
+            args = function, [*map(self._share, given)], {k: self._share(named[k]) for k in named}
+        elif operation in ("assign", "setattr"):
+            args = *args[:-1], self._share(args[-1])
+        shared = dict(self._shared)
+        self.session.printed = ""
+        try:
+            reply = super().request("shared", operation, args, list(shared))
+        except StudentError as error:
+            if operation == "next" and "StopIteration" in error.raised.kinds:
+                raise self._error_type(error.raised.kinds)() from None
+            raise
+        finally:
+            sys.stdout.write(self.session.printed)  # which a test may be capturing
+        return self._received(reply, shared)
+
+    def require_operators(self) -> None:
+        if not self.allows_operators:
+            self.give_up(NO_OPERATORS)
+
+    def _received(self, reply: Any, shared: dict[int, tuple[Any, bytes]]) -> Any:
+        try:
+            value, key, changed = reply
+            for changed_key, new in changed.items():
+                mirror.refill(old := shared[changed_key][0], new)
+                self._remember(changed_key, old)
+            if key is not None:
+                self._remember(key, value := shared[key][0] if key in shared else value)
+        except Exception:
+            self.give_up("Your code changed a value in place in a way that cannot be followed.")
+        return value
+
+    def _share(self, value: Any) -> Any:
+        if not mirror.can_change(value):
+            return value
+        known = [key for key, (shared, _) in self._shared.items() if shared is value]
+        key = known[0] if known else super().request("keep", value)
+        self._remember(key, value)
+        return Reference(True, key, "")
+
+    def _remember(self, key: int, value: Any) -> None:
+        self._shared.pop(key, None)
+        self._shared[key] = value, mirror.snapshot(value)
+        if len(self._shared) > MAX_SHARED:
+            del self._shared[next(iter(self._shared))]
+
+    def _lend(self, value: Any) -> Reference:
+        if isinstance(value, Reference):
+            return value
+        name = name_of(value)
+        return Reference(True, name, "") if name else super()._lend(value)
+
+    def _borrow(self, reference: Reference) -> Any:
+        match str(reference.type_name).split()[:30]:
+            case ["ellipsis"]:
+                return ...
+            case ["class", name, *_] if name in CLASSES or name in KINDS:
+                return getattr(builtins, name, KINDS.get(name))
+            case ["class", *lineage] if "Exception" in lineage:
+                return self._error_type(lineage)
+        return super()._borrow(reference)
+
+    def _error_type(self, kinds: list[str]) -> type[StudentError]:
+        """The notebook's own exceptions keep their names and bases, so a test can catch them."""
+        if not kinds or len(kinds) > 30 or kinds[0] in KINDS or not kinds[0].isidentifier():
+            return super()._error_type(kinds)
+        if (key := tuple(kinds)) not in self._errors:
+            self._errors[key] = type(kinds[0], (self._error_type(kinds[1:]),), {})
+        return self._errors[key]
+
+
+class SharingStudent(Student):
+    """A test can also assign and delete names, and can use them as keys."""
+
+    _Student__caller: SharingCaller
+
+    def __getitem__(self, name: str) -> Any:
+        return self._Student__caller.answer(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._Student__caller.request("assign", name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self[name]  # which ends the test if there is nothing to delete
+        self._Student__caller.request("delete", name)
+
+    def __contains__(self, name: str) -> bool:
+        return self._Student__caller.defines(name)
+
+    def __iter__(self) -> Iterator[str]:
+        raise TypeError("the notebook's names cannot be listed")
+
+    __setitem__ = __setattr__
+    __delitem__ = __delattr__

@@ -1,0 +1,197 @@
+"""How many of a course's tests are carried over, and whether scores agree with the peer's.
+
+    python tests/benchmarks/imports.py [--compare N] COURSE_FOLDER...
+
+Every nbgrader source notebook and otter master notebook under a folder is imported. With
+--compare, N of them are verified, and released by the peer on PATH.
+Three synthetic students fill the release in, with all of the solutions or with a mix of right,
+changed and missing answers, and both graders grade them. The peer runs the course's code
+unconfined, so give only courses that you trust.
+"""
+
+import argparse
+import json
+import random
+import re
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import nbformat
+
+from grader.assignment import load_assignment
+from grader.authoring.verify import Proof
+from grader.errors import UserError
+from grader.importing import nbgrader, otter
+from grader.importing.trial import carry_over
+from grader.intake.notebook import notebook_cells
+from grader.judge import Judge
+from grader.submission import Submission
+
+STUDENTS = "right", "mixed-1", "mixed-2"
+CHANGES = (r" \+ ", " - "), (r" \* ", " + "), (" == ", " != "), (r"(?<![\w.])([1-8])\b", r"\g<1>1")
+#: Notebooks that reach outside their folder are not given to the peer.
+RISKY = re.compile(
+    r"^\s*!|%%(ba)?sh|%pip|%conda|urlopen|urlretrieve|requests|https?://|subprocess|os\.system|rmtree",
+    re.M,
+)
+
+
+def sources(course):
+    for path in sorted(course.rglob("[!.]*.ipynb")):
+        text = path.read_text(errors="replace")
+        if ".ipynb_checkpoints" in path.parts:
+            continue
+        if "# BEGIN TESTS" in text:
+            yield otter, path
+        elif '"grade": true' in text and ("BEGIN SOLUTION" in text or '"checksum"' not in text):
+            yield nbgrader, path
+
+
+def run(*command, cwd):
+    subprocess.run(command, cwd=cwd, check=True, capture_output=True, timeout=900)
+
+
+def filled_in(release, solved, student):
+    """The peer's own release, whose code cells pair up with those of `solved`."""
+    notebook, rng = nbformat.read(release, 4), random.Random(student)
+    code = [
+        [c for c in one.cells if c.cell_type == "code"]
+        for one in (notebook, nbformat.read(solved, 4))
+    ]
+    for blank, full in zip(*code, strict=True):
+        about = full.metadata.get("nbgrader", {})
+        if blank.source == full.source or (about and not about.get("solution")):
+            continue
+        fate = "right" if student == "right" else rng.choice(["right"] * 3 + ["changed"] * 2 + [""])
+        blank.source = full.source if fate else blank.source
+        if fate == "changed":
+            blank.source = re.sub(*rng.choice(CHANGES), blank.source)
+    return nbformat.writes(notebook)
+
+
+def by_nbgrader(path, work):
+    """Each student's notebook, with their points for each test cell."""
+    others = shutil.ignore_patterns("*.ipynb", ".*")
+    shutil.copytree(path.parent, work / "source/set", ignore=others)
+    source = Path(shutil.copy(path, work / "source/set/work.ipynb"))
+    run("nbgrader", "update", source, cwd=work)
+    notebook = nbformat.read(source, 4)
+    notebook.metadata.kernelspec = {
+        "name": "python3",
+        "display_name": "Python",
+        "language": "python",
+    }
+    nbformat.write(notebook, source)
+    run("nbgrader", "generate_assignment", "set", cwd=work)
+    texts = {one: filled_in(work / "release/set/work.ipynb", source, one) for one in STUDENTS}
+    for student, text in texts.items():
+        folder = shutil.copytree(work / "release/set", work / "submitted" / student / "set")
+        (folder / "work.ipynb").write_text(text)
+    run("nbgrader", "autograde", "set", cwd=work)
+    query = """
+        SELECT cell.name, grade.auto_score FROM grade
+        JOIN base_cell cell ON cell.id = grade.cell_id
+        JOIN submitted_notebook notebook ON notebook.id = grade.notebook_id
+        JOIN submitted_assignment handed ON handed.id = notebook.assignment_id
+        WHERE handed.student_id = ?"""
+    with closing(sqlite3.connect(work / "gradebook.db")) as book:
+        return [(text, dict(book.execute(query, [student]))) for student, text in texts.items()]
+
+
+def by_otter(path, work):
+    """Each student's notebook, with their points for each question."""
+    master = shutil.copytree(path.parent, work / "source") / path.name
+    (master.parent / "requirements.txt").touch()
+    run("otter", "assign", "--no-pdfs", "--no-run-tests", master, work / "dist", cwd=master.parent)
+    release, solved = (work / "dist" / side / path.name for side in ("student", "autograder"))
+    [autograder] = solved.parent.glob("*.zip")
+    graded = []
+    for student in STUDENTS:
+        (work / path.name).write_text(text := filled_in(release, solved, student))
+        run("otter", "run", "-a", autograder, path.name, cwd=work)
+        tests = json.loads((work / "results.json").read_text())["tests"]
+        graded.append((text, {test["name"]: test.get("score") for test in tests}))
+    return graded
+
+
+def compare(judge, draft, graded, count):
+    """For each exercise whose tests were all carried over."""
+    by_hand = {test.exercise for test in draft.tests if test.problem}
+    count["peer fails"] += sum(
+        graded[0][1].get(name, 0)
+        < sum(one.points for one in draft.tests if one.exercise == name) - 1e-6
+        for name in by_hand
+    )
+    count["by hand"] += len(by_hand)
+    for student, (text, theirs) in zip(STUDENTS, graded, strict=True):
+        result = judge.grade(Submission(student, notebook_cells(text)))
+        count["notebooks compared"] += 1
+        count["review"] += result.status != "graded"
+        for exercise in result.exercises:
+            if exercise.name not in by_hand and (score := theirs.get(exercise.name)) is not None:
+                count["scores"] += 1
+                count["below full"] += score < exercise.max_score - 1e-6
+                if abs(exercise.score - score) < 1e-4:
+                    count["agree"] += 1
+                else:
+                    print(
+                        f"    {student}, {exercise.name}: {exercise.score:g} here, {score:g} there"
+                    )
+
+
+def measure(peer, path, work, count, is_compared):
+    [draft] = peer.read(path)
+    if not draft.has_solutions:
+        raise UserError("it has no solutions")
+    carry_over(draft, work / "set")
+    count["notebooks"] += 1
+    count["tests"] += len(draft.tests)
+    for test in draft.tests:
+        count["carried"] += not test.problem
+        if test.problem:
+            print(f"    {test.name}: {test.problem}")
+    if not is_compared:
+        return
+    with Judge(load_assignment(work / "set")) as judge:
+        problems = Proof(judge, judge.zygote).problems()
+        count["unsound" if problems else "verified"] += 1
+        print(*(f"    verify: {problem}\n" for problem in problems), end="")
+        code = "\n".join(
+            part.solution or part.slot.cell.source
+            for part in draft.parts
+            if part.slot.cell.kind == "code"
+        )
+        if draft.tests and not RISKY.search(code):
+            (work / "peer").mkdir()
+            graded = (by_otter if peer is otter else by_nbgrader)(path.resolve(), work / "peer")
+            compare(judge, draft, graded, count)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("courses", type=Path, nargs="+")
+    parser.add_argument("--compare", type=int, default=0, metavar="N")
+    options = parser.parse_args()
+    for course in options.courses:
+        count = Counter()
+        for peer, path in sources(course):
+            print(f"  {path.relative_to(course)}", flush=True)
+            is_compared = count["verified"] + count["unsound"] < options.compare
+            with tempfile.TemporaryDirectory() as work:
+                try:
+                    measure(peer, path, Path(work), count, is_compared)
+                except UserError as error:
+                    print(f"    refused: {error}")
+                except subprocess.SubprocessError as error:
+                    print(f"    the peer failed: {(error.stderr or b'').decode()[-200:].strip()}")
+        share = count["carried"] / max(count["tests"], 1)
+        print(f"{course}: {share:.0%} carried over. {dict(count)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

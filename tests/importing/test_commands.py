@@ -1,0 +1,222 @@
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+
+from grader.assignment import load_assignment
+from grader.errors import UserError
+from grader.importing import nbgrader, otter
+from grader.importing.trial import carry_over
+from grader.judge import Judge
+from grader.submission import Cell
+from tests.importing.peer_files import answer, code, graded, raw, showing, text, write
+from tests.sets import grade, scores
+
+SQUARE = "def square(x):\n    ### BEGIN SOLUTION\n    return x * x\n    ### END SOLUTION"
+CHECKS = (
+    "assert square(1) == 1\n### BEGIN HIDDEN TESTS\nassert square(17) == 289\n### END HIDDEN TESTS"
+)
+OK_FILE = '''
+OK_FORMAT = True
+test = {"name": "q1", "points": 3, "suites": [{"cases": [
+    {"code": """
+        >>> np.isclose(x, 2)
+        True
+        >>> print("a\\\\n"); x
+        a
+        <BLANKLINE>
+        2
+        """, "hidden": False, "points": 1, "failure_message": "Think of primes."},
+    {"code": """
+        >>> invert(0)
+        Traceback (most recent call last):
+        ZeroDivisionError: division by zero
+        """},
+]}]}
+'''
+EXCEPTION_FILE = """
+from otter.test_files import test_case
+OK_FORMAT = False
+name = "q2"
+points = 4
+all_or_nothing = True
+
+@test_case(hidden=False)
+def test_type(x):
+    assert isinstance(x, int)
+
+@test_case(points=None, hidden=True)
+def test_value(env):
+    assert env["x"] == 5
+"""
+
+
+def run(*arguments):
+    command = [sys.executable, "-c", "import sys, grader.cli; sys.exit(grader.cli.main())"]
+    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_an_nbgrader_assignment_from_import_to_grades(tmp_path):
+    source, sets = tmp_path / "source/ps1", tmp_path / "sets"
+    first = [
+        text("Write a function that squares its input."),
+        answer("f", SQUARE),
+        graded("t", CHECKS, 2),
+    ]
+    second = [text("Say why the square of a number is never negative.")]
+    write(source / "one.ipynb", *first)
+    write(
+        source / "two.ipynb",
+        *second,
+        text("Signs cancel.", grade_id="why", grade=True, solution=True, points=3),
+    )
+    (source / "table.csv").write_text("1,2\n")
+    (source / "notes.md").write_text(SQUARE)
+    said = run("import", "nbgrader", source, "--out", sets)
+    assert said.count("The set is sound.") == 2 and "notes.md is left out" in said
+
+    run("release", sets / "one", "--out", tmp_path / "handout")
+    assert sorted(path.name for path in (tmp_path / "handout").iterdir()) == [
+        "one.ipynb",
+        "table.csv",
+    ]
+    handout = (tmp_path / "handout/one.ipynb").read_text()
+    assert "square(1) == 1" in handout and "289" not in handout and "x * x" not in handout
+
+    home = tmp_path / "submitted/student-001/ps1"
+    write(
+        home / "one.ipynb", first[0], code("square = lambda x: x**2"), code("assert square(1) == 1")
+    )
+    write(home / "two.ipynb", *second, text("Minus times minus."))
+    for name, score in ("one", "2"), ("two", "0"):
+        run("grade", sets / name, tmp_path / "submitted", "--out", tmp_path / name, "--workers", 1)
+        [row] = csv.DictReader((tmp_path / name / "grades.csv").read_text("utf-8-sig").splitlines())
+        assert (row["status"], row["score"]) == ("graded", score)
+    assert "Minus times minus." in next((tmp_path / "two").rglob("report.html")).read_text()
+
+    tested = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "."], cwd=sets / "one", capture_output=True
+    )
+    assert b"1 passed" in tested.stdout
+
+
+def question(settings, solution, *tests):
+    return [
+        raw(f"# BEGIN QUESTION\n{settings}"),
+        text(f"Here is {settings.split()[1]}."),
+        *[raw("# BEGIN SOLUTION"), solution, raw("# END SOLUTION")],
+        *([raw("# BEGIN TESTS"), *tests, raw("# END TESTS")] if tests else []),
+        text("```otter\n# END QUESTION\n```"),
+    ]
+
+
+def test_an_otter_master_grades_notebooks_that_were_written_for_otter(tmp_path):
+    master = write(
+        tmp_path / "hw.ipynb",
+        raw("# ASSIGNMENT CONFIG\ngenerate:\n  seed: 0"),
+        code("import numpy as np\nimport pandas as pd\nleak = 1 # IGNORE"),
+        *question(
+            "name: q1\npoints: 3",
+            code("t = pd.DataFrame({'a': [1, 2]}) # SOLUTION"),
+            showing("t['a'].sum()", "3"),
+            showing(
+                '""" # BEGIN TEST CONFIG\npoints: 2\nhidden: true\n""" # END TEST CONFIG\nt.shape',
+                "(2, 1)",
+            ),
+        ),
+        *question(
+            "name: q2",
+            code("t = np.random.rand() # SOLUTION"),
+            showing("# HIDDEN\nround(t, 3)", "0.549"),
+        ),
+        *question("name: q3\nmanual: true\npoints: 2", text("It is random.")),
+    )
+    [draft] = otter.read(master)
+    carry_over(draft, tmp_path / "set")
+    handout = (tmp_path / "set/notebook.md").read_text()
+    assert "t = ..." in handout
+    assert not any(secret in handout for secret in ("leak", "0.549", "shape", "It is random"))
+    with Judge(load_assignment(tmp_path / "set")) as judge:
+        judge.prove()
+        result = grade(
+            judge,
+            'import otter\ngrader = otter.Notebook("hw.ipynb")',
+            "t = pd.DataFrame({'a': [3]})",
+            'grader.check("q1")',
+            "np.random.rand()",
+            "t = np.random.rand()",
+            'grader.check("q2")',
+            Cell("markdown", "<!-- BEGIN QUESTION -->\n\nHere is q3."),
+            Cell("markdown", "By chance."),
+            Cell("markdown", "<!-- END QUESTION -->\n\n## Submission"),
+            "grader.export(pdf=False)",
+        )
+    assert (scores(result), result.status, result.notes) == ({"q1": 1, "q2": 1}, "graded", [])
+    assert [(one.name, one.points, one.text) for one in result.written] == [("q3", 2, "By chance.")]
+
+
+def test_an_autograder_zip_in_both_formats(tmp_path):
+    with zipfile.ZipFile(tmp_path / "autograder.zip", "w") as archive:
+        archive.writestr("tests/q1.py", OK_FILE)
+        archive.writestr("tests/q2.py", EXCEPTION_FILE)
+        archive.writestr("files/five.txt", "5")
+        archive.writestr("otter_config.json", json.dumps({}))
+    [draft] = otter.read(tmp_path / "autograder.zip")
+    carry_over(draft, tmp_path / "set")
+    assert [(test.name, test.points, test.public, test.problem) for test in draft.tests] == [
+        ("q1_1", 1, True, ""),
+        ("q1_2", 2, False, ""),
+        ("q2_1", 0, True, ""),
+        ("q2_all", 4, False, ""),
+    ]
+    with Judge(load_assignment(tmp_path / "set")) as judge:
+        start = "import otter; g = otter.Notebook()\ninvert = lambda x: 1 / x"
+        right = grade(judge, start, "x = 2", "g.check('q1')", "x = int(open('five.txt').read())")
+        wrong = grade(judge, "invert = abs\nx = 3")
+    assert (scores(right), right.status) == ({"q1": 3, "q2": 4}, "graded")
+    assert (scores(wrong), wrong.exercises[0].notes) == ({"q1": 0, "q2": 0}, ["Think of primes."])
+
+
+def test_nbgraders_own_delimiters_and_mark_schemes_stay_out_of_the_handout(tmp_path):
+    (tmp_path / "nbgrader_config.py").write_text(
+        "raise SystemExit\nc.ClearHiddenTests.begin_test_delimeter = 'AB HIER'\n"
+        "c.ClearHiddenTests.end_test_delimeter = 'BIS HIER'\n"
+        "c.ClearSolutions.code_stub = {'python': 'pass'}"
+    )
+    scheme = "Draw it.\n=== BEGIN MARK SCHEME ===\nAxes are labelled.\n=== END MARK SCHEME ==="
+    cells = (
+        answer("f", SQUARE),
+        graded("t", "# AB HIER\nassert 7\n# BIS HIER"),
+        text(scheme, grade_id="d", task=True, points=2),
+    )
+    [draft] = nbgrader.read(write(tmp_path / "source/ps1/one.ipynb", *cells))
+    assert [part.slot.cell.source for part in draft.parts] == [
+        "def square(x):\n    pass",
+        "",
+        "Draw it.",
+    ]
+    assert (draft.manual["d"][0], draft.manual["d"][1].strip()) == (2, "Axes are labelled.")
+
+
+@pytest.mark.parametrize(
+    ("peer", "name", "content", "message"),
+    [
+        (nbgrader, "a.ipynb", "<html>", "is not a notebook"),
+        (nbgrader, "a.ipynb", nbformat.writes(nbformat.v4.new_notebook()), "no graded cells"),
+        (otter, "a.ipynb", nbformat.writes(nbformat.v4.new_notebook()), "no `# BEGIN QUESTION`"),
+        (otter, "a.zip", "text", "no master notebook"),
+        (otter, "tests/q.py", "test = make()", "without running it"),
+        (otter, "tests/q.py", "test = {}", "not as otter writes it"),
+    ],
+)
+def test_bad_sources_are_refused_with_a_reason(tmp_path, peer, name, content, message):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        peer.read(tmp_path / name.partition("/")[0])
