@@ -78,8 +78,8 @@ def learn(course: Course, launch: Launch) -> None:
 
 def activities(
     course: Course, platform: Platform, launch: Launch, url: str
-) -> list[tuple[str, str]]:
-    """Each set's title, and the signed answer that makes the LMS's activity stand for it."""
+) -> list[tuple[str, str, str]]:
+    """Each set's name and title, and the signed answer that makes an activity stand for it."""
     answer = DeepLink(registration(course, platform), platform.deployment_id, launch.choosing)
     book, made = Gradebook(course, team=-1), []  # of nobody: only the points are wanted
     for name in course.names:
@@ -88,5 +88,6 @@ def activities(
         worth = scheme.out_of if scheme.fingerprint and scheme.out_of else 100
         column = LineItem().set_label(title).set_tag(name).set_score_maximum(worth)
         activity = DeepLinkResource().set_title(title).set_url(url).set_lineitem(column)
-        made.append((title, answer.get_response_jwt([activity.set_custom_params({"set": name})])))
+        activity.set_custom_params({"set": name})
+        made.append((name, title, answer.get_response_jwt([activity])))
     return made

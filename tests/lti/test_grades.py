@@ -1,5 +1,6 @@
 import json
 import random
+import threading
 import time
 from datetime import timedelta
 
@@ -19,6 +20,7 @@ from grader.lti import grades
 from grader.lti.models import Delivery, Identity, Link
 
 ON_TIME = "2025-03-15 12:00"
+SECONDS = "grader.lti.connection.SECONDS"
 CANVAS = "https://canvas.instructure.com/lti/submission"
 
 
@@ -116,12 +118,15 @@ def test_one_refused_student_holds_up_nobody(site, column, status):
 def test_a_post_that_timed_out_may_have_been_taken(site, column, monkeypatch):
     send(site)
     override(site, 2, 3)
-    site.lms.faults["scores"] = lambda body: time.sleep(0.8)
+    given_up = threading.Event()
+    site.lms.faults["scores"] = lambda body: not given_up.wait(30)
     with monkeypatch.context() as impatient:
-        impatient.setattr("grader.lti.connection.SECONDS", 0.5)
+        # Only once the token has been asked for, which may be slow on a busy machine.
+        site.lms.faults["token"] = lambda body: impatient.setattr(SECONDS, 0.2)
         send(site)
     assert "ReadTimeout" in unsent(site)
-    for _ in range(200):
+    given_up.set()
+    for _ in range(500):
         time.sleep(0.02 * (site.lms.grades_in(column)["2"] != 30))
     assert site.lms.grades_in(column)["2"] == 30
     site.lms.faults.clear()

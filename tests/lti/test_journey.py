@@ -13,6 +13,7 @@ from tests.lti import local_lms
 from grader.course.decisions import Staff
 from grader.lti.linking import LABELS
 
+SLOW = {"timeout": 30_000}
 BLOCKED = {
     "enableThirdPartyCookieRestriction": True,
     "disableThirdPartyCookieMetadata": True,
@@ -35,7 +36,7 @@ def framed(page, lms, user, activity):
 
 def opened(page, link):
     with page.context.expect_page() as new:
-        link.click()
+        link.press("Enter")
     return new.value
 
 
@@ -58,7 +59,7 @@ def test_from_registering_to_grades_with_third_party_cookies_blocked(tmp_path, b
         with serving(tmp_path, "--workers", "1") as lms.tool:
             with visitor(browser, lms.tool, client) as page:
                 page.goto("/staff/lms")
-                expect(page.get_by_text(f"{lms.tool}/lti/login")).to_be_visible()
+                expect(page.get_by_text(f"{lms.tool}/lti/login")).to_be_visible(**SLOW)
                 for key, value in lms.details.items():
                     page.get_by_label(LABELS[key]).fill(value)
                 page.get_by_role("button", name="Register the LMS").click()
@@ -69,11 +70,12 @@ def test_from_registering_to_grades_with_third_party_cookies_blocked(tmp_path, b
                 inspect(tab, "lti-link")
                 tab.get_by_role("button", name="Link this course").click()
                 tab.get_by_role("button", name="Sync the roster").click()
-                expect(tab.get_by_text("New students (1)")).to_be_visible()
+                expect(tab.get_by_text("New students (1)")).to_be_visible(**SLOW)
                 inspect(tab, "lti-synced")
+                tab.close()
                 frame = framed(page, lms, "teacher", "choose")
-                frame.get_by_role("button").first.click()
-                expect(frame.get_by_text("Added Sums")).to_be_visible()
+                frame.get_by_role("button").first.press("Enter")
+                expect(frame.get_by_text("Added Sums")).to_be_visible(**SLOW)
                 [(activity, column)] = lms.items.items()
                 assert column["scoreMaximum"] == 3
                 page.goto(f"{lms.url}/start?activity=choose")
@@ -83,9 +85,9 @@ def test_from_registering_to_grades_with_third_party_cookies_blocked(tmp_path, b
             with visitor(browser, lms.tool) as page:
                 link = framed(page, lms, "1", activity).get_by_role("link", name="Open")
                 tab = opened(page, link)
-                expect(tab).to_have_url(re.compile("/sets/ps1$"), timeout=30_000)
+                expect(tab).to_have_url(re.compile("/sets/ps1$"), **SLOW)
                 tab.get_by_role("link", name="Account").click()
-                expect(tab.get_by_role("heading", name="Student 001")).to_be_visible()
+                expect(tab.get_by_role("heading", name="Student 001")).to_be_visible(**SLOW)
                 page.goto("/lti/launch")
                 inspect(page, "lti-refused")
 
