@@ -5,11 +5,12 @@ from django.core import signing
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from grader.course.gradebook import Gradebook
 from grader.course.models import ProblemSet
+from grader.errors import UserError
 from grader.lti import grades, linking, people
 from grader.lti.models import Column, Link, Platform
 from grader.web.access import Request, for_instructors
@@ -82,8 +83,10 @@ def unlink(request: Request) -> HttpResponse:
 @for_instructors
 @require_POST
 def sync(request: Request) -> HttpResponse:
+    if not (linked := Link.objects.first()):
+        raise UserError("No course of the LMS is linked. Link one first.")
     drop = "drop" in request.POST
-    changes = people.sync(request.course, get_object_or_404(Link), by(request), drop)
+    changes = people.sync(request.course, linked, by(request), drop)
     return render(request, "lti/synced.html", {"changes": changes, "drop": drop})
 
 
