@@ -11,12 +11,13 @@ import py_landlock as landlock
 from grader.sandbox import syscalls
 from grader.sandbox.limits import Limits
 from grader.sandbox.steps import (
+    adopt_orphans,
     checked,
+    forgo_new_privileges,
     keep_only,
     libc,
     limit_resources,
     load_filter,
-    prepare_for_runs,
 )
 
 SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
@@ -27,7 +28,8 @@ _RUN_FILTER, _LAST_FILTER = syscalls.run_filter(), syscalls.last_filter()
 
 def confine_zygote() -> None:
     """What all runs share."""
-    prepare_for_runs()
+    adopt_orphans()
+    forgo_new_privileges()
     _drop_capabilities()
     landlock.get_abi_version()  # the library's first call searches for libc, which takes 4 ms
     load_filter(syscalls.zygote_filter())

@@ -24,7 +24,9 @@ _FILTERS = syscalls.zygote_filter(), syscalls.unattended_filter()
 
 def confine_zygote() -> None:
     """It stays root, out of a run's reach. It is in the lane's folder, in the zygote's home."""
-    steps.prepare_for_runs()
+    with contextlib.suppress(OSError):  # older gVisor cannot; they are killed all the same
+        steps.adopt_orphans()
+    steps.forgo_new_privileges()
     os.chmod("..", 0o711)
 
 

@@ -17,9 +17,12 @@ libc = ctypes.CDLL(None, use_errno=True)
 _SECCOMP = syscalls.number("seccomp")
 
 
-def prepare_for_runs() -> None:
-    """Orphans come back to this process, which can then wait for them. No program gains rights."""
+def adopt_orphans() -> None:
+    """They come back to this process, which can then wait for them."""
     checked(libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+
+
+def forgo_new_privileges() -> None:
     checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
 
