@@ -35,7 +35,8 @@ def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
         for name in ("setup.sh", "run_autograder")
     } | {
         "unfinished.json": results_json(unfinished),
-        "python-version": wheel.lines(["{}.{}".format(*sys.version_info)]),
+        # A pinned library may refuse even an earlier patch of this Python.
+        "python-version": wheel.lines(["~={}.{}.{}".format(*sys.version_info)]),
         "requirements.txt": wheel.lines(sorted(needs)),
         "constraints.txt": wheel.lines(wheel.constraints(needs)),
         wheel_name: wheel_content,

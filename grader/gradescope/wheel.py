@@ -31,6 +31,8 @@ def repack() -> tuple[str, bytes]:
     needs = sorted(providers(imported(files) - OPTIONAL) | {"pyseccomp"})
     headers = ["Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {version}"]
     files[f"{info}/METADATA"] = lines([*headers, *(f"Requires-Dist: {name}" for name in needs)])
+    licence = metadata.distribution(NAME).read_text("licenses/LICENSE") or ""
+    files[f"{info}/LICENSE"] = licence.encode()
     files[f"{info}/WHEEL"] = lines(
         ["Wheel-Version: 1.0", f"Generator: {NAME}", "Root-Is-Purelib: true", f"Tag: {TAG}"]
     )
