@@ -37,13 +37,19 @@ def copy() -> int:
     """Gives the number of rows, each of which has been read back and compared."""
     count = 0
     with database.snapshot(), transaction.atomic(COPY):
-        for model in apps.get_app_config("course").get_models():
+        for model in _models():
             rows = _rows(model, DEFAULT_DB_ALIAS)
             while batch := [model(*row) for row in islice(rows, _at_once(model))]:
                 count += len(model._default_manager.using(COPY).bulk_create(batch))
             _copy_last_id(model)
             _compare(model)
     return count
+
+
+def _models() -> list[type[Model]]:
+    """Django's own tables hold sessions, and what `migrate` makes anew."""
+    every = apps.get_models(include_auto_created=True)
+    return [model for model in every if not model.__module__.startswith("django.")]
 
 
 def _rows(model: type[Model], alias: str) -> Iterator[tuple[Any, ...]]:

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from grader.course import working
+from grader.course.database import snapshot
 from grader.course.decisions import note
 from grader.course.exports import Export, report
 from grader.course.gradebook import Gradebook
@@ -61,7 +62,7 @@ class Erasure:
 
 
 def erase(student: Person, by: str, apply: bool) -> Erasure:
-    with transaction.atomic():
+    with transaction.atomic() if apply else snapshot():
         student = Person.objects.filter(pk=student.id).first() or student  # their team as it is now
         work = Submission.objects.filter(team=student.team_id)
         has_partner = Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists()
