@@ -7,12 +7,13 @@ import logging
 import multiprocessing
 import os
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
 
 from grader.batch.snapshots import Snapshot
-from grader.batch.workers import Died, Interrupted, Task, Workers
+from grader.batch.workers import Died, Interrupted, Pool, Task, Workers
 from grader.errors import UserError
 
 try:
@@ -50,7 +51,10 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-class ClusterPool:
+class ClusterPool(Pool):
+    #: Dask spends on a task a fifth of what a quick notebook takes.
+    bundle = 4
+
     def __init__(self, address: str, steps_aside: bool = False) -> None:
         """With `steps_aside`, a slow call gives up its thread, so that others start beside it."""
         check_address(address)
@@ -72,17 +76,16 @@ class ClusterPool:
             log.warning("The cluster has no workers yet. Work waits for them.")
         threading.Thread(target=self._watch, name="cluster", daemon=True).start()
 
-    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
-        ours: Future[Any] = Future()
+    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]:
+        ours: list[Future[Any]] = [Future() for _ in tasks]
         with self._lock:
-            self._open.add(ours)
+            self._open.update(ours)
             try:
                 sent = self._send(snapshot)
-                theirs = self._executor.submit(_run, sent, task, self._steps_aside)
+                theirs = self._executor.submit(_run, sent, tuple(tasks), self._steps_aside)
             except Exception:  # Dask has no one type for a scheduler that has gone
-                self._settle(ours, None, Interrupted())
-            else:
-                theirs.add_done_callback(functools.partial(self._pass_on, ours))
+                (theirs := Future()).cancel()
+        theirs.add_done_callback(functools.partial(self._pass_on, ours))
         return ours
 
     def close(self) -> None:
@@ -96,26 +99,30 @@ class ClusterPool:
             self._sent[snapshot.name] = snapshot.key, held
         return self._sent[snapshot.name][1]
 
-    def _pass_on(self, ours: Future[Any], theirs: Future[Any]) -> None:
+    def _pass_on(self, ours: list[Future[Any]], theirs: Future[Any]) -> None:
+        outcomes: list[Any]
         if theirs.cancelled():
-            self._settle(ours, None, Interrupted())
+            outcomes = [Interrupted()] * len(ours)
         elif isinstance(error := theirs.exception(), distributed.KilledWorker):
-            self._settle(ours, None, Died())
-        elif error and not isinstance(error, Died | UserError):
+            self.bundle = 1  # so that only the one at fault is lost
+            outcomes = [Interrupted() if ours[1:] else Died()] * len(ours)
+        elif error:
             advice = "Its scheduler and workers need this same version of Shatterproof."
-            self._settle(ours, None, UserError(f"The cluster failed ({error}). {advice}"))
+            outcomes = [UserError(f"The cluster failed ({error}). {advice}")] * len(ours)
         else:
-            self._settle(ours, None if error else theirs.result(), error)
+            outcomes = theirs.result()
+        for future, outcome in zip(ours, outcomes, strict=True):
+            self._settle(future, outcome)
 
-    def _settle(self, future: Future[Any], value: Any, error: BaseException | None) -> None:
+    def _settle(self, future: Future[Any], outcome: object) -> None:
         try:
             self._open.remove(future)
         except KeyError:
             return
-        if error:
-            future.set_exception(error)
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
         else:
-            future.set_result(value)
+            future.set_result(outcome)
 
     def _watch(self) -> None:
         is_away = False
@@ -152,7 +159,7 @@ class ClusterPool:
             client, self._client, self.width = self._client, None, 0
             self._sent.clear()
             for future in list(self._open):
-                self._settle(future, None, Interrupted())
+                self._settle(future, Interrupted())
         if client:
             with contextlib.suppress(Exception):
                 client.close(timeout=2)
@@ -162,10 +169,16 @@ def _same(snapshot: Snapshot) -> Snapshot:
     return snapshot
 
 
-def _run(snapshot: Snapshot, task: Task, steps_aside: bool) -> Any:
+def _run(snapshot: Snapshot, tasks: Sequence[Task], steps_aside: bool) -> list[object]:
     with _first_call:
         workers = _workers()
-    return workers.run(snapshot, task, functools.cache(distributed.secede) if steps_aside else int)
+    if_slow, outcomes = functools.cache(distributed.secede) if steps_aside else None, []
+    for task in tasks:
+        try:
+            outcomes.append(workers.run(snapshot, task, if_slow))
+        except (Died, UserError, OSError) as error:
+            outcomes.append(error)
+    return outcomes
 
 
 @functools.cache
@@ -173,4 +186,6 @@ def _workers() -> Workers:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     # Dask's nanny makes this a daemon, which may have no children. Ours die with their parent.
     multiprocessing.current_process().daemon = False
-    return Workers()
+    workers = Workers()
+    workers.start(distributed.get_worker().state.nthreads)
+    return workers

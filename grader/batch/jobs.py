@@ -93,22 +93,24 @@ def _as_completed(
 ) -> Iterator[tuple[Source, Future[Any]]]:
     """Sources are drawn only as they are needed."""
     running: dict[Future[Any], Source] = {}
-    again = list(islice(waiting, 1))
+    drawn = list(islice(waiting, 1))  # one ahead, to know whether any is left
     last_seen = time.monotonic()
-    while again or running:
+    while drawn or running:
         if width := pool.width:
             last_seen = time.monotonic()
         elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
-            raise UserError("The cluster has no workers. Start some, and run this again.")
-        while again and len(running) < 2 * width:
-            source = again.pop()
-            running[pool.submit(snapshot, Grading(source))] = source
-            again = again or list(islice(waiting, 1))
+            raise UserError("The cluster has no workers. Start some, and run this drawn.")
+        while drawn and len(running) + pool.bundle <= 2 * width * pool.bundle:
+            drawn += islice(waiting, max(pool.bundle + 1 - len(drawn), 0))
+            sent, drawn = drawn[: pool.bundle], drawn[pool.bundle :]
+            running.update(
+                zip(pool.submit_each(snapshot, [*map(Grading, sent)]), sent, strict=True)
+            )
         if not running:
             time.sleep(0.2)
         for future in wait(running, 1, FIRST_COMPLETED).done:
             if isinstance(future.exception(), Interrupted):
-                again.append(running.pop(future))
+                drawn.append(running.pop(future))
             else:
                 yield running.pop(future), future
 

@@ -15,10 +15,11 @@ import signal
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Any
 
 from grader.batch.snapshots import Snapshot
 from grader.errors import UserError
@@ -43,17 +44,23 @@ class Interrupted(Exception):
     """The workers went away, through no fault of the call. Make it again."""
 
 
-class Pool(Protocol):
-    @property
-    def width(self) -> int:
-        """How many calls it takes to keep every core busy. 0 while no worker is there."""
+class Pool(ABC):
+    #: How many calls it takes to keep every core busy; 0 while no worker is there.
+    width: int
+    #: How many calls are best sent together, where none is urgent.
+    bundle = 1
 
-    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]: ...
+    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
+        return self.submit_each(snapshot, [task])[0]
 
+    @abstractmethod
+    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]: ...
+
+    @abstractmethod
     def close(self) -> None: ...
 
 
-class LocalPool:
+class LocalPool(Pool):
     def __init__(self, width: int, spare: int = 0, inherited: Task | None = None) -> None:
         self.width = width
         self._workers = Workers(inherited)
@@ -61,8 +68,8 @@ class LocalPool:
             self._workers.start(width)
         self._executor = ThreadPoolExecutor(width + spare, "worker")
 
-    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
-        return self._executor.submit(self._workers.run, snapshot, task)
+    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]:
+        return [self._executor.submit(self._workers.run, snapshot, task) for task in tasks]
 
     def close(self) -> None:
         self._workers.close()
@@ -84,7 +91,9 @@ class Workers:
         cores = sorted(os.sched_getaffinity(0))
         self._idle += [self._new(cores[n] if count == len(cores) else None) for n in range(count)]
 
-    def run(self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] = int) -> Any:
+    def run(
+        self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] | None = None
+    ) -> Any:
         tries = 0
         while tries < TRIES:
             worker, was_idle = self._take()
@@ -147,10 +156,10 @@ class _Worker:
         _remove(self._folder)
 
     def call(
-        self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object]
+        self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] | None
     ) -> tuple[str, Any]:
         self.pipe.send((snapshot.key, task))
-        if not self.pipe.poll(PATIENCE):
+        if if_slow and not self.pipe.poll(PATIENCE):
             if_slow()
         if (reply := self.pipe.recv())[0] == "needs the set":
             self.pipe.send(snapshot)

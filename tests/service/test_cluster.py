@@ -48,6 +48,8 @@ def test_a_cluster_grades_in_a_sandbox_inside_and_outside_a_course(tmp_path):
     write_notebook(tmp_path / "class/right.ipynb", TOTAL, DOUBLE)
     write_notebook(tmp_path / "class/helped/work.ipynb", "from mine import total")
     (tmp_path / "class/helped/mine.py").write_text(TOTAL)
+    write_notebook(tmp_path / "class/wrong.ipynb", DOUBLE)
+    write_notebook(tmp_path / "class/wrong-too.ipynb", "total = max")
     solutions = str(course.root / "assignments/ps1/solutions.py")
     write_notebook(tmp_path / "class/prying.ipynb", f"exec(open({solutions!r}).read())")
     with Cluster(tmp_path / "cluster", threads=1) as cluster:
@@ -62,6 +64,8 @@ def test_a_cluster_grades_in_a_sandbox_inside_and_outside_a_course(tmp_path):
                 ["helped", "2"],
                 ["prying", "0"],
                 ["right", "3"],
+                ["wrong", "1"],
+                ["wrong-too", "1"],
             ]
         assert len(list((tmp_path / "cluster").glob("*/*/course"))) == 1  # set up once for both
     fingerprints = set(Submission.objects.values_list("run__fingerprint", flat=True))
