@@ -19,7 +19,7 @@ from grader.errors import UserError
 try:
     import distributed
 except ImportError:
-    raise UserError("A cluster needs Dask. Install it: pip install 'shatterproof[dask]'") from None
+    raise UserError("A cluster needs Dask. Install it: pip install distributed") from None
 
 SECONDS_TO_CONNECT = 10
 SECONDS_BETWEEN_LOOKS = 1
