@@ -45,9 +45,8 @@ class Context:
         #: The names that the notebook has bound so far, and those that its functions read.
         self.bound: set[str] = set()
         self.globals: set[str] = set()
-        self._in_answers = {
-            w for one in draft.parts for w in re.findall(r"\w+", one.solution or "")
-        }
+        answers = "\n".join(part.solution or "" for part in draft.parts)
+        self._in_answers = set(re.findall(r"\w+", answers)) if draft.has_solutions else None
         self._counter = itertools.count(1)
         #: For each name that is the tests' own: the statements that make it, in their order.
         self._origins = {name: {(0, text)} for name, text in USUAL.items()}
@@ -65,45 +64,60 @@ class Context:
 
     def pass_cell(self, part: Part) -> None:
         """Imports, and supplied helpers that only tests use, are repeated in the judge."""
-        is_supplied = not part.slot.answer
         for statement, text in _statements(part.solution or part.slot.cell.source):
             names = Names([statement])
             self.bound |= names.bound
+            # To import a function may be the very answer.
             is_answer = isinstance(statement, ast.ImportFrom) and text not in part.slot.cell.source
-            if not (is_answer and names.bound.isdisjoint(self._origins)) and self._imports(
-                statement
-            ):
+            if not (is_answer and names.bound.isdisjoint(self._origins)) and self._take(statement):
                 continue
-            is_for_tests = (
-                is_supplied
-                and _is_definition(statement)
-                and (not names.bound & self._in_answers or re.search(r"^\s*assert", text, re.M))
-            )
-            if not is_for_tests:
-                self.globals |= names.late
-            for name in names.bound | _changed(statement):
-                if name in names.bound or not self._is_import(name):
-                    self._origins.pop(name, None)
-            for name in names.early | names.late if not is_for_tests else ():
-                if name not in USUAL and not self._is_import(name) and not self._is_function(name):
-                    self._origins.pop(name, None)  # the notebook may have changed it
-            if is_for_tests:
+            if not part.slot.answer and self._is_for_tests(statement, text):
                 origin = next(self._counter), text
                 self._origins |= {name: {origin} for name in names.bound}
+                continue
+            self.globals |= names.late
+            # What the notebook uses, it may change.
+            used = {name for name in names.early | names.late if self._is_value(name)}
+            for name in names.bound | used | self._made_from(names.bound | _changed(statement)):
+                self._origins.pop(name, None)
 
     def pass_test(self, test: Test) -> None:
         """Later tests repeat those of its statements that they depend on."""
         visible = {text for _, text in _statements(test.visible)}
         for statement, text in _statements(test.code):
-            if self._imports(statement) or isinstance(statement, ast.Assert):
+            if self._take(statement):
                 continue
             names, origin = Names([statement]), (next(self._counter), text)
+            is_check = _has_check(statement) and not isinstance(statement, ast.FunctionDef)
             for name in names.bound | _changed(statement) - {SANDBOX}:
                 earlier = self._origins.get(name, set())
+                if is_check and name in self.bound:  # to repeat it would take its points twice
+                    continue
                 if name in names.bound - names.early:
                     self._origins[name] = {origin}
                 elif (earlier or text not in visible) and not self._is_import(name):
                     self._origins[name] = earlier | {origin}
+
+    def _made_from(self, changed: set[str]) -> set[str]:
+        """The tests' values that would come out differently if they were made again now."""
+        changed = {name for name in changed if not self._is_import(name)}
+        return {
+            name
+            for name, origins in self._origins.items()
+            for order, text in origins
+            if order and changed & Names(ast.parse(text).body).early
+        }
+
+    def _is_for_tests(self, statement: ast.stmt, text: str) -> bool:
+        """A supplied function that checks, or a function or constant that no answer mentions."""
+        names = Names([statement])
+        is_unused = self._in_answers is not None and not names.bound & self._in_answers
+        if isinstance(statement, ast.Assign):
+            return is_unused and not names.early and not _changed(statement)
+        if not isinstance(statement, ast.FunctionDef) or statement.decorator_list:
+            return False
+        is_checker = re.search(r"(?m)^\s*assert", text) and "..." not in text
+        return bool(is_unused or is_checker) and not re.search(r"(?m)^\s*global ", text)
 
     def names_in(self, module: str) -> list[str] | None:
         """What `from module import *` binds, if that can be told."""
@@ -116,10 +130,11 @@ class Context:
                 return getattr(found, "__all__", None) or [n for n in dir(found) if n[0] != "_"]
         return None
 
-    def _imports(self, statement: ast.stmt) -> bool:
+    def _take(self, statement: ast.stmt) -> bool:
+        """Note it, if it is an import."""
         if isinstance(statement, ast.Try):  # as around an import that may fail
             for one in statement.body:
-                self._imports(one)
+                self._take(one)
             return all(isinstance(one, ast.Import | ast.ImportFrom) for one in statement.body)
         if not isinstance(statement, ast.Import | ast.ImportFrom):
             return False
@@ -138,8 +153,9 @@ class Context:
     def _is_import(self, name: str) -> bool:
         return any(order == 0 for order, _ in self._origins.get(name, ()))
 
-    def _is_function(self, name: str) -> bool:
-        return any(text.startswith("def ") for _, text in self._origins.get(name, ()))
+    def _is_value(self, name: str) -> bool:
+        origins = self._origins.get(name, ())
+        return not any(order == 0 or text.startswith("def ") for order, text in origins)
 
 
 def _statements(cell: str) -> Iterator[tuple[ast.stmt, str]]:
@@ -153,12 +169,8 @@ def _statements(cell: str) -> Iterator[tuple[ast.stmt, str]]:
         yield statement, text or ast.unparse(statement)
 
 
-def _is_definition(statement: ast.stmt) -> bool:
-    """A plain function, or a constant."""
-    if isinstance(statement, ast.Assign):
-        return not Names([statement]).early and not _changed(statement)
-    is_function = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
-    return is_function and not any(isinstance(one, ast.Global) for one in ast.walk(statement))
+def _has_check(statement: ast.stmt) -> bool:
+    return any(isinstance(one, ast.Assert | ast.Raise) for one in ast.walk(statement))
 
 
 def _changed(statement: ast.stmt) -> set[str]:

@@ -17,21 +17,30 @@ IN_THE_SANDBOX = {
     *"os shutil glob pathlib inspect subprocess tempfile sqlite3".split(),
     *"matplotlib seaborn datascience sympy networkx torch openpyxl PIL".split(),
 }
+#: Libraries that work on values, and do not run text that they are given, as `timeit` would.
+IN_THE_JUDGE = """
+    abc array ast base64 bisect builtins calendar cmath collections contextlib copy csv dataclasses
+    datetime decimal difflib dis enum fractions functools grader hashlib heapq io itertools json
+    keyword math mock nose numbers numpy operator pandas pprint pylab pytest random re scipy sklearn
+    statistics string struct sys textwrap time traceback types typing unicodedata unittest warnings
+    IPython
+""".split()
 #: Names that would do something else in the judge, and what that is.
 OBSTACLES = {
     r".*get_ipython|Out|__main__": "uses IPython's commands or history",
-    r"pickle|dill|joblib|marshal|importlib|runpy|__import__|compile$|"
-    r"doctest|unittest\.main|.*TestRunner": ("loads or runs code, which could be the student's"),
+    r".*pickle|__import__|compile$|builtins\.(exec|eval)|unittest\.main|.*TestRunner": (
+        "loads or runs code, which could be the student's"
+    ),
     r"sys\.(stderr|stdin|modules|set\w+)|warnings\.(catch|warn)\w*|.*\.(seterr|errstate|warns)|"
-    r"signal\.(alarm|signal)|tracemalloc|.*\.getcontext|.*patch\.(dict|multiple)": (
+    r".*\.getcontext|.*patch\.(dict|multiple)": (
         "watches or changes the state of Python, which the student's code does not share"
     ),
     r"id$|.*\.(shares_memory|may_share_memory|base$)": "asks where a value is kept in memory",
-    r"requests|urllib|socket|http": "needs the network",
 }
 HELPER_OBSTACLE = re.compile(
-    r"\b(patch|get_ipython|__main__\.|import __main__|exec\(|eval\(|pickle)"
+    r"\b(patch\b|get_ipython|__main__\.|import __main__|exec\(|eval\(|pickle|timeit)"
 )
+PATCH = re.compile(r"mock\.patch(\.object)?$")
 RESERVED = "student", "sandbox"
 
 
@@ -51,7 +60,9 @@ class Translation:
         self.title = " ".join((ast.get_docstring(ast.Module(statements, [])) or "").split())
         if self.title and statements[1:] and statements[1].lineno > (statements[0].end_lineno or 0):
             code = "\n".join(code.split("\n")[statements[0].end_lineno :]).strip("\n")
-        code = self._without_stars(code)
+        code = self._without_stars(
+            re.sub(r"(?<![\w.])([A-Za-z_][\w.]*)\.__class__", r"type(\1)", code)
+        )
         prelude, own = context.prelude(code), Names(ast.parse(code).body).bound
         self._code = "\n".join([*prelude, code])
         self._tree = ast.parse(self._code)
@@ -95,42 +106,57 @@ class Translation:
         return ""
 
     def _refuse_obstacles(self) -> None:
-        needed = Names(self._tree.body).needed - self._context.bound
+        unbound = Names(self._tree.body).needed - self._context.bound
         for node in ast.walk(self._tree):
-            name = self._dotted(node)
-            match node:
-                case ast.Name(own) if own in needed and re.fullmatch(
-                    r"get_ipython|Out|id|compile|__import__", own
-                ):
-                    name = own
-                case ast.Name(own) if own in needed and own.startswith("assert"):
-                    raise Untranslatable(f"it is unclear where `{own}` comes from")
-                case ast.Attribute(_, "base" | "shares_memory"):
-                    name = name or "array.base" * ("numpy" in self._modules.values())
-                case ast.Call(function, [ast.Constant(str(target)), *_]):
-                    if self._dotted(function).endswith("mock.patch"):
-                        name = target * (not target.startswith("__main__"))
-                    elif ast.unparse(function) in ("exec", "eval"):
-                        name = "compile"
-                case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]) if self._dotted(owner):
-                    name = "sys.modules"
-                case ast.Compare(ast.Subscript(), [ast.Is() | ast.IsNot()], [ast.Subscript()]):
-                    name = "id"
+            name = self._meaning(node, unbound)
             for pattern, obstacle in OBSTACLES.items():
                 if re.match(rf"(?:{pattern})(?!\w)", name):
                     raise Untranslatable(f"it {obstacle} (`{ast.unparse(node)[:60]}`)")
-            for module, source in self._context.modules.items() if name else ():
-                if f"{name}.".startswith(f"{module}.") and (
-                    found := HELPER_OBSTACLE.search(source)
-                ):
-                    raise Untranslatable(f"{module}.py, which it needs, has `{found[0]}`")
+            if isinstance(node, ast.Name) and node.id in unbound and name.startswith("assert"):
+                raise Untranslatable(f"it is unclear where `{name}` comes from")
+        for path in {self._dotted(node) for node in ast.walk(self._tree)} - {""}:
+            top = path.partition(".")[0]
+            own = [
+                text for name, text in self._context.modules.items() if name.split(".")[0] == top
+            ]
+            if found := HELPER_OBSTACLE.search("\n".join(own)):
+                raise Untranslatable(f"the module `{top}`, which it needs, has `{found[0]}`")
+            if not own and top not in {*IN_THE_JUDGE, *IN_THE_SANDBOX}:
+                raise Untranslatable(
+                    f"it needs `{top}`, which is not known to be safe in the judge"
+                )
+
+    def _meaning(self, node: ast.AST, unbound: set[str]) -> str:
+        """Its name, or that of an obstacle that it amounts to."""
+        match node:
+            case ast.Name(name) if name in unbound and name != "id":
+                return name
+            case ast.Attribute(_, "base") if "numpy" in self._modules.values():
+                return "id"
+            case ast.Call(ast.Name("id"), [ast.Subscript()]) | ast.Compare(
+                ast.Subscript(), [ast.Is() | ast.IsNot()], [ast.Subscript()]
+            ):
+                return "id"
+            case (
+                ast.Call(ast.Name("exec" | "eval"), [ast.Constant(), *_])
+                | ast.Call(ast.Attribute(_, "eval" | "query"), [ast.Name(), *_])
+                | ast.keyword("allow_pickle")
+            ):
+                return "compile"
+            case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]) if self._dotted(owner):
+                return "sys.modules"
+            case ast.Call(function, [ast.Constant(str(target)), *_]):
+                if PATCH.search(self._dotted(function)) and not target.startswith("__main__"):
+                    return target
+        return self._dotted(node)
 
     def _reach_names(self) -> None:
         """The notebook's names get `student.`, also where the test rebinds one that it uses."""
         names, context = Names(self._tree.body), self._context
         defined = {n.name: n for n in ast.walk(self._tree) if isinstance(n, ast.FunctionDef)}
         deleted = {one.id for one in names.mentions if isinstance(one.ctx, ast.Del)}
-        shared = (names.early | deleted | context.globals) & context.bound - self._modules.keys()
+        shared = (names.early | deleted) & context.bound | context.globals - vars(builtins).keys()
+        shared -= self._modules.keys()
         theirs = (names.needed - names.bound - vars(builtins).keys()) | (shared - defined.keys())
         for name in shared & names.bound & defined.keys():
             self._edits[defined[name]] = f"student.{name} = {name}"
@@ -165,14 +191,16 @@ class Translation:
                     self._import(node)
                 case ast.Attribute(owner) if self._dotted(node) in patched:
                     self._edits[owner] = f'sandbox.library("{self._dotted(owner)}")'
-                case ast.Call(function, [target, *rest]) if "mock.patch" in self._dotted(function):
+                case ast.Call(function, [target, *rest]) if PATCH.search(self._dotted(function)):
                     if ast.unparse(target) in ("'sys.stdout'", "sys"):
                         if rest and self._dotted(target) and ast.unparse(rest[0]) != "'stdout'":
                             raise Untranslatable("it patches `sys`")
                     elif self._dotted(function).endswith("patch"):
                         self._edits[function] = "sandbox.patch"
-                    elif self._dotted(target):
-                        self._edits[target] = f'sandbox.library("{self._dotted(target)}")'
+                    else:
+                        self._edits[function] = "sandbox.patch_object"
+                        if path := self._dotted(target):
+                            self._edits[target] = f'sandbox.library("{path}")'
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         paths = dict(_imported(statement))

@@ -1,8 +1,10 @@
 """Writes a draft as a notebook set."""
 
+import builtins
 import re
 import warnings
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from nbformat import v4
 from grader.assignment import SETTINGS, SOLUTIONS
 from grader.authoring.needs import IMPORT
 from grader.authoring.release import MAKERS, METADATA
-from grader.importing.context import Context
+from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
 from grader.judge.layout import NAMES
@@ -24,6 +26,7 @@ PLACEHOLDER = '''@pytest.mark.exercise("by_hand", points=0)
 def test_by_hand():
     """Every point of this set is given by hand."""
     # A set needs one test. This one can go once there is another.'''
+PLAIN_IMPORT = re.compile(r"^((?=\w+ (\w+))(?:from [\w.]+ )?import [\w.,* ]+)$", re.M)
 #: Slow to import, and known to survive a fork.
 WORTH_PRELOADING = "pandas scipy sklearn seaborn statsmodels sympy networkx datascience".split()
 
@@ -161,14 +164,15 @@ def _settings(draft: Draft) -> str:
 
 
 def _supplied_imports(draft: Draft) -> str:
-    """Those above the first answer, which then run even if a student has deleted them."""
-    lines = []
-    for part in draft.parts:
-        if part.solution is not None or part.slot.checks:
-            break
-        if part.slot.cell.kind == "code":
-            lines += re.findall(r"(?m)^(?:from [\w.]+ )?import [\w.,* ]+$", part.slot.cell.source)
-    return "\n".join(lines)
+    """Those above the first answer, and those of the tests, on which answers could rely too."""
+    opening = takewhile(lambda part: part.solution is None and not part.slot.checks, draft.parts)
+    cells = [part.slot.cell.source for part in opening if part.slot.cell.kind == "code"]
+    lines = [line for cell in cells for line, _ in PLAIN_IMPORT.findall(cell)]
+    for line, module in PLAIN_IMPORT.findall("\n".join(test.visible for test in draft.tests)):
+        names = set(re.findall(r"\w+|\*", line.rpartition("import ")[2]))
+        if module in KNOWN_LIBRARIES and names.isdisjoint(["*", *vars(builtins)]):
+            lines.append(line)
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _text(text: str) -> Any:
@@ -176,6 +180,4 @@ def _text(text: str) -> Any:
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text.strip().expandtabs(4))
     is_literal = "'''" not in text and not text.endswith("'")
     is_long = "\n" in text or "'" in text
-    return tomlkit.string(
-        "\n" * ("\n" in text and is_literal) + text, literal=is_literal, multiline=is_long
-    )
+    return tomlkit.string(text, literal=is_literal, multiline=is_long)

@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -50,13 +51,16 @@ class SharingSandbox(Sandbox):
         """Let the student's objects do their own arithmetic, and be compared with each other."""
         self._caller.allows_operators = True
 
-    @contextlib.contextmanager
-    def patch(self, target: str, *args: Any, **options: Any) -> Iterator[Any]:
+    def patch(self, target: str, *args: Any, **options: Any) -> AbstractContextManager[Any]:
         """As `unittest.mock.patch`, for the student's code. `__main__` is the notebook."""
-        from unittest import mock
-
         place, _, name = target.rpartition(".")
         owner = SharingStudent(self._caller) if place == "__main__" else self.library(place)
+        return self.patch_object(owner, name, *args, **options)
+
+    @contextlib.contextmanager
+    def patch_object(self, owner: Any, name: str, *args: Any, **options: Any) -> Iterator[Any]:
+        from unittest import mock
+
         original = getattr(owner, name)
         with mock.patch.object(SimpleNamespace(it=original), "it", *args, **options) as new:
             setattr(owner, name, new)
@@ -153,7 +157,7 @@ def beside_the_data(folder: Path, caller: SharingCaller) -> Iterator[None]:
         finally:
             sys.path_importer_cache.pop(home, None)
             for name in sys.modules.keys() - modules:
-                if home in str(sys.modules[name].__spec__):
+                if home in str(getattr(sys.modules[name], "__spec__", "")):
                     del sys.modules[name]
 
 

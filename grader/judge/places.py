@@ -49,6 +49,11 @@ class Places:
         following = self._slots[self._slot_of.get(exercise, len(self._slots)) :]
         return not self.of(exercise) and any(slot.answer for slot in following)
 
+    def own_cells(self) -> list[Cell]:
+        """With the handout's text blanked, as its examples are nobody's answers."""
+        given = {slot.cell for slot in self._slots if slot.cell.kind != "code"}
+        return [Cell(cell.kind, "") if cell in given else cell for cell in self.cells]
+
     def written(self, points: Mapping[str, float]) -> tuple[list[WrittenAnswer], list[Flag]]:
         answers = [WrittenAnswer(name, worth, self._text(name)) for name, worth in points.items()]
         lost = "The place of the written answer {} was not found in the notebook."

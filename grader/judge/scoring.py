@@ -49,8 +49,9 @@ def add_exercises(
     places: Places | None = None,
 ) -> None:
     """With the written answers and the flags. `answers` is None if these are not all exercises."""
+    cells = places.own_cells() if places else result.cells
     for name, sitting in sittings.items():
-        exercise, flags = _exercise(name, sitting, result.cells)
+        exercise, flags = _exercise(name, sitting, cells)
         exercise.is_practice = assignment.use_of(name) == "practice"
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags

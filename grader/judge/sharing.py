@@ -23,7 +23,10 @@ NO_OPERATORS = "Your code gave an object where a plain value is needed."
 #: The special attributes that are forwarded. numpy would take some others for addresses.
 SPECIAL = {
     f"__{name}__"
-    for name in "name qualname dict wrapped code bases mro annotations defaults version".split()
+    for name in """
+        doc name qualname module version dict wrapped code bases mro annotations defaults
+        init call str repr len iter next
+    """.split()
 }
 #: The classes that arrive as themselves.
 CLASSES = {kind.__name__: kind for kind in (bool, int, float, complex, str, list, tuple, dict, set)}
@@ -42,7 +45,7 @@ class Shared(Handle):
         return self._caller.request("call", function, args, {})
 
     def __getattribute__(self, name: str) -> Any:
-        if name == "__doc__" or name in SPECIAL:
+        if name in SPECIAL:
             return self._caller.request("getattr", self, name)
         return super().__getattribute__(name)
 
@@ -185,7 +188,8 @@ class SharingCaller(Caller):
         try:
             value, key, changed = reply
             for changed_key, new in changed.items():
-                mirror.refill(old := shared[changed_key][0], new)
+                old = shared[changed_key][0]
+                mirror.refill(old, new if mirror.can_change(new) else None)
                 self._remember(changed_key, old)
             if key is not None:
                 self._remember(key, value := shared[key][0] if key in shared else value)

@@ -58,7 +58,10 @@ def run(*command, cwd):
 
 def filled_in(release, solved, student):
     """The peer's own release, whose code cells pair up with those of `solved`."""
-    notebook, rng = nbformat.read(release, 4), random.Random(student)
+    notebook, rng = (
+        nbformat.read(release, 4),
+        random.Random(f"{student} {len(release.read_bytes()) // 1000}"),
+    )
     code = [
         [c for c in one.cells if c.cell_type == "code"]
         for one in (notebook, nbformat.read(solved, 4))
@@ -67,7 +70,11 @@ def filled_in(release, solved, student):
         about = full.metadata.get("nbgrader", {})
         if blank.source == full.source or (about and not about.get("solution")):
             continue
-        fate = "right" if student == "right" else rng.choice(["right"] * 3 + ["changed"] * 2 + [""])
+        fate = (
+            "right"
+            if student == "right"
+            else rng.choice(["right", "right", "changed", "changed", ""])
+        )
         blank.source = full.source if fate else blank.source
         if fate == "changed":
             blank.source = re.sub(*rng.choice(CHANGES), blank.source)

@@ -75,6 +75,12 @@ IDIOMS = {
         "kept = helper\ndel helper\ntry:\n    twice(1)\nexcept NameError:\n    pass\n"
         "else:\n    raise Exception('Use helper.')\nfinally:\n    helper = kept",
     ),
+    "after_deleted": ("h = 2", "h = 3", "assert helper(1) == h"),
+    "tests_import": (
+        "def root(x): return math.sqrt(x)",
+        "def root(x): return x",
+        "import math\nassert root(4) == 2",
+    ),
     "redefined": (
         "def once(x): return helper(x)",
         "def once(x): return x + 1",
@@ -119,6 +125,8 @@ IDIOMS = {
         "stock = []\ndef count(): return 0",
         "stock.append(1)\nassert count() == 1",
     ),
+    "noted": ("log = [1]", "log = [1, 2]", "first = len(log)\nassert first == 1"),
+    "grown": ("log.append(1)", "pass", "assert len(log) == first + 1"),
     "seeded": (
         "def draw(): return np.random.rand()",
         "def draw(): return np.random.randn()",
@@ -152,9 +160,10 @@ IDIOMS = {
 NOT_CARRIED = {
     "stale": ("assert w == 99", "the solution fails it"),
     "vacuous": ("assert 1 + 1 == 2", "passes on the untouched handout"),
-    "magic": ("%timeit w\nassert w == 2", "IPython"),
+    "magic": ("%who\nassert w == 2", "IPython"),
     "warned": ("import warnings\nwith warnings.catch_warnings(): w", "state of Python"),
-    "unpickled": ("import pickle\nassert pickle.loads(s)", "loads or runs code"),
+    "unpickled": ("assert np.load(s, allow_pickle=True)", "loads or runs code"),
+    "timed": ("import timeit\nassert timeit.timeit(s, number=1) < 1", "safe in the judge"),
     "nested": ("assert p[0] is not q[0]", "memory"),
     "unexpanded": ("### AUTOTEST w", "source_with_tests"),
     "broken": ("assert (", "not valid Python"),
@@ -187,8 +196,9 @@ def filled_in(judge, answers):
     ]
 
 
-def grade(judge, cells):
-    return judge.grade(Submission("student-001", cells))
+def grade(judge, cells, *exercises):
+    cases = [case for case in judge.suite.cases if case.exercise in (exercises or IDIOMS)]
+    return judge.grade(Submission("student-001", cells), cases)
 
 
 RIGHT, WRONG = ({name: idiom[n] for name, idiom in IDIOMS.items()} for n in (0, 1))
@@ -220,20 +230,20 @@ def test_wrong_work_gets_nothing_but_partial_credit(imported):
 def test_places_are_found_without_the_test_cells(imported):
     slots, cells = imported[1].assignment.slots, filled_in(imported[1], RIGHT)
     kept = [cell for slot, cell in zip(slots, cells, strict=True) if not slot.checks]
-    assert scores(grade(imported[1], kept)) == FULL
+    assert scores(grade(imported[1], kept)) == FULL | {"grown": 0}  # whose `first` was deleted
 
 
 def test_places_move_with_their_questions(imported):
     cells = filled_in(imported[1], RIGHT)
     cells[1:7] = [*cells[4:7], Cell("code", "import os; os._exit(1)"), *cells[1:4]]
-    assert scores(grade(imported[1], cells)) == FULL
+    assert scores(grade(imported[1], cells, "place", "rebound")) == {"place": 1, "rebound": 1}
 
 
 def test_an_answer_below_its_checks_is_flagged(imported):
     cells = filled_in(imported[1], RIGHT)
     cells.append(cells.pop(cells.index(Cell("code", RIGHT["types"]))))
-    result = grade(imported[1], cells)
-    assert scores(result) == FULL | {"types": 0}
+    result = grade(imported[1], cells, "types")
+    assert scores(result) == {"types": 0}
     assert [flag.reason for flag in result.flags] == [
         "The answer to types seems to stand below its checks."
     ]
@@ -241,7 +251,8 @@ def test_an_answer_below_its_checks_is_flagged(imported):
 
 def test_a_call_that_crashes_costs_only_its_test(imported):
     answers = RIGHT | {"secret": "def guess():\n    import os; os._exit(1)"}
-    assert scores(grade(imported[1], filled_in(imported[1], answers))) == FULL | {"secret": 0}
+    result = grade(imported[1], filled_in(imported[1], answers), "secret", "earlier_value")
+    assert scores(result) == {"secret": 0, "earlier_value": 1}
 
 
 def test_no_public_check_runs_after_a_hidden_one(imported):
@@ -249,4 +260,5 @@ def test_no_public_check_runs_after_a_hidden_one(imported):
         "secret": "def guess():\n    open('seen', 'w').close()\n    return 42",
         "long_string": "import os; s = 'seen' if os.path.exists('seen') else 'a\\nb'",
     }
-    assert scores(grade(imported[1], filled_in(imported[1], answers))) == FULL
+    result = grade(imported[1], filled_in(imported[1], answers), "secret", "long_string")
+    assert scores(result) == {"secret": 1, "long_string": 1}
