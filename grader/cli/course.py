@@ -75,4 +75,6 @@ def erase(course: Course, who: str, yes: bool) -> None:
     say(f"Erased {what}." if yes else f"This would erase {what}. To do so for good, add --yes.")
     if erasure.shared:
         say(f"The team's {plural(erasure.shared, 'submission')} stay with the partner, unchanged.")
+    if erasure.caveat:
+        say(erasure.caveat)
     say("Backups, exports, downloads and unmatched submissions are not touched.")

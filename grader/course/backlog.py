@@ -109,7 +109,7 @@ def _to_decide(course: Course, published: dict[str, Any]) -> tuple[Counter[str],
         .annotate(
             teams=Count("id"),
             ok=Count("id", filter=is_accepted),
-            n=Sum(Subquery(marked), default=0),
+            n=Sum(Coalesce(Subquery(marked), 0)),
         )
     )
     to_review, to_mark = Counter[str](), Counter[str]()

@@ -113,7 +113,7 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
     export = Export(notes=_warnings(book, name))
     names: dict[int, set[str]] = defaultdict(set)
     handed_in = Submission.objects.filter(problem_set=name, lms=lms).exclude(team=None)
-    for team, own in handed_in.values_list("team", "feedback_names"):
+    for team, own in handed_in.order_by("id").values_list("team", "feedback_names"):
         names[team].update(own)
 
     def reports() -> Iterator[tuple[str, bytes]]:

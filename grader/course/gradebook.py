@@ -14,6 +14,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from grader.course.attempts import Attempt, History, Window, sift
+from grader.course.database import snapshot
 from grader.course.folder import Course
 from grader.course.models import Decision, Person, ProblemSet, Submission
 from grader.course.standing import Ruling, Scheme, Standing, rounded
@@ -53,6 +54,7 @@ class Bonus:
 class Gradebook:
     """A snapshot. To load less, name the only set or the only team that will be asked about."""
 
+    @snapshot()
     def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
         recorded = {one.name: one for one in ProblemSet.objects.all()}

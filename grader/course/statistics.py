@@ -69,7 +69,8 @@ def overview(book: Gradebook, name: str) -> Overview:
             exercises.append(Difficulty(fmean(earned) / worth, exercise, len(earned), full))
     named = Submission.objects.filter(problem_set=name).values_list("id", "run__mistakes")
     counts = Counter(pair for number, made in named if number in graded for pair in made.items())
-    mistakes = [Mistake(count, *pair) for pair, count in counts.most_common()]
+    mistakes = [Mistake(count, *pair) for pair, count in sorted(counts.items())]
+    mistakes.sort(key=lambda one: -one.attempts)
     return Overview(scores, out_of, is_marked, sorted(exercises), mistakes)
 
 

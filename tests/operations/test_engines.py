@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.courses import hand_in, make_course, student
+from tests.courses import book, hand_in, make_course, student
 
 # isort: split
 from django.db import OperationalError, close_old_connections, connection, transaction
@@ -14,6 +14,7 @@ from django.db import OperationalError, close_old_connections, connection, trans
 from grader.course import lifecycle, staffing, tokens
 from grader.course.database import snapshot
 from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
+from grader.course.roster import form_team
 from grader.errors import UserError
 
 
@@ -74,6 +75,19 @@ def test_a_snapshot_sees_one_state_and_neither_waits_nor_is_waited_for(meanwhile
     with transaction.atomic():
         hand_in(2, "ps1", None)
         assert (count(), meanwhile(count).result(30)) == (2, 1)
+
+
+def test_a_gradebook_loses_no_work_to_a_team_that_forms_while_it_is_read(course, meanwhile):
+    def intrude(execute, sql, *more):
+        if 'FROM "course_submission"' in sql:
+            meanwhile(form_team, pair, course.policy, "ta").result(30)
+        return execute(sql, *more)
+
+    pair, attempt = [student(1), student(2)], hand_in(1, "ps1", None)
+    with connection.execute_wrapper(intrude):
+        read = book(course)
+    assert student(1).team_id == student(2).team_id
+    assert read.history(read.students[0], "ps1").counted.id == attempt
 
 
 def test_text_is_ordered_and_matched_alike():

@@ -61,6 +61,8 @@ def done(kind, name):
 
 
 def is_whole():
+    if connection.vendor == "postgresql":
+        return not Submission.objects.filter(files=None).exists()
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA integrity_check")
         return cursor.fetchall() == [("ok",)] and not Submission.objects.filter(files=None).exists()

@@ -25,7 +25,9 @@ def detail(request: Request) -> HttpResponse:
         except UserError as refusal:
             messages.error(request, str(refusal))
     context = {
-        "partners": Person.objects.filter(team=student.team_id).exclude(pk=student.id),
+        "partners": Person.objects.filter(team=student.team_id)
+        .exclude(pk=student.id)
+        .order_by("id"),
         "obstacle": teaming.obstacle(student, policy),
         "days": teaming.LIFETIME.days,
     }

@@ -106,8 +106,9 @@ def erase(request: Request, number: int) -> HttpResponse:
     student = get_object_or_404(STUDENTS, pk=number)
     if request.POST.get("confirmation", "").split() != student.name.split():
         raise UserError("Nothing was erased. To confirm, type the student's name as it is shown.")
-    privacy.erase(student, by(request), apply=True)
-    messages.success(request, "The student is erased. Backups and exports are not touched.")
+    caveat = privacy.erase(student, by(request), apply=True).caveat
+    said = "The student is erased. Backups and exports are not touched."
+    messages.success(request, f"{said} {caveat}".strip())
     return redirect("roster")
 
 
