@@ -45,6 +45,8 @@ class Context:
         #: The names that the notebook has bound so far, and those that its functions read.
         self.bound: set[str] = set()
         self.globals: set[str] = set()
+        #: Those of the notebook's names that the judge makes for itself.
+        self.supplied: set[str] = set()
         answers = "\n".join(part.solution or "" for part in draft.parts)
         self._in_answers = set(re.findall(r"\w+", answers)) if draft.has_solutions else None
         self._counter = itertools.count(1)
@@ -54,9 +56,13 @@ class Context:
     def prelude(self, code: str) -> list[str]:
         """The statements from above that the code depends on."""
         found: set[tuple[int, str]] = set()
-        pending = [code]
+        pending, own = [code], Names(ast.parse(code).body)
+        replaced = (own.bound | own.deleted) & self.supplied  # which is meant for the notebook's
         while pending:
-            for name in Names(ast.parse(pending.pop()).body).needed:
+            names = Names(ast.parse(text := pending.pop()).body)
+            for name in names.needed - replaced:
+                if text is not code and name in names.early and self._is_value(name):
+                    continue  # it was noted with the value of that time
                 new = self._origins.get(name, set()) - found
                 found |= new
                 pending += [text for _, text in new]
@@ -74,12 +80,14 @@ class Context:
             if not part.slot.answer and self._is_for_tests(statement, text):
                 origin = next(self._counter), text
                 self._origins |= {name: {origin} for name in names.bound}
+                self.supplied |= names.bound
                 continue
             self.globals |= names.late
             # What the notebook uses, it may change.
             used = {name for name in names.early | names.late if self._is_value(name)}
             for name in names.bound | used | self._made_from(names.bound | _changed(statement)):
                 self._origins.pop(name, None)
+                self.supplied.discard(name)
 
     def pass_test(self, test: Test) -> None:
         """Later tests repeat those of its statements that they depend on."""
@@ -88,15 +96,18 @@ class Context:
             if self._take(statement):
                 continue
             names, origin = Names([statement]), (next(self._counter), text)
+            made = {origin}.union(
+                *(self._origins.get(n, ()) for n in names.early if self._is_value(n))
+            )
             is_check = _has_check(statement) and not isinstance(statement, ast.FunctionDef)
             for name in names.bound | _changed(statement) - {SANDBOX}:
                 earlier = self._origins.get(name, set())
                 if is_check and name in self.bound:  # to repeat it would take its points twice
                     continue
                 if name in names.bound - names.early:
-                    self._origins[name] = {origin}
+                    self._origins[name] = made
                 elif (earlier or text not in visible) and not self._is_import(name):
-                    self._origins[name] = earlier | {origin}
+                    self._origins[name] = earlier | made
 
     def _made_from(self, changed: set[str]) -> set[str]:
         """The tests' values that would come out differently if they were made again now."""

@@ -36,6 +36,10 @@ class Names:
     def needed(self) -> set[str]:
         return self.early | (self.late - self.bound)
 
+    @property
+    def deleted(self) -> set[str]:
+        return {one.id for one in self.mentions if isinstance(one.ctx, ast.Del)}
+
     def _visit(self, node: ast.AST, inner: frozenset[str], reads: set[str]) -> None:
         children = list(ast.iter_child_nodes(node))
         match node:

@@ -68,7 +68,7 @@ class Translation:
         self._tree = ast.parse(self._code)
         self._modules = dict(_imported(self._tree))
         self._refuse_obstacles()
-        self._reach_names()
+        self._reach_names(own)
         self._reach_libraries()
         for statement in self._tree.body[: len(prelude)]:
             self._hoist(statement, own, imports)
@@ -150,17 +150,16 @@ class Translation:
                     return target
         return self._dotted(node)
 
-    def _reach_names(self) -> None:
+    def _reach_names(self, rebound: set[str]) -> None:
         """The notebook's names get `student.`, also where the test rebinds one that it uses."""
         names, context = Names(self._tree.body), self._context
         defined = {n.name: n for n in ast.walk(self._tree) if isinstance(n, ast.FunctionDef)}
-        deleted = {one.id for one in names.mentions if isinstance(one.ctx, ast.Del)}
-        shared = (names.early | deleted) & context.bound | context.globals - vars(builtins).keys()
-        shared -= self._modules.keys()
-        theirs = (names.needed - names.bound - vars(builtins).keys()) | (shared - defined.keys())
+        shared = (names.early | names.deleted) & context.bound
+        shared |= context.globals - vars(builtins).keys()
+        shared -= self._modules.keys() | (context.supplied - rebound) & names.bound
+        theirs = (names.needed - names.bound - vars(builtins).keys()) | shared
         for name in shared & names.bound & defined.keys():
             self._edits[defined[name]] = f"student.{name} = {name}"
-            theirs |= {name} & names.early
         outer = set(names.mentions)
         for node in ast.walk(self._tree):
             match node:

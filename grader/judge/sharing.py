@@ -131,6 +131,7 @@ class SharingCaller(Caller):
         self._shared: dict[int, tuple[Any, bytes]] = {}
         self._errors: dict[tuple[str, ...], type[StudentError]] = {}
         self._draws: bytes | None = None
+        self.deleted: set[str] = set()
         self.hints: list[str] = []
         #: By the test and by the code that it calls.
         self.printed = io.StringIO()
@@ -138,6 +139,8 @@ class SharingCaller(Caller):
 
     def look_up(self, name: str) -> Any:
         is_defined = self.defines(name)
+        if name in self.deleted and not is_defined:
+            raise NameError(f"name {name!r} is not defined")
         recent = dict(zip(("_i", "_ii", "_iii"), reversed(self.history), strict=False))
         if not is_defined or name in ("In", *recent):
             return {"In": ["", *self.history, ""], **recent}.get(name, NOTHING)
@@ -250,6 +253,7 @@ class SharingStudent(Student):
     def __delattr__(self, name: str) -> None:
         self[name]  # which ends the test if there is nothing to delete
         self._Student__caller.request("delete", name)
+        self._Student__caller.deleted.add(name)
 
     def __contains__(self, name: str) -> bool:
         return self._Student__caller.defines(name)

@@ -19,6 +19,7 @@ LIMIT = 3
 def check_small(x):
     assert x < LIMIT
 def helper(x):
+    assert x > 0
     return x + 1
 """
 #: A right answer, a wrong one, and the test.
@@ -127,6 +128,8 @@ IDIOMS = {
     ),
     "noted": ("log = [1]", "log = [1, 2]", "first = len(log)\nassert first == 1"),
     "grown": ("log.append(1)", "pass", "assert len(log) == first + 1"),
+    "chain": ("c1 = 2", "c1 = 0", "u = 1\nv = u + 1\nu = 5\nassert c1 == v"),
+    "chained": ("c2 = 7", "c2 = 11", "assert c2 == u + v"),
     "seeded": (
         "def draw(): return np.random.rand()",
         "def draw(): return np.random.randn()",
