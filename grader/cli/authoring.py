@@ -26,7 +26,7 @@ def new(name: str) -> None:
 
 
 def verify(name: str, mutate: bool) -> None:
-    with _proved(load_assignment(name), "Correct the set and verify it again.") as proof:
+    with proved(load_assignment(name), "Correct the set and verify it again.") as proof:
         if mutate:
             _list_survivors(proof)
     print("\nThe set is sound.")
@@ -37,7 +37,7 @@ def release(name: str, out: Path, solutions: bool) -> None:
 
     assignment = load_assignment(name)
     check_destination(assignment, out, is_worked=solutions)
-    with _proved(assignment, "Nothing was released.") as proof:
+    with proved(assignment, "Nothing was released.") as proof:
         cells = proof.notebooks.worked if solutions else proof.notebooks.handout
     path = write_release(assignment, cells, out, is_worked=solutions)
     data = f" and {out / 'data'}" if assignment.data else ""
@@ -45,7 +45,7 @@ def release(name: str, out: Path, solutions: bool) -> None:
 
 
 @contextlib.contextmanager
-def _proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
+def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
     def tell(claim: str, problems: list[str]) -> None:
         print("FAILED" if problems else "ok    ", claim, flush=True)
         for problem in problems:

@@ -18,7 +18,7 @@ def export(kind: str, subject: str | None, out: Path) -> None:
 
 def _autograder(name: str, out: Path) -> None:
     from grader.assignment import load_assignment
-    from grader.cli.authoring import _proved
+    from grader.cli.authoring import proved
     from grader.gradescope.export import autograder_zip
     from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, fitted
     from grader.report import replacing
@@ -27,7 +27,7 @@ def _autograder(name: str, out: Path) -> None:
     path = out / f"{assignment.folder.name}-autograder.zip"
     if path.resolve().is_relative_to(assignment.folder):
         raise UserError(f"{out} is inside the set, which is packed whole. Give another --out.")
-    with _proved(assignment, "Nothing was exported.") as proof:
+    with proved(assignment, "Nothing was exported.") as proof:
         points = proof.judge.max_score
     with replacing(path, is_private=True) as file:
         file.write(autograder_zip(assignment, points))

@@ -34,7 +34,7 @@ def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
         name: (Path(__file__).parent / name).read_text().encode()
         for name in ("setup.sh", "run_autograder")
     } | {
-        "unfinished.json": results_json(unfinished),
+        "unfinished.json": results_json(unfinished, shows_status=True),
         # A pinned library may refuse even an earlier patch of this Python.
         "python-version": wheel.lines(["~={}.{}.{}".format(*sys.version_info)]),
         "requirements.txt": wheel.lines(sorted(needs)),

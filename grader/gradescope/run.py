@@ -41,7 +41,7 @@ def grade(root: Path) -> None:
             judge.prove()
             result = Grading(source)(judge)
     with replacing(root / "autograder/results/results.json") as file:
-        file.write(results_json(result))
+        file.write(results_json(result, shows_status=True))
 
 
 def _assignment(root: Path) -> Assignment:

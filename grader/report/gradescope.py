@@ -10,7 +10,9 @@ from grader.report.text import FIELD_LIMIT, cut, utf8
 from grader.result import Check, Exercise, Failure, Result, total
 
 
-def results_json(result: Result) -> bytes:
+def results_json(result: Result, shows_status: bool = False) -> bytes:
+    """Gradescope shows no `extra_data`, so there the status needs entries among the tests."""
+    tests = [test for one in result.exercises for test in [*_likely_cause(one), *_tests(one)]]
     document = {
         **({} if result.score is None else {"score": result.score}),
         "output": "\n".join(map(cut, _shown_at_once(result))),
@@ -19,7 +21,7 @@ def results_json(result: Result) -> bytes:
         "test_name_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "tests": _not_graded(result) if result.score is None else _graded(result),
+        "tests": [*_status(result) * shows_status, *tests * (result.score is not None)],
         "extra_data": {
             "submission": result.submission,
             "status": result.status,
@@ -55,8 +57,11 @@ def _shown_at_once(result: Result) -> list[str]:
     return result.notes
 
 
-def _not_graded(result: Result) -> list[dict[str, object]]:
-    """No entry has a score, and the hidden one keeps Gradescope from showing a total of 0."""
+def _status(result: Result) -> list[dict[str, object]]:
+    if result.score is not None:
+        review = _flags(result, "For staff to review", "after_published")
+        return [review | {"score": 0, "max_score": 0}] if result.flags else []
+    # No entry has a score, and the hidden one keeps Gradescope from showing a total of 0.
     return [
         {
             "name": "Not graded: this is not a score of 0",
@@ -65,12 +70,6 @@ def _not_graded(result: Result) -> list[dict[str, object]]:
         },
         _flags(result, "For staff: not graded", "hidden"),
     ]
-
-
-def _graded(result: Result) -> list[dict[str, object]]:
-    review = _flags(result, "For staff to review", "after_published") | {"score": 0, "max_score": 0}
-    tests = [test for one in result.exercises for test in [*_likely_cause(one), *_tests(one)]]
-    return [review, *tests] if result.flags else tests
 
 
 def _flags(result: Result, name: str, visibility: str) -> dict[str, object]:

@@ -42,17 +42,13 @@ def test_hidden_tests_change_nothing_that_is_shown_at_once(result, written):
     assert shown_before_publication(after) == shown_before_publication(before)
     assert after["extra_data"]["status"] == "review"
     assert after["extra_data"]["flags"] == [{"reason": "secret", "fix": "it"}]
-    assert after["tests"][0]["output"] == "secret it"  # Gradescope's pages do not show extra_data
 
 
 @pytest.mark.parametrize(("status", "explained"), [("unreadable", True), ("error", False)])
 def test_no_score_is_not_zero(written, status, explained):
     document = written(Result("s", "T", status, 4, "", flags=[Flag("It is a PDF.", "Try again.")]))
     assert "score" not in document
-    shown, for_staff = document["tests"]
-    assert "score" not in shown and "score" not in for_staff
-    assert (shown["visibility"], for_staff["visibility"]) == ("visible", "hidden")
-    assert "output" not in shown and for_staff["output"] == "It is a PDF. Try again."
+    assert document["tests"] == []
     assert document["output"].startswith("Not graded")
     assert ("It is a PDF. Try again." in document["output"]) == explained
 
