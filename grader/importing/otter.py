@@ -150,7 +150,7 @@ def _part(draft: Draft, cell: Cell, question: str) -> Part:
         blank = re.sub(pattern, stub, blank, flags=re.M)
     if not question and blank == cell.source:
         return Part(Slot(cell))
-    name = unique(question or "answer", [part.slot.answer for part in draft.parts], ".")
+    name = unique(question or "answer", [part.slot.answer for part in draft.parts], "+")
     solution = MARKS.sub("", cell.source) if cell.kind == "code" else None
     return Part(Slot(Cell(cell.kind, blank), answer=name), solution)
 

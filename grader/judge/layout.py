@@ -23,14 +23,14 @@ class Slot:
     """A cell of the students' notebook."""
 
     cell: Cell
-    #: If students write here: its name in solutions.py, or its exercise. `q1.2` belongs to `q1`.
+    #: If students write here: its name in solutions.py, or its exercise. `q1+2` belongs to `q1`.
     answer: str = ""
     #: The exercise whose tests see the notebook as it stands before this cell.
     checks: str = ""
 
     @property
     def exercise(self) -> str:
-        return re.sub(r"\.\d+$", "", self.answer)
+        return re.sub(r"\+\d+$", "", self.answer)
 
 
 @dataclass(frozen=True)

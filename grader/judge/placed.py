@@ -1,7 +1,6 @@
 """A notebook set's tests, each run against the notebook as it stands at the test's place."""
 
 import contextlib
-import doctest
 import math
 import random
 import re
@@ -75,6 +74,8 @@ class SharingSandbox(Sandbox):
 
     def shows(self, value: Any, wanted: str, options: int = 0) -> None:
         """As a doctest: what was printed since the last such check, and then the value."""
+        import doctest
+
         printed, text = (
             self._caller.printed.getvalue(),
             "" if value is None else f"{across.repr(value)}\n",
