@@ -15,7 +15,7 @@ from grader.importing.names import Names, as_python
 #: Libraries whose state is the student's, or whose objects cannot cross. Tests use the sandbox's.
 IN_THE_SANDBOX = {
     *"os shutil glob pathlib inspect subprocess tempfile sqlite3".split(),
-    *"matplotlib seaborn datascience sympy networkx torch openpyxl PIL".split(),
+    *"matplotlib seaborn datascience statsmodels sympy networkx torch openpyxl PIL".split(),
 }
 #: Libraries that work on values, and do not run text that they are given, as `timeit` would.
 IN_THE_JUDGE = """
