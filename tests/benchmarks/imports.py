@@ -46,7 +46,7 @@ def sources(course):
         text = path.read_text(errors="replace")
         if ".ipynb_checkpoints" in path.parts:
             continue
-        if "# BEGIN TESTS" in text:
+        if "# BEGIN QUESTION" in text and "# BEGIN TESTS" in text:
             yield otter, path
         elif '"grade": true' in text and ("BEGIN SOLUTION" in text or '"checksum"' not in text):
             yield nbgrader, path
@@ -127,7 +127,7 @@ def by_otter(path, work):
 
 
 def compare(judge, draft, graded, count):
-    """For each exercise whose tests were all carried over."""
+    """For each exercise that has points, and whose tests were all carried over."""
     by_hand = {test.exercise for test in draft.tests if test.problem}
     count["peer fails"] += sum(
         graded[0][1].get(name, 0)
@@ -140,7 +140,8 @@ def compare(judge, draft, graded, count):
         count["notebooks compared"] += 1
         count["review"] += result.status != "graded"
         for exercise in result.exercises:
-            if exercise.name not in by_hand and (score := theirs.get(exercise.name)) is not None:
+            score = theirs.get(exercise.name)
+            if exercise.max_score and exercise.name not in by_hand and score is not None:
                 count["scores"] += 1
                 count["below full"] += score < exercise.max_score - 1e-6
                 if abs(exercise.score - score) < 1e-4:
