@@ -40,7 +40,7 @@ def test_without_dask_the_extra_is_named():
     code = "import sys, grader.cli; sys.modules['distributed'] = None; grader.cli.main()"
     arguments = "grade ps1 class --out out --cluster 127.0.0.1:1".split()
     done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
-    assert "pip install 'shatterproof[dask]'" in done.stderr and "Traceback" not in done.stderr
+    assert "pip install distributed" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_a_cluster_grades_in_a_sandbox_inside_and_outside_a_course(tmp_path):
