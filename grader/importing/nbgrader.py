@@ -36,7 +36,8 @@ def read(source: Path) -> list[Draft]:
     folder = source if source.is_dir() else source.parent
     paths = sorted(source.glob("*.ipynb")) if source.is_dir() else [source]
     settings = _settings(folder)
-    drafts = [one for path in paths if (one := _draft(path, settings)).tests or one.manual]
+    drafts = [_draft(path, settings) for path in paths]
+    drafts = [one for one in drafts if one.tests or any(worth for worth, _ in one.manual.values())]
     if not drafts:
         raise UserError(
             f"{source} has no graded cells. Give a notebook or an assignment's folder from "

@@ -20,6 +20,7 @@ SQUARE = "def square(x):\n    ### BEGIN SOLUTION\n    return x * x\n    ### END 
 CHECKS = (
     "assert square(1) == 1\n### BEGIN HIDDEN TESTS\nassert square(17) == 289\n### END HIDDEN TESTS"
 )
+OTTERS = nbformat.writes(nbformat.v4.new_notebook(cells=[raw("# BEGIN SOLUTION")]))
 OK_FILE = '''
 OK_FORMAT = True
 test = {"name": "q1", "points": 3, "suites": [{"cases": [
@@ -208,7 +209,7 @@ def test_nbgraders_own_delimiters_and_mark_schemes_stay_out_of_the_handout(tmp_p
     ("peer", "name", "content", "message"),
     [
         (nbgrader, "a.ipynb", "<html>", "is not a notebook"),
-        (nbgrader, "a.ipynb", nbformat.writes(nbformat.v4.new_notebook()), "no graded cells"),
+        (nbgrader, "a.ipynb", OTTERS, "no graded cells"),
         (otter, "a.ipynb", nbformat.writes(nbformat.v4.new_notebook()), "no `# BEGIN QUESTION`"),
         (otter, "a.zip", "text", "no master notebook"),
         (otter, "tests/q.py", "test = make()", "without running it"),
