@@ -5,7 +5,7 @@ import re
 ANYONE = {"anonymous", "owner", "classmate", "ta", "instructor"}
 SIGNED_IN, STUDENTS, STAFF = ANYONE - {"anonymous"}, {"owner", "classmate"}, {"ta", "instructor"}
 _GROUPS = [
-    (ANYONE, "health sign-in sign-out forgotten join"),
+    (ANYONE, "health sign-in sign-out forgotten join lti-login lti-launch lti-keys"),
     (SIGNED_IN, "home account"),
     (STUDENTS, "own-sets own-set own-notebook own-upload own-regrade own-team own-team-join"),
     (STUDENTS, "own-token api-sets api-set api-upload own-solutions"),
@@ -14,11 +14,13 @@ _GROUPS = [
     (STAFF, "similar compare similar_pairs marking share_out next_answer mark_answer"),
     (STAFF, "staff_requests staff_request staff_submission assign_submission staff_report"),
     (STAFF, "staff_file staff_attachment tutorial roster student"),
+    (STAFF, "withdraw_submission mark_question mark_code"),
     ({"instructor"}, "manage manage-start manage-schedule manage-regrade manage-apply"),
     ({"instructor"}, "manage-publish manage-export roster-change roster-import roster-add"),
     ({"instructor"}, "roster-team roster-export student-correct student-extend student-excuse"),
     ({"instructor"}, "student-split student-undo student-export student-erase view-as invite"),
-    ({"instructor"}, "staff-team staff-add staff-change"),
+    ({"instructor"}, "staff-team staff-add staff-change student-points"),
+    ({"instructor"}, "lms lms-register lms-link lms-unlink lms-sync lms-retry lms-grades"),
 ]
 ALLOWED = {name: roles for roles, names in _GROUPS for name in names.split()}
 

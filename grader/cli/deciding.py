@@ -8,7 +8,7 @@ from grader.cli.terminal import say
 from grader.course import decisions, recording
 from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import Gradebook, withdrawals
 from grader.course.models import Person, Submission
 from grader.course.roster import find_student
 from grader.course.working import headline, plural
@@ -68,6 +68,8 @@ def assign(course: Course, number: int, who: str) -> None:
     with telling(course, "", student, *Person.objects.filter(team__submission=number)):
         recording.assign(number, student, user())
         say(f"#{number} is the work of {student}.")
+        for held in withdrawals().filter(submission=number):
+            say(f"It is withdrawn, and counts only after `grader undo {held.id}`.")
 
 
 @in_course

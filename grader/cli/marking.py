@@ -69,6 +69,9 @@ def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str,
             )
             say(f"  Attached, {file.name}: {path.as_uri()}")
         say(*(f"  {n}. ({points:g}) {step}" for n, (step, points) in enumerate(rubric.items(), 1)))
+        if not answer.mark and (earlier := answer.earlier_mark(course)):
+            steps = " ".join(map(str, earlier[1])) or "none"
+            say(f"  The same answer in #{earlier[0]} got: {steps} {earlier[2]}".rstrip())
         while reply := input("Steps: ").strip():
             try:
                 given, comment = _parsed(reply, len(rubric))

@@ -1,12 +1,13 @@
 """The demo's course: a published set, one that is being marked, and one that is open.
 
-It holds hand-ins and decisions, but no results. The service grades it like any other.
+It holds hand-ins and decisions, and one result. The service grades the rest as in any course.
 """
 
 import contextlib
 import io
 import tempfile
 from datetime import datetime, timedelta
+from functools import partial
 from math import ceil
 from pathlib import Path
 from random import Random
@@ -20,14 +21,14 @@ from grader.assignment.variants import names_defined
 from grader.authoring.notebooks import TEAM, Notebooks
 from grader.authoring.release import write_release
 from grader.batch import snapshots
+from grader.batch.tasks import Grading
 from grader.batch.workers import LocalPool
 from grader.cli.grading import cores
-from grader.course import recording
+from grader.course import grading, recording
 from grader.course.decisions import Staff, note
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
 from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Submission
-from grader.course.policy import Schedule
 from grader.course.roster import update_roster
 from grader.course.scheduling import reschedule
 from grader.course.staffing import appoint
@@ -66,16 +67,25 @@ def fill(course: Course) -> None:
     today = timezone.now().astimezone(course.policy.zone).date()
     for name, days in DUE_IN_DAYS.items():
         opens, due = (today + timedelta(days + shift) for shift in (-13, 0))
-        times = course.policy.instant(f"{opens} 09:00"), course.policy.instant(due)
-        reschedule(course, name, Schedule(*times), INSTRUCTOR)
+        times = {
+            "release": course.policy.instant(f"{opens} 09:00"),
+            "due": course.policy.instant(due),
+        }
+        reschedule(course, name, times, INSTRUCTOR)
     course = Course(course.root)
-    notebooks = _release(course)
     appoint(INSTRUCTOR, Person.Role.INSTRUCTOR, "demo", "Demo instructor")
     appoint(TA, Person.Role.TA, "demo", "Demo TA")
     update_roster([*map(_enrolment, range(1, SIZE + 1))], course.policy, INSTRUCTOR, drop=False)
     students = Person.objects.filter(role=Person.Role.STUDENT).order_by("-id")
     one_of_each_team = list({one.team_id: one for one in students}.values())[::-1]
-    _fill_published(course, notebooks[PUBLISHED], one_of_each_team)
+    with contextlib.closing(LocalPool(cores())) as pool:
+        notebooks = _release(course, pool)
+        _fill_published(course, notebooks[PUBLISHED], one_of_each_team)
+        # The student who is let in has a grade from the start.
+        first = Submission.objects.get(team=one_of_each_team[0].team_id)
+        task = partial(tasks.run_of, Grading(grading.source_of(first), False))
+        published = snapshots.take(course.assignment(PUBLISHED), course.secrets)
+        grading.keep(first, pool.submit(published, task).result())
     _fill_closed(course)
     for hours, student in enumerate(one_of_each_team[1:7], 1):
         cells, _ = _answered(course.assignment(OPEN), notebooks[OPEN], student)
@@ -95,10 +105,10 @@ def _due(course: Course, name: str) -> datetime:
     return due
 
 
-def _release(course: Course) -> dict[str, Notebooks]:
+def _release(course: Course, pool: LocalPool) -> dict[str, Notebooks]:
     """Without the minute that verifying takes: the project's tests verify the bundled sets."""
     made = {}
-    with contextlib.closing(LocalPool(cores())) as pool, tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         sets = {name: course.assignment(name) for name in DUE_IN_DAYS}
         taken = {name: snapshots.take(one, course.secrets) for name, one in sets.items()}
         building = {name: pool.submit(one, tasks.notebooks) for name, one in taken.items()}

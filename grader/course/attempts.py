@@ -14,6 +14,7 @@ PASSED_OVER = "staff chose another attempt"
 REPEAT = "the same files as the attempt before"
 WITHDRAWN = "withdrawn by staff"
 UNREADABLE = "could not be read"
+ATTACHED = "shown to the marker beside the attempt that counts"
 PRACTICE = "practice, as it came after publication"
 UNTIMED = "recorded after publication, with no hand-in time"
 TOO_LATE = "later than the limit for one set"
@@ -73,6 +74,15 @@ class History:
     fates: list[tuple[Attempt, str]] = field(default_factory=list)
     counted: Attempt | None = None
     late_days: int = 0
+
+    def beside(self, policy: Policy) -> list[Attempt]:
+        """What came with no notebook, such as a partner's PDF, unless it came on a later day."""
+        return [
+            one
+            for one, fate in self.fates
+            if fate == UNREADABLE
+            if policy.days_late(self.window.due, one.handed_in_at) <= self.late_days
+        ]
 
     @property
     def rival(self) -> Attempt | None:

@@ -94,7 +94,7 @@ def on_postgresql(url: str) -> dict[str, Any]:
         import psycopg.conninfo
     except ImportError:
         raise UserError(
-            "PostgreSQL needs psycopg. Install it: pip install 'shatterproof[postgres]'"
+            "PostgreSQL needs psycopg. Install it: pip install 'psycopg[binary]'"
         ) from None
     try:
         options = psycopg.conninfo.conninfo_to_dict(url.strip())

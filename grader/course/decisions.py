@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
-from grader.course.gradebook import SUBJECT, Gradebook
+from grader.course.gradebook import SUBJECT, Gradebook, withdrawals
 from grader.course.models import Decision, Person, ProblemSet, Submission
 from grader.course.runs import storable
 from grader.course.standing import OVERTAKEN, TOO_HIGH, Standing
+from grader.course.working import described
 from grader.errors import UserError, did_you_mean
 
 Kind = Decision.Kind
@@ -22,11 +24,24 @@ class Conflict(UserError):
     """Somebody else decided the same thing meanwhile."""
 
 
-class Staff:
-    """One member of staff, deciding about one set."""
+class Unconfirmed(UserError):
+    """What a change would do to grades. It is made once these very words are `agreed` to."""
 
-    def __init__(self, gradebook: Gradebook, name: str, by: str) -> None:
-        self._book, self._name, self._by = gradebook, name, by
+
+def confirm(consequences: str, agreed: str | None) -> None:
+    """With None, nobody is asked."""
+    if agreed not in (None, consequences):
+        raise Unconfirmed(consequences)
+
+
+class Staff:
+    """One member of staff, deciding about one set.
+
+    They replace no colleague's decision that is later than the one that they have `seen`.
+    """
+
+    def __init__(self, gradebook: Gradebook, name: str, by: str, seen: int | None = None) -> None:
+        self._book, self._name, self._by, self._seen = gradebook, name, by, seen
 
     def rubric(self, exercise: str) -> dict[str, float]:
         return dict(_named(exercise, self._book.scheme(self._name).rubrics, "written answer"))
@@ -55,6 +70,11 @@ class Staff:
         subject: dict[str, Any] = {"submission_id": self.counted(student), "exercise": exercise}
         if not self._standing(student).earned:
             raise UserError("That attempt has no scores to change. Override the whole set instead.")
+        if self._book.personal(Kind.OVERRIDE, student, self._name):
+            raise UserError(
+                f"The whole set's points were set by hand for {student.name}, so an exercise's "
+                "would change nothing. Change those, or undo that decision."
+            )
         self._decide(Kind.OVERRIDE, points, _needed(reason), **subject)
 
     @transaction.atomic
@@ -89,7 +109,7 @@ class Staff:
         policy = self._book.policy
         due = policy.schedule(self._name).due
         if not due and not self._row().published_at:
-            raise UserError(f"{self._name} has no deadline to extend. Set `due` in course.toml.")
+            raise UserError(f"{self._name} has no deadline to extend. Give the set one first.")
         if due and until <= due:
             raise UserError(f"{self._name} is due {policy.show(due)}. Give a later time.")
         self._decide(
@@ -136,7 +156,13 @@ class Staff:
 
     @transaction.atomic
     def _decide(
-        self, kind: str, value: Any, reason: str, seen: int | None = None, **subject: Any
+        self,
+        kind: str,
+        value: Any,
+        reason: str,
+        seen: int | None = None,
+        at: datetime | None = None,
+        **subject: Any,
     ) -> None:
         if len(reason) > LONGEST_TEXT:
             raise UserError(
@@ -144,12 +170,23 @@ class Staff:
             )
         row, _ = ProblemSet.objects.get_or_create(name=self._name)
         subject |= {"kind": kind, "problem_set": row}
-        if seen is not None:
-            Submission.objects.select_for_update().get(pk=subject["submission_id"])
-            last = Decision.objects.filter(**subject).order_by("id").last()
-            if last and last.value is not None and last.id != seen:
-                raise Conflict(f"{last.by} has marked this answer meanwhile. Yours was not saved.")
-        Decision.objects.create(value=value, reason=storable(reason), by=self._by, **subject)
+        if (seen := self._seen if seen is None else seen) is not None:
+            ProblemSet.objects.select_for_update().get(pk=row.pk)
+            last = Decision.objects.filter(**subject, id__gt=seen).order_by("id").last()
+            if last and last.value is not None:
+                theirs = described(last, self._book.policy) + f" ({last.reason})" * bool(
+                    last.reason
+                )
+                raise Conflict(
+                    f"{last.by} has decided this meanwhile: {theirs}. Yours was not saved."
+                )
+        subject |= {"by": self._by, "at": at or timezone.now()}
+        Decision.objects.create(value=value, reason=storable(reason), **subject)
+
+
+def latest() -> int:
+    """For a page to note, before it reads the gradebook, as what has been `seen`."""
+    return int(Decision.objects.aggregate(last=Max("id", default=0))["last"])
 
 
 def note(event: str, by: str, **subject: Any) -> None:
@@ -180,6 +217,13 @@ def withdraw(submissions: Iterable[Submission], reason: str, by: str) -> None:
         subject = {"problem_set_id": one.problem_set_id, "submission": one}
         text = storable(_needed(reason))
         Decision.objects.create(kind=Kind.CHOICE, value=False, reason=text, by=by, **subject)
+
+
+@transaction.atomic
+def restore(submissions: Iterable[Submission], by: str) -> int:
+    """Undoes their withdrawal. Gives how many had been withdrawn."""
+    held, now = withdrawals().filter(submission__in=submissions), timezone.now()
+    return len([_take_back(decision, by, now) for decision in held])
 
 
 def _take_back(decision: Decision, by: str, at: datetime) -> Decision:

@@ -50,9 +50,13 @@ def enrol(typed: Mapping[str, str], by: str) -> Person:
 
 
 @transaction.atomic
-def correct(student: Person, typed: Mapping[str, str], has_left: bool, by: str) -> None:
-    """Unlike in a roster file, an empty detail erases the one that was there."""
-    details = _distinct(cleaned(typed), student)
+def correct(student: Person, edits: Mapping[str, str], by: str) -> None:
+    """`edits` has some of the LABELS, and `left` if that has changed. The rest stay as they are.
+
+    Unlike in a roster file, an empty detail erases the one that was there."""
+    student.refresh_from_db()
+    details = _distinct(cleaned(vars(student) | dict(edits)), student)
+    has_left = bool(edits.get("left", student.left_at))
     row = Person.objects.filter(pk=student.id)
     if changed := {key: new for key, new in details.items() if new != getattr(student, key)}:
         row.update(**changed)

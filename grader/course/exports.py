@@ -147,7 +147,7 @@ def _warnings(book: Gradebook, *names: str) -> list[str]:
         if book.has_changed(name)
     ] + [
         f"{name} has {plural(owed.filter(problem_set=name).count(), 'submission')} of no known "
-        f"student, who may count as missing. See `grader status {name}`."
+        f"student, who may count as missing. Assign or withdraw each."
         for name in sorted(set(owed.values_list("problem_set", flat=True)))
     ]
 

@@ -53,6 +53,12 @@ class Course:
             )
         return self._assignments[name]
 
+    def supposing(self, policy: Policy | None = None, **sets: Assignment) -> "Course":
+        """As it would be after an edit."""
+        course = Course(self.root)
+        course.policy, course._assignments = policy or self.policy, self._assignments | sets
+        return course
+
     @property
     def secrets(self) -> list[Path]:
         return [self.root / name for name in (COURSE, database.DATA, *LIBRARIES)]

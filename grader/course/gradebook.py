@@ -1,26 +1,26 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
 from math import ceil, fsum
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
+import msgspec
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
 from grader.course.attempts import Attempt, History, Window, sift
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.models import Decision, Person, ProblemSet, Submission
+from grader.course.models import Decision, Person, ProblemSet, Release, Run, Submission
 from grader.course.standing import Ruling, Scheme, Standing, rounded
 from grader.errors import UserError
 
-ATTEMPT = [*Attempt._fields[:4], *(f"run__{name}" for name in Attempt._fields[4:8])]
 SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]
 #: Decisions of these kinds bear on the late days that are left for later sets.
 TIMING = ["extension", "excuse", "choice"]
@@ -57,7 +57,7 @@ class Gradebook:
     @snapshot()
     def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
-        recorded = {one.name: one for one in ProblemSet.objects.all()}
+        recorded = {one.name: one for one in _begun()}
         if gone := [name for name in recorded if name not in course.names]:
             raise UserError(
                 f"The gradebook has records of {gone[0]}, but assignments/{gone[0]} is gone. "
@@ -77,15 +77,14 @@ class Gradebook:
         self.members: dict[int | None, list[Person]] = defaultdict(list)
         for student in self.students:
             self.members[student.team_id].append(student)
-        self._attempts: dict[tuple[int | None, str], list[Attempt]] = defaultdict(list)
-        for owner, name, *attempt in submissions.values_list("team", "problem_set", *ATTEMPT):
-            self._attempts[owner, name].append(Attempt(*attempt))
+        self._attempts = _attempts(submissions)
         self._rulings = _rulings(decisions)
         self._extended_at: dict[tuple[str, int], list[datetime]] = defaultdict(list)
         extensions = decisions.filter(kind="extension", value__isnull=False)
         for name, person, at in extensions.values_list("problem_set", "person", "at"):
             self._extended_at[name, person].append(at)
         self._histories: dict[tuple[int | None, datetime | None, str], History] = {}
+        self._spent: dict[tuple[int, str], int] = {}
         self._schemes: dict[str, Scheme] = {}
 
     @property
@@ -118,7 +117,7 @@ class Gradebook:
         # What a partner hands in after somebody has left is not theirs.
         until = student.left_at if len(self.members[student.team_id]) > 1 else None
         if (key := (student.team_id, until, name)) not in self._histories:
-            attempts = self._attempts.get((student.team_id, name), [])
+            attempts = self._attempts.get(student.team_id, {}).get(name, [])
             own = [attempt for attempt in attempts if not until or attempt.time <= until]
             choices: dict[int, int] = {}
             for place, attempt in enumerate(own):
@@ -131,16 +130,22 @@ class Gradebook:
 
     def days_left(self, student: Person, before: str = "") -> int:
         """After all sets, or after those that are due before the one named."""
-        left, team = self.policy.late_days, self.members[student.team_id]
+        left, own = self.policy.late_days, self._attempts.get(student.team_id, ())
         for name in self.course.names:
             if name == before:
                 break
-            has_work = (student.team_id, name) in self._attempts
-            if days := has_work and self.history(student, name).late_days:
-                members = [one for one in team if one.id == student.id or not one.left_at]
-                if not all(self.personal("excuse", one, name) for one in members):
-                    left -= days
+            if name in own:
+                left -= self._days_spent(student, name)
         return left
+
+    def _days_spent(self, student: Person, name: str) -> int:
+        if (key := (student.id, name)) not in self._spent:
+            is_returned = self.personal("excuse", student, name) and all(
+                one.left_at or self.personal("excuse", one, name)
+                for one in self.members[student.team_id]
+            )
+            self._spent[key] = 0 if is_returned else self.history(student, name).late_days
+        return self._spent[key]
 
     def personal(self, kind: str, student: Person, name: str) -> Ruling | None:
         return self._rulings.get((kind, name, student.id, None, ""))
@@ -155,6 +160,24 @@ class Gradebook:
             rubrics = {one: assignment.exercises[one].rubric for one in assignment.written}
             self._schemes[name] = Scheme.of(row.fingerprint, dict(row.points), rubrics)
         return self._schemes[name]
+
+    def regraded(self, name: str, fingerprint: str) -> "Gradebook":
+        """That set alone, as it would be with the results that are proposed for that version."""
+        after, work = copy(self), Submission.objects.filter(problem_set=name)
+        runs = Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint)
+        if not (last := runs.aggregate(last=Max("id"))["last"]):
+            return after
+        points = Run.objects.values_list("points", flat=True).get(pk=last)
+        proposed = _attempts(work.filter(proposed__fingerprint=fingerprint), "proposed")
+        new = {one.id: one for own in proposed.values() for one in own[name]}
+        after._attempts = {
+            team: own | {name: [new.get(one.id, one) for one in own.get(name, ())]}
+            for team, own in self._attempts.items()
+        }
+        after._schemes = {name: Scheme.of(fingerprint, dict(points), self.scheme(name).rubrics)}
+        after._histories = {}
+        after._spent = {key: days for key, days in self._spent.items() if key[1] != name}
+        return after
 
     @cached_property
     def standings(self) -> dict[int, dict[str, Standing]]:
@@ -208,20 +231,59 @@ class Gradebook:
         return wanted
 
 
+def withdrawals() -> QuerySet[Decision]:
+    """Those that hold."""
+    choices = Decision.objects.filter(kind="choice").values("submission")
+    latest = choices.annotate(last=Max("id")).values("last")
+    return Decision.objects.filter(id__in=latest, value=False)
+
+
 def unmatched() -> QuerySet[Submission]:
     """Those of no known student, unless staff have withdrawn them."""
-    choices = Decision.objects.filter(submission=OuterRef("id"), kind="choice")
-    latest = Subquery(choices.order_by("-id").values("id")[:1])
-    withdrawn = Decision.objects.filter(id=OuterRef("choice"), value=False)
-    return Submission.objects.filter(team=None).alias(choice=latest).filter(~Exists(withdrawn))
+    return Submission.objects.filter(team=None).exclude(id__in=withdrawals().values("submission"))
+
+
+def _begun() -> QuerySet[ProblemSet]:
+    """A set that has only been verified, or had its rubric changed, is none of the gradebook's."""
+    signs = Submission.objects.all(), Release.objects.all(), Decision.objects.exclude(person=None)
+    any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
+    return ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
+
+
+def _attempts(
+    submissions: QuerySet[Submission], run: str = "run"
+) -> dict[int | None, dict[str, list[Attempt]]]:
+    """By team and set."""
+    texts = _as_text("handed_in_at", "recorded_at", f"{run}__scores", f"{run}__flags")
+    rows = submissions.values_list(
+        "team", "problem_set", "id", "digest", f"{run}__status", f"{run}__fingerprint", *texts
+    )
+    found: dict[int | None, dict[str, list[Attempt]]] = defaultdict(dict)
+    instant, decode = cache(_instant), msgspec.json.decode
+    for team, name, number, digest, status, version, came, recorded, scores, flags in rows:
+        summary = status, version, scores and decode(scores), flags and decode(flags)
+        attempt = Attempt(number, digest, came and instant(came), instant(recorded), *summary)
+        found[team].setdefault(name, []).append(attempt)
+    return found
 
 
 def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
     """A class's thousands of marks have few different values, so each of those is read once."""
-    rows = decisions.values_list(*SUBJECT, "id", Cast("value", TextField()), "reason", "by", "at")
-    latest, value_of = {row[: len(SUBJECT)]: row[len(SUBJECT) :] for row in rows}, cache(json.loads)
+    rows = decisions.values_list(*SUBJECT, "id", "reason", "by", *_as_text("value", "at"))
+    size = len(SUBJECT)
+    latest, value_of = {row[:size]: row[size:] for row in rows}, cache(msgspec.json.decode)
     return {
-        subject: Ruling(number, value_of(text), *rest)
-        for subject, (number, text, *rest) in latest.items()
+        subject: Ruling(number, value_of(text), reason, by, _instant(at))
+        for subject, (number, reason, by, text, at) in latest.items()
         if text is not None
     }
+
+
+def _as_text(*columns: str) -> list[Cast]:
+    """Django's own conversion of times and JSON would take a third of a page's time."""
+    return [Cast(column, TextField()) for column in columns]
+
+
+def _instant(text: str) -> datetime:
+    """PostgreSQL gives the offset, and SQLite means UTC."""
+    return datetime.fromisoformat(text if "+" in text else f"{text}Z")

@@ -2,16 +2,53 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from django.db.models import Count, Min, Q, QuerySet
+
 from grader.course.folder import Course
+from grader.course.gradebook import withdrawals
 from grader.course.models import Submission
 from grader.course.recording import Recorded, record
+from grader.course.runs import ANOTHER_SET
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import Times
+
+
+@dataclass(frozen=True)
+class Import:
+    """The new submissions of one download, which were recorded at one time."""
+
+    at: datetime
+    first: int
+    size: int
+    withdrawn: int
+    for_another_set: int
+
+    @property
+    def is_suspect(self) -> bool:
+        return 2 * self.for_another_set > self.size > self.withdrawn
+
+
+def imports(name: str) -> list[Import]:
+    """Those of several submissions, the latest first."""
+    downloaded = Submission.objects.filter(problem_set=name, uploader=None)
+    rows = downloaded.values_list("recorded_at").annotate(
+        first=Min("id"),
+        size=Count("id"),
+        withdrawn=Count("id", filter=Q(id__in=withdrawals().values("submission"))),
+        wrong=Count("id", filter=Q(run__flags__icontains=ANOTHER_SET)),
+    )
+    return [Import(*row) for row in rows.filter(size__gt=1).order_by("-first")]
+
+
+def imported_with(one: Submission) -> QuerySet[Submission]:
+    return Submission.objects.filter(problem_set=one.problem_set_id, recorded_at=one.recorded_at)
 
 
 def take_download(

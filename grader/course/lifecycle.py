@@ -8,7 +8,9 @@ from django.db import transaction
 
 from grader.assignment import Assignment
 from grader.course import grading
+from grader.course.database import snapshot
 from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
 from grader.course.models import Chore, ProblemSet, Submission
 from grader.course.working import headline
 from grader.errors import UserError
@@ -45,18 +47,31 @@ class Proposal:
     digest: str
 
 
-@transaction.atomic
-def regrade(course: Course, name: str, by: str, seen: str | None = None) -> Proposal:
-    """A preview. Given a preview's digest as `seen`, it applies just that, or nothing."""
+@snapshot()
+def preview(course: Course, name: str) -> Proposal:
+    """What `grading.regrade` would do, from one reading of the gradebook and with no lock."""
     fingerprint = course.assignment(name).fingerprint
+    untried = grading.outdated(name, fingerprint, again=False).exclude(run__fingerprint=fingerprint)
+    if untried.exists():
+        raise UserError(f"{name} has changed, or work has come in. Regrade it again.")
     waiting = Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
-    runs = sorted(waiting.values_list("proposed", flat=True))
-    changes = grading.regrade(course, name, by, apply=seen is not None)
+    runs, book = sorted(waiting.values_list("proposed", flat=True)), Gradebook(course, name)
+    before = [(student, book.standing(student, name)) for student in book.students]
+    after = book.regraded(name, fingerprint)
+    changes = [grading.Change(who, old, after.standing(who, name)) for who, old in before]
+    changes = [one for one in changes if one.gain or one.before.state != one.after.state]
+    changes.sort(key=lambda change: change.gain)
     shown = [(one.student.id, headline(one.before), headline(one.after)) for one in changes]
     digest = hashlib.sha256(repr((fingerprint, runs, shown)).encode()).hexdigest()
-    if seen not in (None, digest):
+    return Proposal(changes, len(runs), digest)
+
+
+@transaction.atomic
+def regrade(course: Course, name: str, by: str, seen: str) -> list[grading.Change]:
+    """Applies just the preview whose digest was `seen`, or nothing."""
+    if preview(course, name).digest != seen:
         raise UserError(
             "Grades have changed since you saw the preview, so nothing was applied. "
             "Read the new preview, and apply that."
         )
-    return Proposal(changes, len(runs), digest)
+    return grading.regrade(course, name, by, apply=True)

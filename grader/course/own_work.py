@@ -14,8 +14,9 @@ from grader.course.attempts import History
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook, Total
 from grader.course.models import File, Person, Release, Submission
-from grader.course.runs import result_of
+from grader.course.runs import ANOTHER_SET, UNTOUCHED, result_of
 from grader.course.standing import Standing
+from grader.intake.names import is_attachment
 from grader.report import report_html
 
 NOT_COUNTED = "This attempt does not count. Nothing here changes your grade."
@@ -35,10 +36,17 @@ class OwnAttempt:
     has_report: bool
     #: Whether there is more for the student to see soon.
     is_waiting: bool
+    #: Its preview found none of the set's answers.
+    is_empty: bool
 
     @property
     def counts(self) -> bool:
         return self.fate in (attempts.COUNTS, attempts.CHOSEN)
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it is a PDF or photos with no notebook."""
+        return _is_loose(self.files)
 
     @property
     def is_rejected(self) -> bool:
@@ -79,7 +87,9 @@ class OwnSet:
     def history(self) -> History:
         """The gradebook's, but it knows that a file is unreadable as soon as the preview does."""
         own = [attempt for attempt, _ in self._recorded.fates]
-        unreadable = {key for key, (_, status) in self._previews.items() if status == "unreadable"}
+        unreadable = {
+            key for key, (_, status, _) in self._previews.items() if status == "unreadable"
+        }
         for place, one in enumerate(own):
             if one.id in unreadable and not one.status:
                 own[place] = one._replace(status="unreadable")
@@ -102,8 +112,12 @@ class OwnSet:
         stored = File.objects.filter(submission__in=list(self._previews)).order_by("id")
         for number, path in stored.values_list("submission", "path"):
             files[number].append(path)
+        is_marked = self.history.counted and self.book.scheme(self.name).rubrics
+        beside = {one.id for one in self.history.beside(self.book.policy) if is_marked}
         for one, fate in reversed(self.history.fates):
-            sender, preview = self._previews.get(one.id, (None, None))
+            sender, preview, flags = self._previews.get(one.id, (None, None, None))
+            if one.id in beside and _is_loose(files[one.id]):
+                fate = attempts.ATTACHED
             # The gradebook calls it too late if the set was opened again, and has closed since.
             is_practice = fate == attempts.TOO_LATE and published_at and one.time > published_at
             has_report = bool(self.revealed and one.id in self._graded)
@@ -118,9 +132,14 @@ class OwnSet:
                     has_preview=bool(preview),
                     has_report=has_report,
                     is_waiting=not has_report if self.revealed else bool(sender and not preview),
+                    is_empty=any(ANOTHER_SET in why or UNTOUCHED in why for why, _ in flags or ()),
                 )
             )
         return made
+
+    @property
+    def is_empty(self) -> bool:
+        return any(one.counts and one.is_empty for one in self.attempts)
 
     def attempt(self, number: int) -> OwnAttempt | None:
         return next((one for one in self.attempts if one.number == number), None)
@@ -145,11 +164,15 @@ class OwnSet:
         return {one.id for one, _ in self._recorded.fates if one.status}
 
     @cached_property
-    def _previews(self) -> dict[int, tuple[str | None, str | None]]:
-        """Each attempt's uploader, and the status of its preview."""
+    def _previews(self) -> dict[int, tuple[str | None, str | None, list[list[str]] | None]]:
+        """Each attempt's uploader, and the status and flags of its preview."""
         rows = Submission.objects.filter(pk__in=[one.id for one, _ in self._recorded.fates])
-        columns = rows.values_list("id", "uploader__name", "preview__status")
-        return {number: (sender, status) for number, sender, status in columns}
+        columns = rows.values_list("id", "uploader__name", "preview__status", "preview__flags")
+        return {number: (sender, status, flags) for number, sender, status, flags in columns}
+
+
+def _is_loose(files: list[str]) -> bool:
+    return bool(files) and all(map(is_attachment, files))
 
 
 def own_sets(course: Course, student: Person) -> dict[str, OwnSet]:

@@ -7,16 +7,25 @@ from dataclasses import dataclass
 from typing import IO
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from grader.course import working
 from grader.course.database import snapshot
 from grader.course.decisions import note
 from grader.course.exports import Export, report
 from grader.course.gradebook import Gradebook
-from grader.course.models import Decision, File, Participant, Person, Submission, Team
+from grader.course.models import (
+    Decision,
+    File,
+    Participant,
+    Person,
+    RegradeRequest,
+    Submission,
+    Team,
+)
 from grader.course.roster import DETAILS
 
+REQUEST = "submission", "exercise", "text", "at", "reply", "replied_by", "replied_at"
 NOT_OVERWRITTEN = (
     "PostgreSQL deletes rows without overwriting them: their bytes stay in its files until the "
     "space is used again or VACUUM FULL is run, and in its log, replicas and backups."
@@ -34,6 +43,9 @@ def personal_data(book: Gradebook, student: Person) -> Export:
             about = details | {"moodle": dict(rows)}
             archive.writestr("person.json", json.dumps(about, indent=2, default=str))
             archive.writestr("grades.txt", "\n".join(lines) + "\n")
+            asked = RegradeRequest.objects.filter(person=student).order_by("id")
+            requests = asked.values(*REQUEST, set=F("submission__problem_set"))
+            archive.writestr("requests.json", json.dumps(list(requests), indent=2, default=str))
             for name, standing in book.standings[student.id].items():
                 if page := report(book, name, [student]):
                     archive.writestr(f"{name}/report.html", page)

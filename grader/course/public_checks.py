@@ -1,21 +1,29 @@
 """An upload's preview as plain data, for the page and the API alike."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from typing import Any
 
+from grader.course import attempts
+from grader.course.grading import source_of
+from grader.course.models import Submission
+from grader.course.own_work import OwnAttempt, OwnSet
 from grader.course.runs import result_of
+from grader.intake import attachments, names
 from grader.report.findings import Finding, findings
 from grader.report.page import PICTURE_LIMIT
 from grader.report.text import FIELD_LIMIT, cut, utf8
 from grader.result import Check, Result
 
 OUR_FAULT = "The checks could not be run, and the fault is ours. Your upload is safe."
-BLANK = "Nothing is written under {}. That is fine for what you sent as a PDF or photo."
+NO_NOTEBOOK = (
+    "There is no notebook in this upload, so it does not count. Send it with your notebook."
+)
 FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
 
-def public_checks(number: int) -> dict[str, Any]:
-    result = result_of(number, "", "preview")
+def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any]:
+    result = result_of(attempt.number, "", "preview")
     exercises: list[dict[str, Any]] = [
         {
             "name": exercise.name,
@@ -26,15 +34,19 @@ def public_checks(number: int) -> dict[str, Any]:
     ]
     passed = [check["passed"] for exercise in exercises for check in exercise["checks"]]
     return {
-        "summary": _summary(result, sum(passed), len(passed)),
+        "summary": _summary(attempt, result, sum(passed), len(passed)),
         "passed": all(passed) and not result.flags,
-        "problems": list(map(_shown, _problems(result))),
+        "problems": list(map(_shown, [*_losses(own, attempt), *_problems(own, attempt, result)])),
         "notes": list(map(_shown, result.notes)),
         "exercises": exercises,
     }
 
 
-def _summary(result: Result, passed: int, count: int) -> str:
+def _summary(attempt: OwnAttempt, result: Result, passed: int, count: int) -> str:
+    if attempt.fate == attempts.ATTACHED:
+        return "The marker will see this beside your notebook, which still counts."
+    if attempt.is_loose and result.status == "unreadable":
+        return NO_NOTEBOOK
     if result.status == "unreadable":
         return "We could not read this upload, so it does not count."
     if result.status == "error":
@@ -44,14 +56,48 @@ def _summary(result: Result, passed: int, count: int) -> str:
     return f"{passed} of {count} public check{'s' * (count != 1)} passed."
 
 
-def _problems(result: Result) -> list[str]:
+def _losses(own: OwnSet, attempt: OwnAttempt) -> Iterator[str]:
+    """What the attempt that counts lacks of the earlier ones."""
+    if not attempt.counts or own.revealed:
+        return
+    replaced = [one for one in own.attempts if one.fate == attempts.REPLACED]
+    if attempt.is_empty and (last := next((one for one in replaced if not one.is_empty), None)):
+        yield (
+            f"This has replaced your earlier work (#{last.number}), and is what will be graded. "
+            f"Hand in the right notebook again: receipt #{last.number} has its files. "
+            "If it is too late for that, ask the course's staff to make that attempt count."
+        )
+    had = next((one for one in replaced if any(map(names.is_attachment, one.files))), None)
+    if had and own.book.scheme(own.name).rubrics and not _has_attachment(own, attempt, had.number):
+        yield (
+            f"Attempt #{had.number} had a PDF or photo, which the marker will no longer see. "
+            "If you still need it, hand it in again with your notebook."
+        )
+
+
+def _problems(own: OwnSet, attempt: OwnAttempt, result: Result) -> Iterator[str]:
     """What to mend before anything else. Other fixes than an unreadable file's are for staff."""
     if result.status == "unreadable":
-        return [f"{flag.reason} {flag.fix}" for flag in result.flags]
-    if result.status == "error":
-        return []
-    blank = ", ".join(f"`{answer.name}`" for answer in result.written if answer.text == "")
-    return [flag.reason for flag in result.flags] + [BLANK.format(blank)] * bool(blank)
+        yield from (f"{flag.reason} {flag.fix}" for flag in result.flags if not attempt.is_loose)
+    elif result.status != "error":
+        yield from (flag.reason for flag in result.flags)
+        if blank := ", ".join(f"`{one.name}`" for one in result.written if one.text == ""):
+            is_fine = _has_attachment(own, attempt)
+            yield f"Nothing is written under {blank}. " + (
+                "That is fine for what you sent as a PDF or photo."
+                if is_fine
+                else "Write it there, or send a PDF or photo with the notebook."
+            )
+
+
+def _has_attachment(own: OwnSet, attempt: OwnAttempt, since: int = 0) -> bool:
+    """In it, or sent by itself after the attempt `since`."""
+    if any(one.fate == attempts.ATTACHED and one.number > since for one in own.attempts):
+        return True
+    if any(map(names.is_attachment, attempt.files)):
+        return True
+    is_zipped = any(map(names.is_zip, attempt.files))
+    return is_zipped and bool(attachments(source_of(Submission(pk=attempt.number))))
 
 
 def _check(finding: Finding) -> dict[str, Any]:

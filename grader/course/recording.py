@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from grader.course.decisions import note
+from grader.course.decisions import Conflict, note
 from grader.course.models import File, Participant, Person, ProblemSet, Submission
 from grader.course.policy import Policy
 from grader.course.roster import form_team
@@ -74,10 +74,18 @@ def digest_of(files: Files) -> str:
 
 
 @transaction.atomic
-def assign(number: int, student: Person, by: str) -> Submission:
-    """Say whose a submission is, where nothing matched or the wrong student did."""
-    if not (submission := Submission.objects.filter(pk=number).first()):
+def assign(number: int, student: Person, by: str, seen: int | None = None) -> Submission:
+    """Say whose a submission is, where nothing matched or the wrong student did.
+
+    `seen` is the team that it was shown to belong to, or 0 for none."""
+    if not (submission := Submission.objects.select_for_update().filter(pk=number).first()):
         raise UserError(f"There is no submission #{number}. `grader status SET` lists them.")
+    if seen is not None and submission.team_id not in (seen, student.team_id, None):
+        names = Person.objects.filter(team=submission.team_id).values_list("name", flat=True)
+        raise Conflict(
+            f"#{number} has been given to {' and '.join(names)} meanwhile, and stays theirs. "
+            "If that is wrong, change it on the attempt's page."
+        )
     for owner in Person.objects.filter(team__submission=submission).exclude(team=student.team_id):
         event = f"#{number} was taken away, as it is another student's"
         note(event, by, problem_set_id=submission.problem_set_id, person=owner)

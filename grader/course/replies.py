@@ -11,7 +11,14 @@ from grader.errors import UserError
 
 
 @transaction.atomic
-def reply(book: Gradebook, asked: RegradeRequest, text: str, points: float | None, by: str) -> None:
+def reply(
+    book: Gradebook,
+    asked: RegradeRequest,
+    text: str,
+    points: float | None,
+    by: str,
+    seen: int | None = None,
+) -> None:
     """With `points`, the exercise is overridden too, and the reply is the reason."""
     if not (text := storable(text).strip()):
         raise UserError("Write a reply. The student will read it.")
@@ -22,12 +29,7 @@ def reply(book: Gradebook, asked: RegradeRequest, text: str, points: float | Non
         raise Conflict("This request has been answered meanwhile. Your reply was not saved.")
     if points is not None:
         name = asked.submission.problem_set_id
-        staff = Staff(book, name, by)
+        staff = Staff(book, name, by, seen)
         if staff.counted(asked.person) != asked.submission_id:
             raise UserError("Another attempt counts by now. Reply without points.")
-        if book.personal("override", asked.person, name):
-            raise UserError(
-                "The whole set's points were set by hand, so an exercise's change nothing. "
-                "Change them on the submission's page, and reply without points."
-            )
         staff.override_exercise(asked.person, asked.exercise, points, text)

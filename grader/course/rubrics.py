@@ -3,7 +3,9 @@
 import fcntl
 import hashlib
 import math
+import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -11,10 +13,12 @@ from django.db import transaction
 from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
+from grader.course.consequences import consequences
 from grader.course.database import DATA
-from grader.course.decisions import Conflict, note
+from grader.course.decisions import Conflict, confirm, note
 from grader.course.folder import Course
-from grader.course.models import Decision, ProblemSet
+from grader.course.gradebook import Gradebook
+from grader.course.models import Decision, Person, ProblemSet
 from grader.course.standing import steps_given
 from grader.errors import UserError
 from grader.report import replacing
@@ -31,8 +35,20 @@ def version(rubric: Mapping[str, float]) -> str:
     return hashlib.sha256(repr(list(rubric.items())).encode()).hexdigest()[:16]
 
 
+def may_change(person: Person, name: str) -> bool:
+    published = ProblemSet.objects.filter(name=name).exclude(published_at=None)
+    return person.role == Person.Role.INSTRUCTOR or not published.exists()
+
+
 def change_step(
-    course: Course, name: str, exercise: str, number: int, new: Step, seen: str, by: str
+    course: Course,
+    name: str,
+    exercise: str,
+    number: int,
+    new: Step,
+    seen: str,
+    by: str,
+    agreed: str | None = None,
 ) -> None:
     """`number` counts from 1, in the `version` of the rubric that was `seen`."""
     text, points = " ".join(new[0].split()), new[1]
@@ -42,7 +58,8 @@ def change_step(
         raise UserError(f"Give a step between 0 and {MOST_POINTS:,} points.")
     with open(course.root / DATA / "rubric.lock", "w") as lock, transaction.atomic():
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assignment = Course(course.root).assignment(name)
+        course = Course(course.root)
+        assignment = course.assignment(name)
         rubric = assignment.exercises[exercise].rubric if exercise in assignment.written else {}
         if version(rubric) != seen or not 1 <= number <= len(rubric):
             raise Conflict("The rubric has been changed meanwhile. Your change was not saved.")
@@ -54,14 +71,30 @@ def change_step(
             raise UserError("At least one step must be worth some points.")
         if old == (text, points):
             return
+        if points != old[1]:
+            confirm(_consequences(course, name, exercise, rubric | {old[0]: points}), agreed)
         ProblemSet.objects.get_or_create(name=name)
         event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
         note(event, by, problem_set_id=name, exercise=exercise)
         _carry_marks(name, exercise, list(rubric), list(changed))
         path = (assignment.folder / SETTINGS).resolve()
         edited = _edited(path.read_bytes().decode("utf-8-sig"), exercise, old, (text, points))
-        with replacing(path, is_private=not path.stat().st_mode & 0o077) as draft:
+        stat = path.stat()
+        with replacing(path, is_private=not stat.st_mode & 0o077) as draft:
             draft.write(edited.encode())
+        if points == old[1]:  # the handout is as it was, and `edited_since` goes by this time
+            os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+def _consequences(course: Course, name: str, exercise: str, rubric: dict[str, float]) -> str:
+    assignment = course.assignment(name)
+    exercises = assignment.exercises | {
+        exercise: replace(assignment.exercises[exercise], rubric=rubric)
+    }
+    then = course.supposing(None, **{name: replace(assignment, exercises=exercises)})
+    old, new = (Gradebook(one, name, team=-1).scheme(name).out_of for one in (course, then))
+    effects = consequences(course, then, name)
+    return f"{name} would be worth {new:g} points instead of {old:g}. {effects}".strip()
 
 
 def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) -> None:

@@ -11,6 +11,9 @@ from grader.course.models import Submission
 from grader.result import Grade, Result, total
 from grader.submission import Flag
 
+#: From the judge's flags, which cannot be imported without the wait for pytest.
+ANOTHER_SET, UNTOUCHED = "has none of this set's answers", "holds no answers yet"
+
 
 def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
     """Of its Run. Workers do this, so it touches no database."""

@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import MutableMapping
+from collections.abc import Mapping, MutableMapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ import tomlkit
 from django.db import transaction
 
 from grader.assignment import COURSE
-from grader.course.decisions import note
+from grader.course.consequences import consequences
+from grader.course.decisions import confirm, note
 from grader.course.folder import Course
 from grader.course.policy import Policy, Schedule, read_policy
 from grader.errors import UserError
@@ -43,24 +45,31 @@ def settled(policy: Policy, wall: str, choice: str) -> datetime:
 
 
 @transaction.atomic  # its lock also keeps two edits of the file apart
-def reschedule(course: Course, name: str, wanted: Schedule, by: str) -> bool:
-    """Whether anything changed."""
+def reschedule(
+    course: Course, name: str, edits: Mapping[str, Any], by: str, agreed: str | None = None
+) -> bool:
+    """Whether anything changed. `edits` has some of a Schedule's fields; the rest stay."""
+    course, path = Course(course.root), course.root / COURSE
+    policy = course.policy
+    old = vars(policy.schedule(name))
+    changes = {key: new for key, new in edits.items() if new != _to_the_minute(old[key])}
+    if not changes:
+        return False
+    wanted = Schedule(**old | changes)
     if wanted.release and wanted.due and wanted.due < wanted.release:
         raise UserError("The deadline is before the release. Move one of them.")
     if len(wanted.canvas) > MOST_CHARACTERS or not wanted.canvas.isprintable():
         raise UserError("That is no title of a column. Copy it from Canvas's gradebook export.")
-    path = course.root / COURSE
-    policy = read_policy(path)
-    old = vars(policy.schedule(name))
-    changes = {key: new for key, new in vars(wanted).items() if new != _to_the_minute(old[key])}
-    if not changes:
-        return False
+    then = course.supposing(replace(policy, sets=policy.sets | {name: wanted}))
+    if "due" in changes and (effects := consequences(course, then)):
+        was, now = (policy.show(due) if due else "none" for due in (old["due"], wanted.due))
+        confirm(f"The deadline of {name} would go from {was} to {now}. {effects}", agreed)
     text = path.read_bytes().decode("utf-8-sig")
     # One at a time, as tomlkit loses its place among dotted keys; and removals last.
     for key, new in sorted(changes.items(), key=lambda change: not change[1]):
         text = _edited(text, name, key, _written(policy, new))
     try:
-        _check(course, name, text, Schedule(**old | changes))
+        _check(course, name, text, wanted)
         with replacing(path.resolve()) as draft:
             shutil.copymode(path, draft.name)
             draft.write(text.encode())
@@ -73,7 +82,7 @@ def reschedule(course: Course, name: str, wanted: Schedule, by: str) -> bool:
         f"{LABELS[key]} {policy.show(new) if isinstance(new, datetime) else new or 'removed'}"
         for key, new in changes.items()
     ]
-    note(f"{name} scheduled: {'; '.join(told)}", by)
+    note(f"scheduled {name}: {'; '.join(told)}", by)
     return True
 
 

@@ -14,7 +14,7 @@ from grader.result import Part
 STATES = {
     "final": "everything is graded and marked",
     "excused": "the set is left out of the total",
-    "pending": "it waits for grading or marking",
+    "pending": "grading or marking is still to be done",
     "review": "a person must look before the score is final",
     "error": "the grader failed, which is not the student's fault",
     "unreadable": "nothing that was handed in could be read",

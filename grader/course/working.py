@@ -1,10 +1,12 @@
 """The working behind each number, in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.db.models import Q
 
-from grader.course.gradebook import Gradebook
+from grader.course.gradebook import SUBJECT, Gradebook
 from grader.course.models import Decision, Person
 from grader.course.policy import Policy
 from grader.course.standing import STATES, Standing
@@ -12,6 +14,25 @@ from grader.report.text import number
 from grader.result import Marking
 
 STALE = "It was graded by another version of the set than the rest, and waits for a regrade."
+
+
+class Line(NamedTuple):
+    """Of the working for one set."""
+
+    text: str
+    #: It belongs to the exercise above it.
+    is_detail: bool = False
+    #: The attempt that it is about.
+    attempt: int | None = None
+
+
+class Entry(NamedTuple):
+    """Of the history."""
+
+    decision: Decision
+    what: str
+    #: "Undo", or "Redo" if it is an undoing itself. Empty unless it can be taken back.
+    reversal: str
 
 
 def marking(standing: Standing, policy: Policy) -> Marking:
@@ -48,37 +69,39 @@ def explain(book: Gradebook, student: Person) -> Iterator[str]:
     for name, standing in book.standings[student.id].items():
         is_published = book.sets[name].published_at
         yield f"\n{name}: {headline(standing)}{'' if is_published else ' (not published)'}"
-        yield from (f"  {line}" for line in _working(book, name, standing))
+        for line in lines(book, name, standing):
+            yield (
+                "  " * (1 + line.is_detail) + f"#{line.attempt}, " * bool(line.attempt) + line.text
+            )
     yield ""
     yield from _semester(book, student)
 
 
-def _working(book: Gradebook, name: str, standing: Standing) -> Iterator[str]:
+def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
     policy, window = book.policy, standing.history.window
     if window.due:
         extended = window.due != policy.schedule(name).due
-        yield f"Due {policy.show(window.due)}{', by extension' * extended}"
+        yield Line(f"Due {policy.show(window.due)}{', by extension' * extended}")
     for attempt, fate in standing.history.fates:
         days = policy.days_late(window.due, attempt.handed_in_at)
         when = policy.show(attempt.handed_in_at) if attempt.handed_in_at else "time unknown"
         late = f", {plural(days, 'day')} late" if days else ""
-        yield f"#{attempt.id}, {when}{late}: {fate}"
+        yield Line(f"{when}{late}: {fate}", attempt=attempt.id)
     for part in standing.parts:
         points = "pending" if part.points is None else number(part.points)
-        yield f"{part.name}: {points} of {number(part.out_of)}" + (
-            f", set by hand: {part.override}" if part.override else ""
-        )
+        by_hand = f", set by hand: {part.override}" if part.override else ""
+        yield Line(f"{part.name}: {points} of {number(part.out_of)}{by_hand}")
         for step, worth, is_given in part.steps:
-            yield f"  [{'x' if is_given else ' '}] {number(worth)}  {step}"
+            yield Line(f"[{'x' if is_given else ' '}] {number(worth)}  {step}", is_detail=True)
         if part.comment:
-            yield f"  Comment: {part.comment}"
-    yield from (f"To review: {doubt}" for doubt in standing.doubts)
+            yield Line(f"Comment: {part.comment}", is_detail=True)
+    yield from (Line(f"To review: {doubt}") for doubt in standing.doubts)
     if standing.is_stale:
-        yield STALE
+        yield Line(STALE)
     if standing.excuse:
-        yield f"Excused: {standing.excuse.reason}"
+        yield Line(f"Excused: {standing.excuse.reason}")
     else:
-        yield from marking(standing, policy).remarks
+        yield from map(Line, marking(standing, policy).remarks)
 
 
 def _semester(book: Gradebook, student: Person) -> Iterator[str]:
@@ -101,18 +124,32 @@ def _semester(book: Gradebook, student: Person) -> Iterator[str]:
         )
 
 
-def history(student: Person, policy: Policy) -> Iterator[str]:
+def entries(student: Person, policy: Policy) -> list[Entry]:
     of_everyone = Q(person=None, submission=None)
     about = Q(person=student) | Q(submission__team=student.team_id) | of_everyone
-    for one in Decision.objects.filter(about).order_by("id"):
+    by_subject, made = defaultdict(list), []
+    for one in Decision.objects.filter(about):
+        by_subject[tuple(one.serializable_value(key) for key in SUBJECT)].append(one)
+    for own in by_subject.values():
+        own.sort(key=lambda one: one.id)
+        held, is_undoing = [(None, ""), *((one.value, one.reason) for one in own)], False
+        for place, one in enumerate(own):
+            is_undoing = place > 0 and held[place + 1] == held[place - 1] and not is_undoing
+            can_reverse = one is own[-1] and one.kind != Decision.Kind.EVENT
+            reversal = ("Redo" if is_undoing else "Undo") * can_reverse
+            made.append(Entry(one, described(one, policy), reversal))
+    return sorted(made, key=lambda entry: entry.decision.id)
+
+
+def history(student: Person, policy: Policy) -> Iterator[str]:
+    for one, what, _ in entries(student, policy):
         subject = [one.problem_set_id, one.submission_id and f"#{one.submission_id}", one.exercise]
-        what = " ".join(map(str, filter(None, [*subject, _described(one, policy)])))
-        yield f"{one.id:>5}  {policy.show(one.at)}  {one.by}: {what}" + (
-            f" ({one.reason})" if one.reason else ""
-        )
+        text = " ".join(map(str, filter(None, [*subject, what])))
+        reason = f" ({one.reason})" if one.reason else ""
+        yield f"{one.id:>5}  {policy.show(one.at)}  {one.by}: {text}{reason}"
 
 
-def _described(decision: Decision, policy: Policy) -> str:
+def described(decision: Decision, policy: Policy) -> str:
     match decision.kind, decision.value:
         case kind, None:
             return f"{kind} undone"
@@ -127,7 +164,8 @@ def _described(decision: Decision, policy: Policy) -> str:
             return f"set to {number(points)}"
         case "extension", str(until):
             return f"extended to {policy.show(policy.instant(until))}"
-    return decision.kind
+    words = {"excuse": "excused", "acceptance": "score accepted"}
+    return words.get(decision.kind, decision.kind)
 
 
 def plural(count: int, noun: str) -> str:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
@@ -15,6 +16,7 @@ from grader.errors import UserError
 Role = Person.Role
 #: In the session: the student whose pages an instructor is looking at.
 VIEWING_AS = "viewing_as"
+SIGNED_OUT = "You had been signed out, so that was not saved. Sign in, and send it again."
 
 
 class Request(HttpRequest):
@@ -32,6 +34,8 @@ def _guard(*roles: str) -> Callable[[View], View]:
         @functools.wraps(view)
         def guarded(request: Request, **parts: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
+                if request.method == "POST":
+                    messages.warning(request, SIGNED_OUT)
                 return redirect_to_login(request.get_full_path())
             is_for_students = roles == (Role.STUDENT,)
             request.student = (is_for_students and viewed_student(request)) or request.user

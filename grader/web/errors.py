@@ -3,7 +3,9 @@
 import logging
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.utils.encoding import escape_uri_path
 
 from grader.errors import UserError
 
@@ -21,6 +23,13 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
 
 def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
     return page(400, "That did not arrive whole", "Go back, and try it again.")
+
+
+def wrong_method(request: HttpRequest) -> HttpResponse:
+    """An address that only takes a form lies below a page, and opening it leads there."""
+    if request.method in ("GET", "HEAD"):
+        return redirect(escape_uri_path(request.path.rpartition("/")[0]) or "/")
+    return page(405, "That cannot be done here", "Go back, reload the page and try again.")
 
 
 def expired(request: HttpRequest, reason: str = "") -> HttpResponse:

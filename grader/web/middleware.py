@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import render
 
+from grader.course.decisions import Unconfirmed
 from grader.course.folder import Course
 from grader.errors import UserError
 from grader.web import errors
 from grader.web.access import Request
-from grader.web.responses import back
+from grader.web.responses import back, referrer
 
 #: Attributes may style, for bars and sanitised maths. Nothing inline may run.
 POLICY = (
@@ -30,6 +32,8 @@ class CourseMiddleware:
             response = self._respond(request)
         except UserError as error:
             response = errors.misconfigured(request, error)
+        if isinstance(response, HttpResponseNotAllowed):
+            response = errors.wrong_method(request)
         response.setdefault("Content-Security-Policy", POLICY)
         response.setdefault("Cache-Control", "private, no-store")
         return response
@@ -40,5 +44,7 @@ class CourseMiddleware:
             return None
         if request.method in ("GET", "HEAD"):
             return errors.misconfigured(request, error)
+        if isinstance(error, Unconfirmed):
+            return render(request, "confirm.html", {"question": error, "back": referrer(request)})
         messages.error(request, str(error))
         return back(request)

@@ -22,10 +22,13 @@ def go_to(request: HttpRequest, address: str) -> HttpResponse:
     return redirect(address)
 
 
+def referrer(request: HttpRequest) -> str:
+    address = request.headers.get("Referer", "")
+    return address if url_has_allowed_host_and_scheme(address, {request.get_host()}) else "/"
+
+
 def back(request: HttpRequest) -> HttpResponse:
-    referrer = request.headers.get("Referer", "")
-    is_ours = url_has_allowed_host_and_scheme(referrer, {request.get_host()})
-    return go_to(request, referrer if is_ours else "/")
+    return go_to(request, referrer(request))
 
 
 def inert_page(html: bytes) -> HttpResponse:

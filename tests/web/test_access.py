@@ -85,6 +85,7 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
                 where = f"{method} {address} as {role}: {response.status_code}"
                 is_sent_away = response.get("Location", "").startswith("/sign-in?")
                 statuses.add(401 if is_sent_away else response.status_code)
+                assert response.status_code != 405 or body, where
                 assert "Content-Security-Policy" in response, where
                 assert not has_written or (is_allowed and method == "post"), where
                 secrets = HIDDEN * (not is_published or name != "own-solutions") + PRIVATE
@@ -97,3 +98,17 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
             assert bool(statuses - refusals) == is_allowed, f"{where}, {statuses}"
     shown = [secret in seen_by_owner for secret in (b"HIDDEN", b"1.37", b"2.37")]
     assert shown == [is_published] * 3
+
+
+def test_opening_an_address_that_takes_a_form_leads_to_a_page(tmp_path):
+    course = make_course(tmp_path, written=True)
+    led = {}
+    for name, address in fill(course).items():
+        person = staff_member("instructor") if "instructor" in ALLOWED[name] else student(1)
+        if not name.startswith(("api-", "lti-", "health")) and name not in RESULTS:
+            page = client_for(course, person).get(address, follow=True)
+            assert page.status_code == 200, address
+            led[address] = page.request["PATH_INFO"]
+    assert led["/sets/ps1/regrade"] == "/sets/ps1"
+    assert led["/staff/sets/ps1/manage/publish"] == "/staff/sets/ps1/manage"
+    assert "was not saved" in client_for(course).post("/sets/ps1/regrade", follow=True).text

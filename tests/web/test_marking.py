@@ -1,4 +1,5 @@
 import base64
+import html
 import io
 import random
 import re
@@ -6,9 +7,12 @@ import subprocess
 import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime
 
+import nbformat
 import pytest
+from nbformat.v4 import new_markdown_cell, new_notebook
 from PIL import Image
 
 from tests import lms_files
@@ -31,7 +35,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from grader.course import answers, backlog, pdf_pages, rubrics, shares
+from grader.course import answers, backlog, grading, marking_aids, pdf_pages, rubrics, runs, shares
 from grader.course.decisions import Conflict, Staff, undo, withdraw
 from grader.course.folder import Course
 from grader.course.models import (
@@ -45,6 +49,9 @@ from grader.course.models import (
     Submission,
 )
 from grader.errors import UserError
+from grader.judge.findings import WRONG_SET
+from grader.result import Output
+from grader.submission import Cell
 
 SET, WHY = "/staff/sets/ps1", "/staff/sets/ps1/marking/why"
 ON_TIME = "2025-03-15 12:00"
@@ -320,11 +327,19 @@ def test_a_wrong_file_is_refused_and_leaves_nothing(ta, name, content):
     assert not Submission.objects.exists()
 
 
-def test_stray_work_can_be_withdrawn(ta, attempts):
+def test_stray_work_can_be_withdrawn(course, ta, attempts):
     Submission.objects.filter(pk=attempts[0]).update(team=None)
     assert "to&nbsp;assign" in ta.get("/staff").text
     page = ta.post(f"/staff/submissions/{attempts[0]}/withdraw", {"reason": "A test."}, follow=True)
-    assert "no known student" not in page.text and "to&nbsp;assign" not in ta.get("/staff").text
+    assert (
+        "submission of no known" not in page.text and "to&nbsp;assign" not in ta.get("/staff").text
+    )
+    address = f"/staff/submissions/{attempts[0]}"
+    assert f'{address}">student-001</a> <small>A test.' in page.text
+    page = ta.post(f"{address}/assign", {"student": "0012001"}, follow=True, HTTP_REFERER=address)
+    assert "still withdrawn" in page.text and "Put it back" in page.text
+    ta.post(f"{address}/withdraw", {"restore": ""})
+    assert standing(course, 1, "ps1").history.counted.id == attempts[0]
 
 
 def test_the_list_can_be_searched_filtered_and_paged(tmp_path):
@@ -468,3 +483,154 @@ def test_no_page_makes_more_queries_for_a_larger_class(tmp_path):
                 yield address, len(made)
 
     assert list(queries(2)) == list(queries(9))
+
+
+def regraded(attempt, **changes):
+    made = replace(runs.result_of(attempt, ""), **changes)
+    grading.keep(Submission.objects.get(pk=attempt), runs.columns(made, {"total": 3}))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"do": "comment"},
+        {"do": "override", "subject": "exercise:total", "points": 1},
+        {"do": "override", "subject": "set:", "points": 1},
+    ],
+)
+def test_a_colleagues_decision_is_replaced_only_once_it_was_shown(ta, colleague, attempts, fields):
+    page = ta.get(f"/staff/submissions/{attempts[0]}")
+    save(colleague, page, **fields, reason="Theirs.")
+    refused = save(ta, save(ta, page, **fields, reason=" "), **fields, reason="Mine.")
+    assert "(Theirs.). Yours was not saved" in refused.text and "Mine.</textarea>" in refused.text
+    assert Decision.objects.last().reason == "Theirs."
+    save(ta, refused, **fields, reason="Mine.")
+    assert Decision.objects.last().reason == "Mine."
+
+
+def test_a_second_assignment_takes_nothing_away(ta, colleague, attempts):
+    Submission.objects.filter(pk=attempts[0]).update(team=None)
+    address = f"/staff/submissions/{attempts[0]}"
+    stale = hidden(ta.get(address))
+    colleague.post(f"{address}/assign", stale | {"student": "0012001"})
+    page = ta.post(
+        f"{address}/assign", stale | {"student": "0012002"}, follow=True, HTTP_REFERER=address
+    )
+    assert "given to Student 001 meanwhile" in page.text
+    assert Submission.objects.get(pk=attempts[0]).team == student(1).team
+    ta.post(f"{address}/assign", hidden(page) | {"student": "0012002"})
+    assert Submission.objects.get(pk=attempts[0]).team == student(2).team
+
+
+def test_an_exercises_points_are_refused_where_they_would_change_nothing(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    ta = client_for(course, staff_member("ta"))
+    address = f"/staff/submissions/{hand_in(1, 'ps1', ON_TIME)}"
+    form = {"do": "override", "subject": "exercise:total", "points": 1, "reason": "So."}
+    for number, told in (1, "are saved"), (2, "would change nothing"):
+        Staff(book(course), "ps1", "ta").override_set(student(number), 2, "So.", alone=True)
+        assert told in ta.post(address, form, follow=True).text
+    assert Decision.objects.filter(exercise="total").count() == 1
+
+
+def test_other_points_for_a_step_are_confirmed_and_once_published_an_instructors(
+    course, ta, colleague, attempts
+):
+    for attempt, given in zip(attempts, [[1], [1, 2], [2]], strict=False):
+        Staff(book(course), "ps1", "ta").mark(attempt, "why", given)
+    page, step = ta.get(f"{WHY}/{attempts[0]}"), {"step": 1, "text": "Names it", "points": 10}
+    assert "worth 13.5 points instead of 4.5.<" in save(ta, page, **step).text
+    Staff(book(course), "ps1", "ta").publish(close=False)
+    refused = save(ta, page, **step).text
+    assert "only an instructor" in refused and "Change the rubric" not in refused
+    agreed = html.unescape(
+        re.search(r'"agreed" value="(.*?)"', save(colleague, page, **step).text)[1]
+    )
+    assert "2 published grades would change" in agreed and standing(course, 1, "ps1").points == 4
+    save(colleague, page, **step, agreed=agreed)
+    assert standing(course, 1, "ps1").points == 13
+
+
+def test_another_sets_zip_is_pointed_out_and_withdrawn_as_a_whole(course, ta, attempts):
+    at_once = {"recorded_at": local("2025-03-16 09:00"), "status": "review"}
+    doubts = {1: WRONG_SET.reason, 2: "Look.", 3: WRONG_SET.reason}
+    wrong = [hand_in(n, "ps1", "2025-03-15 13:00", doubt=d, **at_once) for n, d in doubts.items()]
+
+    def counted():
+        return [standing(course, number, "ps1").history.counted.id for number in doubts]
+
+    assert "2 of these have none of this set" in ta.get(SET).text and counted() == wrong
+    address = f"/staff/submissions/{wrong[0]}/withdraw"
+    page = ta.post(address, {"import": "", "reason": "Of ps2."}, follow=True).text
+    assert "another set" not in page and "Put 3 back" in page and counted() == attempts[:3]
+    ta.post(address, {"import": "", "restore": ""})
+    assert counted() == wrong
+
+
+@pytest.mark.parametrize("change", ["", "text", "photo", "a photo by itself"])
+def test_the_mark_of_the_very_same_answer_is_filled_in(course, ta, change):
+    first = hand_in(1, "ps1", "2025-03-14 12:00")
+    Staff(book(course), "ps1", "ta").mark(first, "why", [2], "Which law?")
+    second = hand_in(1, "ps1", ON_TIME)
+    for attempt, content in (first, b"a"), (second, b"b" if change == "photo" else b"a"):
+        File.objects.create(submission_id=attempt, path=f"{attempt}.png", content=content)
+    if change == "text":
+        regraded(second, written=[replace(runs.result_of(second, "").written[0], text="No.")])
+    if change == "a photo by itself":
+        hand_in(1, "ps1", ON_TIME, status="unreadable")
+    page = ta.get(f"{WHY}/{second}").text
+    given = re.findall(r'name="given" value="(\d)"[^>]* checked', page)
+    assert (given, "Which law?</textarea>" in page) == (([], False) if change else (["2"], True))
+    assert standing(course, 1, "ps1").state == "pending"
+
+
+def test_markers_are_warned_while_work_can_be_replaced(course, ta, attempts):
+    def warned():
+        pages = f"{SET}/marking", f"{WHY}/{attempts[0]}", f"{WHY}/{attempts[1]}"
+        return ["marked anew" in ta.get(page).text for page in pages]
+
+    assert warned() == [False, False, False]
+    Staff(book(course), "ps1", "ta").extend(student(1), local("2999-01-01"), "Ill.")
+    assert warned() == [True, True, False]
+
+
+def test_the_code_is_shown_without_the_teams_names(ta, attempts):
+    who = student(1)
+    cells = [
+        Cell("markdown", "**Team members:** Nick"),
+        Cell("code", f"NAME = '{who.name}'\nstudents = 2"),
+    ]
+    outputs = {2: [Output("stdout", f"{who.email} <script>")]}
+    regraded(attempts[0], cells=cells, outputs=outputs)
+    page = ta.get(f"/staff/submissions/{attempts[0]}/code").text
+    assert "students" in page and "&lt;script" in page
+    assert not re.search(f"Nick|Student|001|{who.email}", page)
+
+
+def test_the_question_comes_from_the_sets_own_text(course):
+    folder = course.assignment("ps1").folder
+    (folder / "problem.md").write_text("## Total {#total}\nAdd.\n## Order {#why}\nWhy?")
+
+    def question():
+        return [cell.source for cell, _ in marking_aids.question(course.assignment("ps1"), "why")]
+
+    assert question() == ["## Order", "Why?"]
+    cells = ("Add.", ""), ("Here.", "total"), ("Why so?", ""), ("Write.", "why"), ("Bye.", "")
+    made = [new_markdown_cell(text, metadata={"answer": name}) for text, name in cells]
+    nbformat.write(new_notebook(cells=made), folder / "notebook.ipynb")
+    assert question() == ["Why so?", "Write."]
+
+
+def test_each_page_about_a_set_is_under_one_tab(ta, attempts):
+    asked = RegradeRequest.objects.create(submission_id=attempts[0], person=student(1))
+    address = f"/staff/submissions/{attempts[0]}"
+    tabs = {
+        address: "Submissions",
+        f"{address}?queue=1": "Review",
+        f"{SET}/requests/{asked.id}": "Requests",
+    }
+    for page, tab in tabs.items():
+        assert re.findall(r'aria-current="page">([^<]+)', ta.get(page).text) == [
+            "Problem sets",
+            tab,
+        ]

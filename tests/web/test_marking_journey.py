@@ -15,15 +15,24 @@ from tests.sets import DOUBLE, TOTAL
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
-from grader.course.models import RegradeRequest
+from grader.course.models import Decision, RegradeRequest
 
 expect.set_options(timeout=30_000)  # the first upload waits for the graders to start
 
+PROBLEM = "## Total {#total}\n## Double {#double}\n## Why is the order free? {#why}"
 PROOF = "As $a + b = b + a$, the order is free. <img src=x onerror=alert(1)></div></section>"
 CENTRE = """image => {
     const pen = new OffscreenCanvas(1, 1).getContext("2d");
     pen.drawImage(image, 0, 0, 1, 1);
     return [...pen.getImageData(0, 0, 1, 1).data].map(value => value > 127);
+}"""
+#: Whether each of two clicks was held back.
+TWICE = """button => {
+    const held = [];
+    addEventListener("submit", event => held.push(event.defaultPrevented));
+    button.click();
+    button.click();
+    return held;
 }"""
 
 
@@ -39,9 +48,9 @@ def download(folder):
     (folder / "sheet.csv").write_bytes(lms_files.moodle_grading_worksheet(works))
 
 
-def test_a_tas_journey(tmp_path, browser, monkeypatch):
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop
+def test_a_tas_journey(tmp_path, browser):
     course, dialogs = make_course(tmp_path / "course", students=6, written=True), []
+    (course.root / "assignments/ps1/problem.md").write_text(PROBLEM)
     download(tmp_path)
     client = client_for(course, staff_member("ta"))
     with serving(course.root) as address, visitor(browser, address, client) as page:
@@ -112,8 +121,20 @@ def mark(page, course):
     page.get_by_text("Change the rubric").click()
     page.get_by_label("Points").first.fill("2")
     press("Enter")
+    inspect(page, "marking-confirm")
+    page.get_by_role("button", name="Make the change").click()
     expect(page.locator("#sum")).to_have_text("2")
+    page.keyboard.type("an22")
+    expect(page.locator("#question")).to_contain_text("Why is the order free?")
+    expect(page.locator("#code")).to_contain_text("def total")
+    page.clock.install()
+    page.clock.pause_at(datetime(2999, 1, 1))  # the next page stays in its first second
     press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("#last")).to_contain_text("got 2 of 2.5")
+    page.clock.resume()
+    inspect(page, "marking-answer")
+    assert Decision.objects.filter(kind="mark").count() == 1
     press("b")
     expect(page.get_by_label("Comment")).to_have_value("Which 2 sums?")
     press("s")
@@ -123,6 +144,7 @@ def mark(page, course):
     press("2", "q", "Enter")
     expect(page.locator(".rival")).to_contain_text("So.")
     inspect(page, "marking-conflict")
+    page.wait_for_timeout(1000)
     press("Enter")
     press("2", "q", "Enter")
     press("2", "q", "Enter")
@@ -143,6 +165,7 @@ def reply(page, course):
     page.get_by_label("Reply").fill("So it is.")
     page.get_by_label("New points").fill("2.5")
     inspect(page, "marking-request")
-    page.get_by_role("button", name="Send the reply").click()
+    expect(page.frame_locator("iframe").locator(":target")).to_contain_text("You wrote")
+    assert page.get_by_role("button", name="Send the reply").evaluate(TWICE) == [False, True]
     expect(page.get_by_text("Answered")).to_be_visible()
     assert standing(course, 2, "ps1").points == 5.5

@@ -2,6 +2,7 @@ import hashlib
 import io
 import re
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -16,11 +17,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import attempts, grading, runs, teaming, tokens, uploads
+from grader.course import answers, attempts, grading, runs, teaming, tokens, uploads
 from grader.course.decisions import Staff
 from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Run, Submission
 from grader.course.roster import form_team, update_roster
-from grader.result import Check, Exercise, Failure, Result
+from grader.judge.findings import WRONG_SET
+from grader.judge.preview import UNTOUCHED
+from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 from grader.submission import Flag
 from grader.web.students.sets import FATES
 from tests import lms_files
@@ -92,8 +95,9 @@ def result(status="graded", failure=None, title="A hidden test"):
     )
 
 
-def preview(*arguments):
-    fields = runs.columns(result(*arguments, title="A public check"), {"total": 3})
+def preview(*arguments, **changes):
+    made = replace(result(*arguments, title="A public check"), **changes)
+    fields = runs.columns(made, {"total": 3})
     run = Run.objects.create(submission=latest(), **fields)
     Submission.objects.filter(pk=run.submission_id).update(preview=run)
 
@@ -249,7 +253,8 @@ def test_late_days_are_spent_only_as_agreed(course, clock):
 def test_work_that_cannot_count_is_kept_and_called_so(course, clock):
     client = browser_of(course, 1)
     clock("2025-03-18 00:00")
-    assert "does not count" in client.get("/sets/ps1").text
+    page = client.get("/sets/ps1").text
+    assert "does not count" in page and "Send it anyway" in page and "Hand in" not in page
     assert "It came after the last late day" in send(client, WORK).text
     assert standing(course, 1, "ps1").state == "late"
     assert post(program_of(course, 1), WORK).json()["rejected"]
@@ -454,3 +459,65 @@ def test_queries_do_not_grow_with_the_class_or_the_attempts(course):
 def test_the_page_has_words_for_every_fate():
     fates = {text for name, text in vars(attempts).items() if name.isupper()}
     assert fates == set(FATES)
+
+
+@pytest.mark.parametrize("flag", [UNTOUCHED, WRONG_SET])
+def test_an_upload_with_no_answers_is_said_to_replace_the_earlier_work(course, flag):
+    client = browser_of(course, 1)
+    send(client, WORK)
+    preview()
+    told = f"has replaced your earlier work (#{latest().id})"
+    for content in b"empty", b"empty too":
+        send(client, content)
+        preview("review", flags=[flag])
+        page = client.get("/sets/ps1").text
+        assert told in page and "Counts, but has no answers" in page and ">Counts<" not in page
+    assert "Handed in" not in client.get("/sets").text
+    assert told in program_of(course, 1).get(f"/api/sets/ps1/attempts/{latest().id}").text
+
+
+def test_a_hand_in_that_has_become_practice_is_kept_and_said_to_be_so(course, clock):
+    hand_in(1, "ps1", ON_TIME, status="graded")
+    publish(course, clock)
+    client = browser_of(course, 1)
+    assert "closed before it arrived" in send(client, WORK).text
+    assert "closed before it arrived" not in send(client, b"more", practice=1).text
+    assert Submission.objects.count() == 3
+
+
+def test_what_is_said_of_a_pdf_is_what_the_marker_sees(course, clock):
+    client, blank = browser_of(course, 1), [WrittenAnswer("why", 1.5, "")]
+
+    def told(files, status="graded"):
+        sent = [
+            SimpleUploadedFile(name, f"{name}{Submission.objects.count()}".encode())
+            for name in files
+        ]
+        client.post("/sets/ps1/upload", {"files": sent, "late_days": 1})
+        preview(status, written=blank)
+        grade(status)
+        counted = standing(course, 1, "ps1").history.counted
+        seen = answers.attached(course, Submission.objects.get(pk=counted.id))
+        return client.get("/sets/ps1").text, [file.name for file in seen]
+
+    page, seen = told(["a.ipynb"])
+    assert "Write it there" in page and "That is fine" not in page and not seen
+    page, seen = told(["a.ipynb", "a.pdf"])
+    assert "That is fine" in page and seen == ["a.pdf"]
+    page, seen = told(["a.ipynb"])
+    assert "will no longer see" in page and not seen
+    page, seen = told(["b.pdf"], "unreadable")
+    assert "marker will see" in page and "not count" not in page and seen == ["b.pdf"]
+    page, seen = told(["a.ipynb"])
+    assert "will no longer see" not in page and "That is fine" in page and seen == ["b.pdf"]
+    clock(A_DAY_LATE)
+    page, seen = told(["c.pdf"], "unreadable")
+    assert "so it does not count" in page and seen == ["b.pdf"]
+
+
+def test_the_grade_comes_with_the_result_that_was_waited_for(course, clock):
+    hand_in(2, "ps1", ON_TIME)
+    hand_in(1, "ps1", ON_TIME, status=None)
+    publish(course, clock)
+    page = browser_of(course, 1).get("/sets/ps1").text
+    assert ',#grade"' in page and 'id="grade"' in page

@@ -28,17 +28,12 @@ expect.set_options(timeout=30_000)  # the first upload may wait for the graders 
 
 SLIP = "def total(numbers):\n    return numbers[0]"
 GOOD = notebook(TOTAL, DOUBLE, why="It commutes.")
+UNTOUCHED = notebook("def total(x):\n    raise NotImplementedError", why="")
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 }"""
-
-
-@pytest.fixture(autouse=True)
-def allow_queries(monkeypatch):
-    """Django takes Playwright's event loop for one that a query would block."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
 
 
 def hours_from_now(hours):
@@ -89,7 +84,7 @@ def test_a_students_journey(service, browser):
         page.evaluate("window.isSamePage = true")
         choose(page, b"%PDF-1.4", "proof.pdf")
         press(page, "Hand in")
-        expect(page.locator("#verdict")).to_contain_text("could not read")
+        expect(page.locator("#verdict")).to_contain_text("no notebook")
         expect(page.locator("#fate")).to_contain_text("Does not count")
         expect(page.locator("#receipt")).to_be_focused()
 
@@ -145,6 +140,13 @@ def test_a_students_journey(service, browser):
         inspect(page, "student-token")
 
         page.goto("/sets/ps3")
+        for content, verdict in (GOOD, "1 of 1"), (UNTOUCHED, "0 of 1"):
+            choose(page, content)
+            press(page, "Hand in")
+            expect(page.locator("#verdict")).to_contain_text(verdict)
+        expect(page.locator("#fate")).to_have_text("Counts, but has no answers")
+        expect(page.locator("#checks")).to_contain_text("replaced your earlier work")
+        inspect(page, "student-untouched")
         page.context.clear_cookies(name="sessionid")
         choose(page, GOOD)
         press(page, "Hand in")
@@ -167,7 +169,7 @@ def submit(service, tmp_path, monkeypatch, capsys):
     ("content", "code", "told"),
     [
         (b"", 1, "does not count"),
-        (notebook("def total(x):\n    raise NotImplementedError", why=""), 0, "no answers yet"),
+        (UNTOUCHED, 0, "no answers yet"),
         (notebook("def perceptron(x):\n    return x"), 0, "another assignment"),
         (notebook(TOTAL, DOUBLE, why=""), 0, "written under `why`"),
         (notebook(TOTAL, why="So."), 0, "`double`"),

@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import json
 import os
 import re
 import zipfile
@@ -17,12 +18,22 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import grading, lifecycle, scheduling, staffing, statistics
+from grader.course import grading, lifecycle, rubrics, scheduling, staffing, statistics
 from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.models import Chore, Decision, Person, ProblemSet, Release, Run, Submission
+from grader.course.models import (
+    Chore,
+    Decision,
+    Person,
+    ProblemSet,
+    RegradeRequest,
+    Release,
+    Run,
+    Submission,
+)
 from grader.course.policy import Schedule
 from grader.course.roster import update_roster
+from grader.course.working import headline
 from grader.errors import UserError
 
 MANAGE, ON_TIME = "/staff/sets/ps1/manage", "2025-03-15 12:00"
@@ -98,7 +109,7 @@ def test_scheduling_keeps_the_rest_of_the_file_and_is_in_the_history(course, cli
     assert path.read_text() == before.replace("15 23:59", "16 18:00")
     assert path.stat().st_mode & 0o777 == 0o640
     assert "Nothing has changed" in text_of(schedule(client, due="2025-03-16T18:00"))
-    assert Decision.objects.get().value == "ps1 scheduled: deadline Sun 2025-03-16 18:00 CET"
+    assert Decision.objects.get().value == "scheduled ps1: deadline Sun 2025-03-16 18:00 CET"
 
 
 @pytest.mark.parametrize(
@@ -149,7 +160,7 @@ def test_any_layout_of_the_file_reads_back_as_scheduled(course, layout):
         release += timedelta(minutes=30 * random.randrange(12))
         times = (random.choice([None, time]) for time in (release, release + timedelta(hours=1)))
         wanted = Schedule(*times, canvas=random.choice(["", 'Sheet "1" \\beta # ü']))
-        scheduling.reschedule(course, "ps1", wanted, "me")
+        scheduling.reschedule(course, "ps1", vars(wanted), "me")
         policy = Course(course.root).policy
         assert (policy.schedule("ps1"), policy.schedule("ps2")) == (wanted, other)
 
@@ -176,7 +187,27 @@ def test_only_the_regrade_that_was_previewed_is_applied(course, client):
     applied = send(client, f"{MANAGE}/apply", MANAGE, seen=field(refused, "seen"))
     assert "1 gained and 1 lost" in text_of(applied)
     assert [book(course).standing(student(n), "ps1").so_far for n in (1, 2)] == [4, 0.5]
-    assert lifecycle.regrade(course, "ps1", "me").results == 0
+    assert lifecycle.preview(course, "ps1").results == 0
+
+
+def test_the_preview_is_what_a_regrade_does(tmp_path):
+    course, random = make_course(tmp_path, students=30, team_size=2), Random(5)
+    statuses, points = ["graded", "graded", "review", "unreadable"], [["total", 4]]
+    for number in range(1, 31):
+        hand_in(number, "ps1", f"2025-03-{random.randint(15, 17)} 12:00")
+        time = f"2025-03-{random.randint(28, 31)} 12:00"
+        attempt = hand_in(number, "ps2", time, random.randrange(3), random.choice(statuses))
+        fields = Run.objects.values("mistakes", "packed").first() | {"points": points, "flags": []}
+        fields |= {"status": random.choice(statuses), "scores": {"total": random.randrange(4)}}
+        fields["fingerprint"] = course.assignment("ps2").fingerprint
+        grading.keep(Submission.objects.get(pk=attempt), fields, is_regrade=True)
+
+    def told(changes):
+        return [(one.student, headline(one.before), headline(one.after)) for one in changes]
+
+    previewed = told(lifecycle.preview(course, "ps2").changes)
+    assert previewed == told(grading.regrade(course, "ps2", "me", apply=True))
+    assert len(previewed) > 10
 
 
 def test_publishing_says_what_is_pending_and_closes_windows_only_if_told(course, client):
@@ -272,7 +303,7 @@ def test_one_student_is_added_corrected_and_teamed(client):
     send(client, "/staff/students/team", forms, members=members)
     assert student(9).team == student(1).team
     hand_in(1, "ps1", ON_TIME)
-    assert "Review: 1 submission" in text_of(send(client, f"{page}/split", page))
+    assert "Submissions: 1 submission" in text_of(send(client, f"{page}/split", page))
     assert student(9).team != student(1).team
 
 
@@ -293,7 +324,10 @@ def test_extensions_excuses_and_their_undoing(course, client):
     refused = send(client, f"{page}/extend", page, until="2025-03-01T12:00", **form)
     assert "Give a later time" in text_of(refused) and field(refused, "reason") == form["reason"]
     shown = text_of(send(client, f"{page}/extend", page, until="2025-03-21T12:00", **form))
-    assert "by extension" in shown and "instructor@example.edu: ps1 extended to" in shown
+    assert (
+        "by extension" in shown
+        and "Extended to Fri 2025-03-21 12:00 CET: “Ill, twice.” ps1 · instructor" in shown
+    )
     excused = send(client, f"{page}/excuse", page, **form)
     assert book(course).standing(student(1), "ps1").state == "excused"
     decision = field(excused, "decision")
@@ -383,3 +417,104 @@ def test_queries_do_not_grow_with_the_class(course, client):
 
     assert list(counts(range(1, 5))) == list(counts(range(5, 61)))
     assert "51–60 of 60" in text_of(client.get("/staff/students?page=2"))
+
+
+def as_shown(page, action):
+    """What a browser would send of that form, untouched."""
+    form = re.search(rf'action="{action}".*?</form>', page.text, re.S)[0]
+    fields = re.findall(r'<input[^>]* name="(\w+)" value="([^"]*)"', form)
+    return {key: html.unescape(value) for key, value in fields}
+
+
+def test_a_stale_form_changes_only_what_was_edited_in_it(course, client):
+    stale = as_shown(client.get(MANAGE), f"{MANAGE}/schedule")
+    schedule(client, **stale | {"due": "2025-03-20T12:00"})
+    refused = schedule(client, **stale | {"canvas": "a\x0cb"})
+    schedule(client, **as_shown(refused, f"{MANAGE}/schedule") | {"canvas": "Sheet"})
+    assert Course(course.root).policy.schedule("ps1") == Schedule(
+        None, local("2025-03-20 12:00"), "Sheet"
+    )
+    page = f"/staff/students/{student(1).id}"
+    stale = as_shown(client.get(page), f"{page}/correct")
+    send(client, f"{page}/correct", page, **stale | {"left": "on", "groups": "B"})
+    send(client, f"{page}/correct", page, **stale | {"login": "one"})
+    assert student(1).left_at and (student(1).groups, student(1).login) == ("B", "one")
+
+
+def test_a_deadline_that_costs_anybody_must_be_confirmed(course, client):
+    for number, time in (1, ON_TIME), (2, "2025-03-13 12:00"), (3, "2025-03-01 12:00"):
+        staff(course).mark(hand_in(number, "ps1", time), "why", [])
+    staff(course).publish(close=False)
+    asked = schedule(client, due="2025-03-12T23:59")
+    assert (
+        "1 attempt would stop counting. 1 attempt would cost more late days. "
+        "1 published grade would change."
+    ) in text_of(asked)
+    assert "Nothing has been saved" in text_of(
+        schedule(client, due="2025-03-11T23:59", agreed=field(asked, "agreed"))
+    )
+    assert book(course).standing(student(1), "ps1").points == 3
+    schedule(client, due=field(asked, "due"), agreed=field(asked, "agreed"))
+    assert book(course).standing(student(1), "ps1").points == 0
+
+
+def test_only_other_points_in_a_rubric_outdate_the_release(course, client):
+    row, assignment = ProblemSet.objects.create(name="ps1"), course.assignment("ps1")
+    Release.objects.create(problem_set=row, fingerprint=assignment.fingerprint)
+    for points, status in (1, "Released"), (2, "Changed since"):
+        Release.objects.update(at=timezone.now() - timedelta(seconds=10))
+        for path in [*assignment.folder.rglob("*")]:
+            os.utime(path, (0, 0))
+        seen = rubrics.version(book(course).scheme("ps1").rubrics["why"])
+        rubrics.change_step(course, "ps1", "why", 1, ("Reworded", points), seen, "ta")
+        assert f"Release {status}" in text_of(client.get(MANAGE))
+
+
+def test_a_student_with_no_upload_can_be_given_points(course, client):
+    hand_in(2, "ps1", ON_TIME)
+    page = f"/staff/students/{student(1).id}"
+    form = {"set": "ps1", "reason": "Shown in person.", "seen": field(client.get(page), "seen")}
+    assert "Not handed in" in text_of(client.get(page))
+    send(client, f"{page}/points", page, points="4", **form)
+    assert "meanwhile: set to 4" in text_of(send(client, f"{page}/points", page, points=1, **form))
+    assert book(course).standing(student(1), "ps1").points == 4
+
+
+def test_an_undoing_is_offered_to_be_redone(course, client):
+    page, labels = f"/staff/students/{student(1).id}", []
+    for reason in "Ill.", "Away.":
+        staff(course).excuse(student(1), reason)
+    for _ in range(3):
+        shown = client.get(page)
+        labels += re.findall(r">(Undo|Redo)<", shown.text)
+        send(client, f"{page}/undo", page, decision=field(shown, "decision"))
+    assert labels == ["Undo", "Redo", "Undo"]
+
+
+def test_a_set_that_was_only_verified_is_not_exported(course, client):
+    hand_in(1, "ps2", ON_TIME)
+    lifecycle.ask_for("verify", "ps1", "me")
+    heading = downloaded(client.get("/staff/students/export?kind=csv")).splitlines()[0]
+    assert b"ps2" in heading and b"ps1" not in heading
+
+
+def test_a_students_data_has_their_requests_and_the_replies(client):
+    for number in 1, 2:
+        asked = {"person": student(number), "text": f"Why {number}?", "reply": "So."}
+        RegradeRequest.objects.create(submission_id=hand_in(number, "ps1", ON_TIME), **asked)
+    data = downloaded(client.get(f"/staff/students/{student(1).id}/export"))
+    (one,) = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("requests.json"))
+    assert (one["set"], one["text"], one["reply"]) == ("ps1", "Why 1?", "So.")
+
+
+def test_pages_name_no_command_and_no_file(course, client):
+    hand_in(1, "ps1", ON_TIME), hand_in(2, "ps1", ON_TIME)
+    Submission.objects.filter(team=student(2).team).update(team=None)
+    staff(course).publish(close=False)
+    scheduling.reschedule(course, "ps2", {"due": None}, "me")
+    page, form = f"/staff/students/{student(1).id}", {"set": "ps2", "until": "2025-04-01T12:00"}
+    shown = text_of(client.get(f"{MANAGE}/export")) + text_of(
+        send(client, f"{page}/extend", page, **form)
+    )
+    assert "of no known student" in shown and "no deadline to extend" in shown
+    assert not re.search(r"grader |\.toml", shown)

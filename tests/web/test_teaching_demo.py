@@ -31,9 +31,10 @@ def demo(out):
 def test_the_demo_fills_a_course_once_and_lets_each_role_in_afresh(tmp_path):
     with demo(tmp_path) as first:
         course, patience = open_course(tmp_path / "course"), time.monotonic() + 90
-        while not Run.objects.exists() and time.monotonic() < patience:
+        assert book(course).standing(Person.objects.get(email=[*first][2]), "ps2").state == "final"
+        while Run.objects.count() < 2 and time.monotonic() < patience:
             time.sleep(0.1)
-    assert Run.objects.exists()
+    assert Run.objects.count() > 1
     count = Submission.objects.count()
     with demo(tmp_path) as second:
         assert Submission.objects.count() == count

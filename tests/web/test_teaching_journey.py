@@ -26,8 +26,7 @@ def hand_in(number, total):
     recording.store(Submission(digest=recording.digest_of(files), **owner), files)
 
 
-def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browser, monkeypatch):
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop
+def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browser):
     course = make_course(tmp_path, students=2, due={})
     folder = tmp_path / "assignments/ps1"
     for name, text in FILES.items():
@@ -109,7 +108,8 @@ def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browse
             page.get_by_text(title).click()
         inspect(page, "teaching-student")
         press("Undo")
-        expect(page.get_by_text("excuse undone")).to_be_visible()
+        expect(page.get_by_text("Excuse undone")).to_be_visible()
+        expect(page.get_by_role("button", name="Redo")).to_be_visible()
         press("View as this student")
         expect(page).to_have_url(f"{address}/sets")
         press("Stop viewing")

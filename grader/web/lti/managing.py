@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.core import signing
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -14,8 +13,8 @@ from grader.errors import UserError
 from grader.lti import grades, linking, people
 from grader.lti.models import Column, Link, Platform
 from grader.web.access import Request, for_instructors
+from grader.web.forms import by, keeps_typing, kept, page_of
 from grader.web.lti.entering import CHOOSE, OFFER, address
-from grader.web.teaching.forms import by, keeps_typing, typed
 
 OFFER_SECONDS = 1800
 
@@ -31,7 +30,7 @@ def overview(request: Request) -> HttpResponse:
         "platform": Platform.objects.first(),
         "link": Link.objects.first(),
         "labels": linking.LABELS,
-        "typed": typed(request),
+        "typed": kept(request),
         "launch": launch,
         "addresses": [
             ("Tool URL, Redirection URI", "Target Link URI, Redirect URI", launch),
@@ -104,5 +103,5 @@ def unsent(request: Request, name: str) -> HttpResponse:
     columns = Column.objects.filter(name=name).select_related("link__platform")
     rows = [row for one in columns for row in grades.unsent(book, one, one.link.platform.issuer)]
     rows.sort(key=lambda row: row.delivery is None)  # those about which the LMS may be wrong
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    page = page_of(request, rows)
     return render(request, "lti/unsent.html", {"name": name, "columns": columns, "page": page})

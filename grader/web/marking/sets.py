@@ -9,13 +9,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from grader.course import backlog, importing, lifecycle
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.gradebook import Gradebook, unmatched, withdrawals
 from grader.course.models import Chore, Submission
 from grader.course.working import plural
 from grader.errors import UserError
 from grader.lms.times import read_times
 from grader.web.access import Request, for_staff
-from grader.web.marking.forms import ROWS, by, page_of, whole
+from grader.web.forms import ROWS, by, page_of, whole
 from grader.web.responses import inert_page
 
 #: Of the problems with a download, and of the hand-ins that are named for each.
@@ -40,6 +40,7 @@ def one_set(request: Request, name: str) -> HttpResponse:
         if all(word in f"{student} {student.email} {student.groups}".casefold() for word in words)
     ]
     lost = unmatched().filter(problem_set=name).order_by("id")
+    withdrawn = withdrawals().filter(problem_set=name, submission__team=None).order_by("-id")
     context = {
         "name": name,
         "students": book.enrolled,
@@ -50,6 +51,10 @@ def one_set(request: Request, name: str) -> HttpResponse:
         "is_stale": any(standing.is_stale for _, standing in rows),
         "unmatched": list(lost.values_list("id", "label")[:ROWS]),
         "unmatched_count": lost.count(),
+        "withdrawn": list(
+            withdrawn.values_list("submission", "submission__label", "reason")[:ROWS]
+        ),
+        "imports": importing.imports(name)[:MOST_LISTED],
     }
     return render(request, "marking/set.html", context | _progress(name))
 

@@ -11,16 +11,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from grader.course import answers, backlog, decisions, exports, importing, pdf_pages, recording
-from grader.course.decisions import Staff
-from grader.course.gradebook import Gradebook
+from grader.course.decisions import Conflict, Staff
+from grader.course.gradebook import Gradebook, withdrawals
 from grader.course.models import File, Person, Submission
 from grader.course.roster import find_student
 from grader.course.runs import result_of
+from grader.course.working import plural
 from grader.errors import UserError
 from grader.intake import Unreadable, files
 from grader.report import report_html
 from grader.web.access import Request, for_staff
-from grader.web.marking.forms import ROWS, by, points, typed
+from grader.web.forms import ROWS, by, points, seen, typed
 from grader.web.responses import INERT, back, download, inert_page
 
 PICTURES = ("image/png", "image/jpeg", "image/webp")
@@ -32,6 +33,8 @@ def submission(request: Request, number: int) -> HttpResponse:
     name = one.problem_set_id
     stored = one.files.order_by("id").values_list("path", flat=True)
     context = {"name": name, "submission": one, "files": stored[:ROWS], "standing": None}
+    context["withdrawal"] = withdrawals().filter(submission=one).first()
+    context["seen"] = decisions.latest() if seen(request) is None else seen(request)
     if one.team_id:
         book = Gradebook(request.course, name, one.team_id)
         students = _owners(book, one)
@@ -41,6 +44,8 @@ def submission(request: Request, number: int) -> HttpResponse:
                 return _onwards(request, one)
             except UserError as error:
                 messages.error(request, str(error))
+                if isinstance(error, Conflict):  # they have now been shown the colleague's
+                    context["seen"] = decisions.latest()
         context |= {"students": students, "standing": book.standing(students[0], name)}
         context["standings"] = [book.standing(student, name) for student in students]
     return render(request, "marking/submission.html", context)
@@ -54,7 +59,7 @@ def _owners(book: Gradebook, one: Submission) -> list[Person]:
 
 
 def _decide(request: Request, book: Gradebook, one: Submission, students: list[Person]) -> str:
-    staff, student = Staff(book, one.problem_set_id, by(request)), students[0]
+    staff, student = Staff(book, one.problem_set_id, by(request), seen(request)), students[0]
     action, reason = typed(request, "do"), typed(request, "reason")
     kind, _, subject = typed(request, "subject").partition(":")
     if action == "again":
@@ -73,6 +78,9 @@ def _decide(request: Request, book: Gradebook, one: Submission, students: list[P
     if staff.counted(student) != one.id:
         raise UserError("Another attempt counts by now, so nothing was saved. Open that one.")
     if action == "override":
+        student = min(
+            students, key=lambda who: bool(book.personal("override", who, one.problem_set_id))
+        )
         staff.override_exercise(student, subject, points(typed(request, "points")), reason)
         return f"The points for `{subject}` are saved."
     if action == "accept":
@@ -96,8 +104,12 @@ def _onwards(request: Request, one: Submission) -> HttpResponse:
 @require_POST
 def assign(request: Request, number: int) -> HttpResponse:
     student = find_student(typed(request, "student"))
-    one = recording.assign(get_object_or_404(Submission, pk=number).id, student, by(request))
+    one = recording.assign(
+        get_object_or_404(Submission, pk=number).id, student, by(request), seen(request)
+    )
     messages.success(request, f"Attempt #{one.id} now belongs to {student}.")
+    if withdrawals().filter(submission=one).exists():
+        messages.warning(request, "It is still withdrawn, and counts only once you put it back.")
     return back(request)
 
 
@@ -105,8 +117,14 @@ def assign(request: Request, number: int) -> HttpResponse:
 @require_POST
 def withdraw(request: Request, number: int) -> HttpResponse:
     one = get_object_or_404(Submission, pk=number)
-    decisions.withdraw([one], typed(request, "reason"), by(request))
-    messages.success(request, f"Attempt #{one.id} is withdrawn, and counts for nobody.")
+    work = list(importing.imported_with(one)) if "import" in request.POST else [one]
+    if "restore" in request.POST:
+        count = decisions.restore(work, by(request))
+        messages.success(request, f"Put back {plural(count, 'submission')}.")
+        return back(request)
+    decisions.withdraw(work, typed(request, "reason"), by(request))
+    count = len(work)
+    messages.success(request, f"Withdrew {plural(count, 'submission')}, to count for nobody.")
     return redirect("staff_set", one.problem_set_id)
 
 

@@ -1,7 +1,6 @@
 // The marking page's keys. Each control names its own, in aria-keyshortcuts.
 const form = document.getElementById("mark");
 const comment = form.elements.comment;
-const model = document.getElementById("model");
 const rest = () => form.focus({ preventScroll: true });
 
 function showSum() {
@@ -34,16 +33,16 @@ for (const button of form.querySelectorAll(".reuse")) {
     if (!comment.value.includes(button.value)) {
       comment.value = `${comment.value.trim()} ${button.value}`.trim();
     }
+    isFresh = false;
     rest();
   });
 }
 
-// A second Enter would meet the mark that the first has saved.
-let sentAt = -Infinity;
-form.addEventListener("submit", (event) => {
-  if (event.timeStamp - sentAt < 3000) event.preventDefault();
-  else sentAt = event.timeStamp;
-});
+// The second Enter of a double press lands here, on an answer that nobody has read.
+let isFresh = true;
+setTimeout(() => (isFresh = false), 1000);
+form.addEventListener("input", () => (isFresh = false));
+form.addEventListener("submit", (event) => isFresh && event.preventDefault());
 
 // The mark so far goes along with a change of the rubric, and so comes back.
 for (const change of document.querySelectorAll(".change")) {
@@ -54,7 +53,9 @@ for (const change of document.querySelectorAll(".change")) {
   });
 }
 
-model.open = sessionStorage.getItem("model") !== "false";
-model.addEventListener("toggle", () => sessionStorage.setItem("model", model.open));
-// After a click, Enter should save and not fold it again.
-model.firstElementChild.addEventListener("click", (event) => event.detail && rest());
+for (const aid of document.querySelectorAll(".aid")) {
+  aid.open = JSON.parse(sessionStorage.getItem(aid.id)) ?? aid.open;
+  aid.addEventListener("toggle", () => sessionStorage.setItem(aid.id, aid.open));
+  // After a click, Enter should save and not fold it again.
+  aid.firstElementChild.addEventListener("click", (event) => event.detail && rest());
+}

@@ -99,7 +99,7 @@ def attempt(request: Request, name: str, number: int) -> JsonResponse:
 def _attempt(request: Request, name: str, number: int) -> JsonResponse:
     own = own_set(request, name)
     one = found(own.attempt(number))
-    checks = public_checks(number) if one.has_preview else None
+    checks = public_checks(own, one) if one.has_preview else None
     return JsonResponse(_receipt(own, one) | {"public_checks": checks})
 
 

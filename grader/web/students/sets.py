@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -17,6 +17,7 @@ from grader.course.own_work import OwnAttempt, OwnSet, own_sets
 from grader.course.public_checks import public_checks
 from grader.errors import UserError
 from grader.web.access import Request, for_students
+from grader.web.forms import page_of
 from grader.web.responses import download, inert_page
 from grader.web.students.shared import found, own_set, receive
 
@@ -28,6 +29,7 @@ FATES = {
     attempts.PASSED_OVER: ("", "Does not count", "Staff chose another attempt"),
     attempts.REPEAT: ("", "No change", "The same files as before"),
     attempts.UNREADABLE: ("fail", "Does not count", "It could not be read"),
+    attempts.ATTACHED: ("pass", "Added", "The marker sees it"),
     attempts.WITHDRAWN: ("", "Does not count", "Staff withdrew it"),
     attempts.UNTIMED: ("", "Does not count", "It is not known when it came"),
     attempts.PRACTICE: ("waiting", "Practice", ""),
@@ -63,12 +65,15 @@ def detail(request: Request, name: str, number: int | None = None) -> HttpRespon
 def upload(request: Request, name: str) -> HttpResponse:
     own_set(request, name)
     try:
-        return redirect("own-attempt", name, receive(request, name))
+        number = receive(request, name)
     except uploads.Refusal as refusal:
         # Only the terms are swapped, so that the chosen files stay in the form.
         response = _page(request, own_set(request, name), refusal=refusal)
         response["HX-Retarget"] = response["HX-Reselect"] = "#terms"
         return response
+    is_practice = found(own_set(request, name).attempt(number)).fate == attempts.PRACTICE
+    query = {"closed": 1} if is_practice and "practice" not in request.POST else None
+    return redirect(reverse("own-attempt", args=[name, number], query=query))
 
 
 @for_students
@@ -109,14 +114,15 @@ def _page(
     change = uploads.next_change(own, now)
     context: dict[str, Any] = {
         **_waiting(own, shown),
-        "checks": public_checks(shown.number) if shown and shown.has_preview else None,
+        "checks": public_checks(own, shown) if shown and shown.has_preview else None,
         "terms": uploads.terms(own, now),
         "terms_end": change,
         # A browser's timer overflows after 24 days.
         "terms_seconds": change and min(change - now, timedelta(days=1)).total_seconds(),
         "refusal": refusal,
-        "page": Paginator(own.attempts, 50).get_page(request.GET.get("page")),
+        "page": page_of(request, own.attempts),
         "FATES": FATES,
+        "PRACTICE": attempts.PRACTICE,
         "limits": uploads,
         "exercises": regrade_requests.exercises(own),
         "requests": regrade_requests.asked(own),

@@ -10,6 +10,7 @@ from django.utils import timezone
 from grader.course import uploads
 from grader.course.own_work import OwnSet, own_sets
 from grader.web.access import Request
+from grader.web.forms import typed, whole
 
 ARRIVAL = "grader.arrival"
 T = TypeVar("T")
@@ -24,14 +25,13 @@ def _note_arrival(environ: dict[str, Any], **_: object) -> None:
 def receive(request: Request, name: str) -> int:
     # A process's first request starts before this module is loaded.
     arrival = request.META.get(ARRIVAL) or timezone.now()
-    agreed = request.POST.get("late_days", "")
     return uploads.accept(
         request.course,
         request.student,
         name,
         request.FILES.getlist("files"),
         arrival,
-        late_days=int(agreed) if agreed.isdecimal() and len(agreed) < 10 else 0,
+        late_days=whole(typed(request, "late_days")),
         is_practice="practice" in request.POST,
     )
 

@@ -25,6 +25,7 @@ urlpatterns = [
     path(f"{STUDENT}/correct", student.correct, name="student-correct"),
     path(f"{STUDENT}/extend", student.extend, name="student-extend"),
     path(f"{STUDENT}/excuse", student.excuse, name="student-excuse"),
+    path(f"{STUDENT}/points", student.give_points, name="student-points"),
     path(f"{STUDENT}/split", student.split, name="student-split"),
     path(f"{STUDENT}/undo", student.undo, name="student-undo"),
     path(f"{STUDENT}/export", student.export, name="student-export"),

@@ -5,7 +5,6 @@ from dataclasses import astuple
 
 from django.contrib import messages
 from django.core import signing
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -21,8 +20,8 @@ from grader.intake.names import folded
 from grader.lms.roster import Enrolment, read_roster
 from grader.lms.tables import MOST_BYTES
 from grader.web.access import Request, Role, for_instructors, for_staff
+from grader.web.forms import by, keeps_typing, kept, page_of
 from grader.web.responses import download
-from grader.web.teaching.forms import by, keeps_typing, typed
 
 #: The file's rows travel with the preview's form, so that nothing is kept unless it is applied.
 SALT = "roster"
@@ -41,7 +40,7 @@ def students(request: Request) -> HttpResponse:
             found.append(one)
     enrolled = [one for one in everyone if not one["left_at"]]
     shown = {
-        "page": Paginator(found, 50).get_page(request.GET.get("page")),
+        "page": page_of(request, found),
         "teams": teams,
         "enrolled": len(enrolled),
         "to_invite": sum(not one["password"] for one in enrolled),
@@ -54,7 +53,7 @@ def students(request: Request) -> HttpResponse:
 def change(request: Request) -> HttpResponse:
     """The forms, or what a file that was sent from them would change."""
     if request.method != "POST":
-        shown = {"typed": typed(request), "labels": enrolling.LABELS}
+        shown = {"typed": kept(request), "labels": enrolling.LABELS}
         return render(request, "teaching/change.html", shown)
     if not (file := request.FILES.get("file")):
         raise UserError("Choose a CSV or xlsx file.")

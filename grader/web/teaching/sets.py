@@ -4,7 +4,6 @@ from collections import Counter
 from functools import partial
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -16,11 +15,10 @@ from grader.course import exports, lifecycle, scheduling, statistics
 from grader.course.decisions import Staff
 from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Release, Submission
-from grader.course.policy import Schedule
 from grader.errors import UserError
 from grader.web.access import Request, for_instructors, for_staff
+from grader.web.forms import by, edited, keeps_typing, kept, page_of, time_in, typed
 from grader.web.responses import download
-from grader.web.teaching.forms import by, keeps_typing, time_in, typed
 
 CHORES = Chore.Kind.VERIFY.value, Chore.Kind.RELEASE.value, Chore.Kind.REGRADE.value
 
@@ -44,7 +42,7 @@ def manage(request: Request, name: str) -> HttpResponse:
         "unmatched": unmatched().filter(problem_set=name).count(),
         "states": Counter(book.standing(student, name).state for student in book.enrolled),
         "last_window": Staff(book, name, by(request)).last_window(),
-        "typed": typed(request),
+        "typed": kept(request),
         "readings": scheduling.readings,
     }
     return render(request, "teaching/manage.html", shown)
@@ -63,9 +61,15 @@ def start(request: Request, name: str) -> HttpResponse:
 @require_POST
 @keeps_typing
 def schedule(request: Request, name: str) -> HttpResponse:
-    times = time_in(request, "release"), time_in(request, "due")
-    wanted = Schedule(*times, canvas=request.POST.get("canvas", "").strip())
-    is_new = scheduling.reschedule(request.course, name, wanted, by(request))
+    texts = edited(request, ["release", "release_reading", "due", "due_reading", "canvas"])
+    edits = {
+        key: texts[key] if key == "canvas" else time_in(request, key)
+        for key in scheduling.LABELS
+        if key in texts or (f"{key}_reading" in texts and typed(request, f"{key}_reading"))
+    }
+    is_new = scheduling.reschedule(
+        request.course, name, edits, by(request), typed(request, "agreed")
+    )
     messages.success(request, "The schedule is saved." if is_new else "Nothing has changed.")
     return redirect("manage", name)
 
@@ -73,11 +77,11 @@ def schedule(request: Request, name: str) -> HttpResponse:
 @for_instructors
 def regrade(request: Request, name: str) -> HttpResponse:
     try:
-        proposal = lifecycle.regrade(request.course, name, by(request))
+        proposal = lifecycle.preview(request.course, name)
     except UserError as error:
         messages.error(request, str(error))
         return redirect("manage", name)
-    page = Paginator(proposal.changes, 50).get_page(request.GET.get("page"))
+    page = page_of(request, proposal.changes)
     shown = {"name": name, "proposal": proposal, "page": page}
     return render(request, "teaching/regrade.html", shown)
 
@@ -86,7 +90,7 @@ def regrade(request: Request, name: str) -> HttpResponse:
 @require_POST
 def apply(request: Request, name: str) -> HttpResponse:
     seen = request.POST.get("seen", "")
-    changes = lifecycle.regrade(request.course, name, by(request), seen).changes
+    changes = lifecycle.regrade(request.course, name, by(request), seen)
     gain, lose = sum(one.gain > 0 for one in changes), sum(one.gain < 0 for one in changes)
     messages.success(request, f"The regrade is applied: {gain} gained and {lose} lost.")
     return redirect("manage", name)

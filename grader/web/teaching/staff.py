@@ -9,14 +9,14 @@ from grader.course import staffing
 from grader.course.models import Person
 from grader.web.access import Request, Role, for_instructors
 from grader.web.accounts import invitations
-from grader.web.teaching.forms import by, chosen, keeps_typing, typed
+from grader.web.forms import by, chosen, keeps_typing, kept
 
 STAFF = Person.objects.exclude(role=Role.STUDENT)
 
 
 @for_instructors
 def team(request: Request) -> HttpResponse:
-    shown = {"staff": STAFF.order_by("role", "name"), "typed": typed(request)}
+    shown = {"staff": STAFF.order_by("role", "name"), "typed": kept(request)}
     return render(request, "teaching/staff.html", shown)
 
 

@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from grader.course import decisions, enrolling, privacy, roster, scheduling, working
 from grader.course.decisions import Staff
-from grader.course.gradebook import SUBJECT, Bonus, Gradebook
+from grader.course.gradebook import Gradebook
 from grader.course.models import Decision, Person
 from grader.errors import UserError
 from grader.web.access import VIEWING_AS, Request, Role, for_instructors, for_staff
+from grader.web.forms import by, chosen, edited, keeps_typing, kept, points, seen, time_in, typed
 from grader.web.responses import download
-from grader.web.teaching.forms import by, chosen, keeps_typing, time_in, typed
 
 STUDENTS = Person.objects.filter(role=Role.STUDENT)
 
@@ -22,26 +22,18 @@ STUDENTS = Person.objects.filter(role=Role.STUDENT)
 @for_staff
 def page(request: Request, number: int) -> HttpResponse:
     student = get_object_or_404(STUDENTS, pk=number)
-    book = Gradebook(request.course, team=student.team_id)
-    book.bonus = Bonus(0, 0, 1, is_final=False)  # one team cannot be ranked, so say nothing of it
-    sections: list[list[str]] = [[]]
-    for line in working.explain(book, student):
-        if line[:1] in ("", "\n"):
-            sections.append([])
-        else:
-            sections[-1].append(line.removeprefix("  "))
-    latest = {row[1:]: row[0] for row in _about(student).values_list("id", *SUBJECT)}
-    history = [line.lstrip().split("  ", 2) for line in working.history(student, book.policy)]
+    known, book = decisions.latest(), Gradebook(request.course, team=student.team_id)
+    standings = book.standings[student.id].items()
     shown = {
         "student": student,
         "book": book,
-        "working": dict(zip(book.sets, sections[1:], strict=False)),
-        "history": history[::-1],
-        "undoable": set(latest.values()),
+        "seen": known,
+        "working": {name: list(working.lines(book, name, one)) for name, one in standings},
+        "history": working.entries(student, book.policy)[::-1],
         "erasure": privacy.erase(student, by(request), apply=False),
         "notes": privacy.personal_data(book, student).notes,
         "labels": enrolling.LABELS,
-        "typed": typed(request),
+        "typed": kept(request),
         "readings": scheduling.readings,
     }
     return render(request, "teaching/student.html", shown)
@@ -52,7 +44,7 @@ def page(request: Request, number: int) -> HttpResponse:
 @keeps_typing
 def correct(request: Request, number: int) -> HttpResponse:
     student = get_object_or_404(STUDENTS, pk=number)
-    enrolling.correct(student, request.POST.dict(), "left" in request.POST, by(request))
+    enrolling.correct(student, edited(request, [*enrolling.LABELS, "left"]), by(request))
     return _done(request, number, "The details are saved.")
 
 
@@ -79,10 +71,20 @@ def excuse(request: Request, number: int) -> HttpResponse:
 
 @for_instructors
 @require_POST
+@keeps_typing
+def give_points(request: Request, number: int) -> HttpResponse:
+    staff, student = _deciding(request, number)
+    given, reason = points(typed(request, "points")), typed(request, "reason")
+    staff.override_set(student, given, reason, alone="alone" in request.POST)
+    return _done(request, number, "The set's points are saved.")
+
+
+@for_instructors
+@require_POST
 def split(request: Request, number: int) -> HttpResponse:
     if orphans := roster.split_team(get_object_or_404(STUDENTS, pk=number), by(request)):
         work = working.plural(orphans, "submission")
-        messages.warning(request, f"Say whose these are, under each set's Review: {work}.")
+        messages.warning(request, f"Say whose these are, under each set's Submissions: {work}.")
     return _done(request, number, "The team is split.")
 
 
@@ -91,7 +93,7 @@ def split(request: Request, number: int) -> HttpResponse:
 def undo(request: Request, number: int) -> HttpResponse:
     decision = chosen(request, "decision", _about(get_object_or_404(STUDENTS, pk=number)))
     decisions.undo(decision.id, by(request))
-    return _done(request, number, "The decision is taken back.")
+    return _done(request, number, "What held before that holds again.")
 
 
 @for_instructors
@@ -131,7 +133,9 @@ def _deciding(request: Request, number: int) -> tuple[Staff, Person]:
     student = get_object_or_404(STUDENTS, pk=number)
     if (name := request.POST.get("set", "")) not in request.course.names:
         raise Http404
-    return Staff(Gradebook(request.course, name, student.team_id), name, by(request)), student
+    return Staff(
+        Gradebook(request.course, name, student.team_id), name, by(request), seen(request)
+    ), student
 
 
 def _done(request: Request, number: int, text: str) -> HttpResponse:
