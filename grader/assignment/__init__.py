@@ -27,6 +27,8 @@ from grader.submission import Cell, Submission
 COURSE = "course.toml"
 SETTINGS = "assignment.toml"
 SOLUTIONS = "solutions.py"
+#: A notebook set has one of these, and may have a folder of files that only its tests read.
+NOTEBOOKS, HIDDEN = ("notebook.md", "notebook.ipynb"), "hidden"
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ class Assignment:
         uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
         settings = self.title, self.seed, self.setup, self.limits, uses
         digest = hashlib.sha256(repr(settings).encode())
-        files = _contents(self.folder, "**/*.py") | self._reference_code | self.data
+        files = self._reference_code
+        for pattern in "**/*.py", "data/**/*", f"{HIDDEN}/**/*", *NOTEBOOKS:
+            files = files | _contents(self.folder, pattern)
         for name, content in sorted(files.items()):
             digest.update(repr(name).encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()

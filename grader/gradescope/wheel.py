@@ -21,6 +21,7 @@ PARTS = """
 #: Those parts import these only on other systems, or for a set that itself uses them.
 OPTIONAL = {"pandas", "psutil", "py_landlock"}
 TAG = "py3-none-any"
+CODE = (".py", "notebook.md")
 
 
 def repack() -> tuple[str, bytes]:
@@ -57,7 +58,7 @@ def constraints(needs: Iterable[str]) -> list[str]:
 
 
 def imported(files: Mapping[str, bytes]) -> set[str]:
-    sources = (body.decode("latin-1") for path, body in files.items() if path.endswith(".py"))
+    sources = (body.decode("latin-1") for path, body in files.items() if path.endswith(CODE))
     return {"".join(found) for source in sources for found in IMPORT.findall(source)}
 
 

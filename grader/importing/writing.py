@@ -12,13 +12,12 @@ import jupytext
 import tomlkit
 from nbformat import v4
 
-from grader.assignment import SETTINGS, SOLUTIONS
+from grader.assignment import NOTEBOOKS, SETTINGS, SOLUTIONS
 from grader.authoring.needs import IMPORT
 from grader.authoring.release import MAKERS, METADATA
 from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
-from grader.judge.layout import NAMES
 from grader.result import total
 
 TESTS, BY_HAND = "test_answers.py", "by-hand.md"
@@ -41,10 +40,10 @@ def write_notebook(draft: Draft, folder: Path) -> None:
     text = _as_text(cells, "md")
     read = [(cell.source.strip(), cell.metadata) for cell in jupytext.reads(text, "md").cells]
     if read == [(cell.source.strip(), cell.metadata) for cell in cells]:
-        files = {NAMES[0]: text}
+        files = {NOTEBOOKS[0]: text}
     else:  # Markdown cannot hold every cell as it is
         files = {
-            NAMES[1]: jupytext.writes(v4.new_notebook(cells=cells, metadata=METADATA), "ipynb")
+            NOTEBOOKS[1]: jupytext.writes(v4.new_notebook(cells=cells, metadata=METADATA), "ipynb")
         }
     if draft.has_solutions:
         answers = [

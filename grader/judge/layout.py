@@ -6,16 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment import NOTEBOOKS, SOLUTIONS, Assignment
 from grader.assignment.settings import read_text
 from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge.findings import cell_defining
 from grader.submission import Cell, Submission
-
-NAMES = "notebook.md", "notebook.ipynb"
-#: The set's folder for files that only its tests read.
-HIDDEN = "hidden"
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Slot:
 class NotebookSet(Assignment):
     @cached_property
     def slots(self) -> list[Slot]:
-        path = next(path for name in NAMES if (path := self.folder / name).is_file())
+        path = next(path for name in NOTEBOOKS if (path := self.folder / name).is_file())
         return [
             Slot(cell, str(about.get("answer", "")), str(about.get("checks", "")))
             for cell, about in _cells(path, path.suffix[1:])
@@ -46,11 +42,8 @@ class NotebookSet(Assignment):
     @cached_property
     def data(self) -> dict[str, bytes]:
         """They lie beside the notebook."""
-        return {name.removeprefix("data/"): body for name, body in self._plain.data.items()}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return self._plain.fingerprint
+        plain = Assignment(**_settings(self))
+        return {name.removeprefix("data/"): body for name, body in plain.data.items()}
 
     @cached_property
     def solutions(self) -> Submission | None:
@@ -77,16 +70,12 @@ class NotebookSet(Assignment):
         cells.insert(max(filter(None, homes), default=len(cells)), Cell("code", variant.source))
         return Submission(variant.text, cells)
 
-    @cached_property
-    def _plain(self) -> Assignment:
-        return Assignment(**_settings(self))
-
 
 def laid_out(assignment: Assignment) -> Assignment:
     """The set as a NotebookSet, if it is one."""
     if isinstance(assignment, NotebookSet):
         return assignment
-    is_one = any((assignment.folder / name).is_file() for name in NAMES)
+    is_one = any((assignment.folder / name).is_file() for name in NOTEBOOKS)
     return NotebookSet(**_settings(assignment)) if is_one else assignment
 
 

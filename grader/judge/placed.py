@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import pytest
 
+from grader.assignment import HIDDEN
 from grader.judge.caller import Attempt, Forfeit, StudentError
 from grader.judge.examination import Examination, Sitting
 from grader.judge.findings import cell_defining
-from grader.judge.layout import HIDDEN
 from grader.judge.places import Places
 from grader.judge.plugin import Plugin, Sandbox
 from grader.judge.sharing import SharingCaller, SharingStudent

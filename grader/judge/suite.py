@@ -17,11 +17,11 @@ from typing import Any
 import pluggy
 import pytest
 
-from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment import HIDDEN, SOLUTIONS, Assignment
 from grader.errors import UserError, did_you_mean
 from grader.judge import markers
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
-from grader.judge.layout import HIDDEN, NotebookSet
+from grader.judge.layout import NotebookSet
 from grader.judge.seeding import case_seed, sandbox_seed
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report

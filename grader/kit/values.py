@@ -64,7 +64,7 @@ def check_close(answer: Any, right: ArrayLike, tolerance: float = 1e-9) -> None:
     else:
         message = f"The answer is not {values:.12g}."
     if np.allclose(values, right, rtol=0.01, atol=0):
-        message += " It is close: did you round? Let Python work out the value."
+        message += " It is close: did you round, or is a constant slightly off?"
     digits = {"float_kind": "{:.12g}".format}
     wanted = np.array2string(right, separator=", ", threshold=40, formatter=digits)  # type: ignore[arg-type]
     raise Wrong(message, wanted)

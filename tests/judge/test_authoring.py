@@ -192,7 +192,7 @@ def test_an_answer_of_the_wrong_shape_is_simply_wrong(tmp_path):
     with judge_for(tmp_path, one_test("low, high = student.f()")) as judge:
         results = [grade(judge, f"def f(): {body}") for body in ("pass", "return 1, 2, 3")]
     assert [(result.status, result.score) for result in results] == [("graded", 0)] * 2
-    assert "Is a `return` missing?" in failures(results[0])[0].message
+    assert "add a `return`" in failures(results[0])[0].message
 
 
 def test_in_a_proven_set_a_wrong_answer_is_never_our_error(tmp_path):

@@ -202,4 +202,4 @@ def test_without_psycopg_the_extra_is_named(course):
     code += "sys.exit(main(['backup', 'b.zip']) or main(['move', 'postgresql:///course']))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "Wrote b.zip" in done.stdout
-    assert (done.returncode, "shatterproof[postgres]" in done.stderr) == (1, True)
+    assert (done.returncode, "psycopg[binary]" in done.stderr) == (1, True)
