@@ -5,6 +5,7 @@ It holds hand-ins and decisions, and one result. The service grades the rest as 
 
 import contextlib
 import io
+import re
 import tempfile
 from datetime import datetime, timedelta
 from functools import partial
@@ -44,6 +45,8 @@ INSTRUCTOR, TA = "instructor@example.edu", "ta@example.edu"
 PUBLISHED, CLOSED, OPEN = "ps2", "ps5", "ps6"
 DUE_IN_DAYS = {PUBLISHED: -19, CLOSED: -5, OPEN: 9}
 SIZE = 40
+#: It would give away where the answer was taken from.
+FILE_DOCSTRING = re.compile(r'\A""".*?"""\s*', re.S)
 # By the students' numbers. The mishaps of `write_class` befall students who work alone.
 TEAMS = [(1, 2), (3, 5), (9, 10), (25, 26), (29, 30), (33, 34), (37, 38)]
 HOURS_LATE = {13: 3, 15: 30, 17: 50, 21: 60}
@@ -141,7 +144,7 @@ def _answered(
             variants = assignment.alternatives if random.random() < skill else assignment.mistakes
             answers = names_defined(source) & notebooks.all_answers
             fitting = [one.source for one in variants if one.defines & answers]
-            source = random.choice(fitting or [source])
+            source = FILE_DOCSTRING.sub("", random.choice(fitting or [source]))
         for name in assignment.written:
             if f"({name})" in source and PLACEHOLDER in source:
                 paragraphs = assignment.exercises[name].answer.strip().split("\n\n")
