@@ -30,6 +30,13 @@ def _positive(text: str) -> int:
     return int(text.lstrip("#"))
 
 
+def _range(text: str) -> range:
+    first, dash, last = text.partition("-")
+    if not (numbers := range(_positive(first), _positive(last if dash else first) + 1)):
+        raise argparse.ArgumentTypeError(f"give the lower number first, not {text!r}")
+    return numbers
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"give a port from 0 to 65535, not {text!r}")
@@ -162,7 +169,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("number", "N", "the submission's number", type=_positive), STUDENT,
         ]),
         "withdraw": ("deciding", "keep submissions, but let them count for nobody", [
-            argument("numbers", "N", "a submission's number", type=_positive, nargs="+"),
+            argument("ranges", "N", "a submission's number, or 12-200", type=_range, nargs="+"),
             reason(required=True),
         ]),
         "undo": ("deciding", "take a decision back", [

@@ -73,11 +73,14 @@ def assign(course: Course, number: int, who: str) -> None:
 
 
 @in_course
-def withdraw(course: Course, numbers: list[int], reason: str) -> None:
-    found = Submission.objects.in_bulk(numbers)
-    if unknown := set(numbers) - set(found):
-        raise UserError(f"There is no submission #{min(unknown)}, so none was withdrawn.")
-    with telling(course, "", *Person.objects.filter(team__submission__in=numbers)):
+def withdraw(course: Course, ranges: list[range], reason: str) -> None:
+    known = set(Submission.objects.values_list("id", flat=True))
+    if unknown := next((n for own in ranges for n in (own[0], own[-1]) if n not in known), None):
+        raise UserError(f"There is no submission #{unknown}, so none was withdrawn.")
+    found = Submission.objects.in_bulk([n for n in known if any(n in own for own in ranges)])
+    if len({one.problem_set_id for one in found.values()}) > len(ranges):
+        raise UserError("That range covers several sets, so none was withdrawn. Narrow it.")
+    with telling(course, "", *Person.objects.filter(team__submission__in=list(found))):
         decisions.withdraw(found.values(), reason, user())
         say(f"Withdrew {plural(len(found), 'submission')}.")
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from grader.cli.opening import in_course, user
 from grader.cli.terminal import say, say_under, some
-from grader.course import exports, privacy, working
+from grader.course import exports, importing, privacy, working
 from grader.course.attempts import UNTIMED
 from grader.course.decisions import Staff
 from grader.course.folder import Course
@@ -61,6 +61,13 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
     say_under(f"Students in {name}", lines or ["There are none. Add them with `grader roster`."])
     if is_stale or book.has_changed(name):
         say("", f"{name} has changed since it was first graded. Run `grader regrade {name}`.")
+    for wrong in (one for one in importing.imports(name) if one.is_suspect):
+        say(
+            "",
+            f"{wrong.for_another_set} of the {wrong.size} submissions from #{wrong.first} on have "
+            f"none of this set's answers. If that download was another set's, `grader withdraw "
+            f"{wrong.first}-{wrong.last}` takes it out, with any uploads in that range.",
+        )
     if untimed:
         say_under("No hand-in time, so counted as on time (give --times FILE)", [listed(untimed)])
     if uncounted:

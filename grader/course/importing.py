@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
 
 from grader.course.folder import Course
 from grader.course.gradebook import withdrawals
@@ -26,6 +26,7 @@ class Import:
 
     at: datetime
     first: int
+    last: int
     size: int
     withdrawn: int
     for_another_set: int
@@ -40,6 +41,7 @@ def imports(name: str) -> list[Import]:
     downloaded = Submission.objects.filter(problem_set=name, uploader=None)
     rows = downloaded.values_list("recorded_at").annotate(
         first=Min("id"),
+        last=Max("id"),
         size=Count("id"),
         withdrawn=Count("id", filter=Q(id__in=withdrawals().values("submission"))),
         wrong=Count("id", filter=Q(run__flags__icontains=ANOTHER_SET)),

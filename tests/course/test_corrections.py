@@ -10,12 +10,14 @@ from tests.courses import DUE, book, hand_in, local, make_course, standing, stud
 from tests.lms_files import Work
 
 # isort: split
+from grader.cli import main
 from grader.course import answers, attempts, exports, privacy, recording
 from grader.course.decisions import Staff, undo, withdraw
 from grader.course.gradebook import unmatched
 from grader.course.models import Decision, File, ProblemSet, Submission
 from grader.course.roster import form_team, split_team, update_roster
 from grader.errors import UserError
+from grader.judge.findings import WRONG_SET
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times
 
@@ -166,3 +168,18 @@ def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
         pdf = hand_in(2, "ps1", f"2025-03-{day} 12:00", status="unreadable")
         File.objects.create(submission_id=pdf, path=f"{day}.pdf", content=b"%PDF-1.7")
     assert [file.name for file in answers.attached(course, notebook)] == ["15.pdf"]
+
+
+def test_another_sets_download_is_withdrawn_as_a_range(course, monkeypatch, capsys):
+    monkeypatch.chdir(course.root)
+    monkeypatch.setattr("grader.cli.signal.signal", lambda *_: None)
+    wrong = {"status": "review", "doubt": WRONG_SET.reason, "recorded_at": local("2025-03-16")}
+    hand_in(1, "ps1", "2025-03-14 12:00")
+    for number in 1, 2, 3:
+        hand_in(number, "ps1", DUE["ps1"], **wrong)
+    hand_in(1, "ps2", DUE["ps2"])
+    main(["status", "ps1"])
+    assert "`grader withdraw 2-4`" in capsys.readouterr().out
+    texts = "2-5", "2-99999999999", "2-4"
+    assert [main(["withdraw", text, "--reason", "Of ps2."]) for text in texts] == [1, 1, 0]
+    assert Decision.objects.count() == 3 and counted(course) == (1, 0)
