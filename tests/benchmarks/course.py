@@ -42,6 +42,12 @@ COMMANDS = [
     "export student 0012001",
     "similar ps8",
     "backup backup.zip",
+    "restore backup.zip ../restored",
+    "mark ps8 why 0012001 all",
+    "override ps8 0012001 1 --reason Example.",
+    "publish ps8",
+    "invite 0012001",
+    "erase 0012002 --yes",
 ]
 
 
