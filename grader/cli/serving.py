@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import gc
 import logging
 import resource
 import sys
@@ -90,6 +91,7 @@ def _listen(course: Course, host: str, port: int) -> Any:
         options["trusted_proxy_headers"] = {"x-forwarded-for", "x-forwarded-proto"}
     served = application(course)
     import_module("grader.web.urls")  # or the first visitor would wait for it
+    gc.freeze()  # so that no page waits while the collector walks every module
     try:
         return create_server(served, host=host, port=port, **options)
     except (OSError, ValueError) as error:

@@ -183,6 +183,12 @@ def own_sets(course: Course, student: Person) -> dict[str, OwnSet]:
     return {one.name: one for one in sets if one.is_visible}
 
 
+def unchecked_since(student: Person, name: str, number: int) -> datetime | None:
+    """When they uploaded this, if the graders have not come to it yet."""
+    own = Submission.objects.filter(pk=number, problem_set=name, uploader=student)
+    return own.filter(preview=None, run=None).values_list("handed_in_at", flat=True).first()
+
+
 def total(sets: dict[str, OwnSet]) -> Total | None:
     """None while it would give away the grade of a set that is open again."""
     published = [one for one in sets.values() if one.is_published]

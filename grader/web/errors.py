@@ -1,7 +1,9 @@
 """The pages for what went wrong. They need no course, as that may be what is broken."""
 
 import logging
+import sys
 
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -38,6 +40,11 @@ def expired(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def failed(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError | OSError):
+        advice = (
+            "Try again soon, and tell the staff if it goes on. Work counts once it has a receipt."
+        )
+        return page(503, "The gradebook cannot be reached", advice)
     advice = "The fault is ours. Try again, and tell the course's staff if it goes on."
     return page(500, "Something went wrong", advice)
 

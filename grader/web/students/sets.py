@@ -1,6 +1,6 @@
 """A student's problem sets: handing in, feedback and grades."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -50,13 +50,14 @@ def index(request: Request) -> HttpResponse:
 
 @for_students
 def detail(request: Request, name: str, number: int | None = None) -> HttpResponse:
+    is_poll = request.headers.get("HX-Trigger") == "waiting"
+    # Most of a deadline night's requests end here, after one query.
+    if is_poll and number and (since := own_work.unchecked_since(request.student, name, number)):
+        return _still_waiting(request, _waiting(name, number, since))
     own = own_set(request, name)
     shown = None if number is None else found(own.attempt(number))
-    is_poll = request.headers.get("HX-Trigger") == "waiting"
     if is_poll and shown and shown.is_waiting:
-        response = render(request, "students/waiting.html", _waiting(own, shown))
-        response["HX-Retarget"] = response["HX-Reselect"] = "#waiting"
-        return response
+        return _still_waiting(request, _waiting_for(own, shown))
     return _page(request, own, shown)
 
 
@@ -113,7 +114,9 @@ def _page(
     now, shown = timezone.now(), shown or next(iter(own.attempts), None)
     change = uploads.next_change(own, now)
     context: dict[str, Any] = {
-        **_waiting(own, shown),
+        **(_waiting_for(own, shown) if shown else {}),
+        "own": own,
+        "shown": shown,
         "checks": public_checks(own, shown) if shown and shown.has_preview else None,
         "terms": uploads.terms(own, now),
         "terms_end": change,
@@ -130,11 +133,24 @@ def _page(
     return render(request, "students/set.html", context)
 
 
-def _waiting(own: OwnSet, shown: OwnAttempt | None) -> dict[str, Any]:
+def _still_waiting(request: Request, context: dict[str, Any]) -> HttpResponse:
+    response = render(request, "students/waiting.html", context)
+    response["HX-Retarget"] = response["HX-Reselect"] = "#waiting"
+    return response
+
+
+def _waiting_for(own: OwnSet, shown: OwnAttempt) -> dict[str, Any]:
+    has_grade = bool(shown.counts and own.revealed)
+    return _waiting(own.name, shown.number, shown.handed_in_at, has_grade)
+
+
+def _waiting(
+    name: str, number: int, since: datetime | None, has_grade: bool = False
+) -> dict[str, Any]:
     """The page asks quickly at first, and ever more slowly if the graders are busy."""
-    age = (
-        (timezone.now() - shown.handed_in_at).total_seconds()
-        if shown and shown.handed_in_at
-        else 60
-    )
-    return {"own": own, "shown": shown, "poll_ms": round(1000 * min(max(age / 5, 0.06), 5))}
+    age = (timezone.now() - since).total_seconds() if since else 60
+    return {
+        "poll_url": reverse("own-attempt", args=[name, number]),
+        "poll_ms": round(1000 * min(max(age / 3, 0.08), 5)),
+        "poll_grade": has_grade,
+    }
