@@ -1,6 +1,7 @@
 """Inside a worker: a proven judge and a warm zygote for each of the latest versions of sets."""
 
 import contextlib
+import signal
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from grader.judge import Judge
 from grader.sandbox import scratch
 
 KEPT = 4
+#: Of real time, to load a set and import its tests. One that sleeps uses no CPU time.
+SECONDS_TO_LOAD = 60
 
 
 class Bench:
@@ -60,6 +63,7 @@ def _set_up(snapshot: Snapshot) -> tuple[Judge, contextlib.ExitStack]:
     with contextlib.ExitStack() as cleanup:
         root = Path(cleanup.enter_context(tempfile.TemporaryDirectory())).resolve()
         scratch.fill(root, snapshot.files)
+        signal.alarm(SECONDS_TO_LOAD)  # it ends the worker, and so the set is reported
         try:
             draft = load_assignment(root / "assignments" / snapshot.name)
             zygote = cleanup.enter_context(draft.start_zygote(snapshot.secrets))
@@ -67,9 +71,12 @@ def _set_up(snapshot: Snapshot) -> tuple[Judge, contextlib.ExitStack]:
             root = root.rename(zygote.home / "course")
             assignment = replace(draft, folder=root / "assignments" / snapshot.name)
             judge = cleanup.enter_context(Judge(assignment, zygote))
+            signal.alarm(0)  # the solutions run under the set's own limits
             judge.prove()
         except UserError as error:
             raise UserError(str(error).replace(f"{root}/", "")) from None
+        finally:
+            signal.alarm(0)
         return judge, cleanup.pop_all()
 
 

@@ -1,5 +1,8 @@
 """Several sets in one worker."""
 
+import os
+import signal
+import subprocess
 import sys
 import tempfile
 
@@ -43,3 +46,19 @@ def test_sets_keep_their_own_modules_and_are_fetched_once_while_kept(tmp_path, m
         worker._turn_to("")
         for _, cleanup in worker._judges.values():
             cleanup.close()
+
+
+SET_UP = """
+import sys
+from grader.assignment import load_assignment
+from grader.batch import bench, snapshots
+bench.SECONDS_TO_LOAD = 2
+bench.Bench().run(id, "key", lambda: snapshots.take(load_assignment(sys.argv[1]), []))
+"""
+
+
+def test_a_set_that_hangs_on_import_ends_its_worker(tmp_path):
+    folder = write_set(tmp_path / "ps1", f"import time; time.sleep(20)\n{IMPORTS_LATE}")
+    command = [sys.executable, "-c", SET_UP, folder]
+    done = subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}, timeout=60)
+    assert done.returncode == -signal.SIGALRM
