@@ -38,8 +38,24 @@ def stamp(assignment: Assignment) -> object:
 def _paths(assignment: Assignment) -> Iterator[tuple[str, str]]:
     places = {f"assignments/{assignment.folder.name}": assignment.folder}
     for place, root in (places | {"reference": assignment.reference}).items():
-        for folder, inner, names in os.walk(root, followlinks=True):
-            inner[:] = [name for name in inner if name[0] != "." and name != "__pycache__"]
-            for name in names:
-                if name[0] != "." and os.path.isfile(path := os.path.join(folder, name)):
-                    yield place + path.removeprefix(str(root)), path
+        for path in files_under(root):
+            yield place + path.removeprefix(str(root)), path
+
+
+def files_under(root: Path, with_hidden: bool = False) -> Iterator[str]:
+    """Also those in linked folders, unless the link leads back up."""
+
+    def is_wanted(name: str) -> bool:
+        return name != "__pycache__" and (with_hidden or name[0] != ".")
+
+    ways = {str(root): [root.resolve()]}
+    for folder, inner, names in os.walk(root, followlinks=True):
+        way = ways.pop(folder)
+        for name in filter(is_wanted, inner):
+            real = Path(path := os.path.join(folder, name)).resolve()
+            if not any(passed.is_relative_to(real) for passed in way):
+                ways[path] = [*way, real]
+        inner[:] = [name for name in inner if os.path.join(folder, name) in ways]
+        for name in filter(is_wanted, names):
+            if os.path.isfile(path := os.path.join(folder, name)):
+                yield path

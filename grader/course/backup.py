@@ -10,6 +10,7 @@ from typing import IO
 from django.db import connection, connections
 
 from grader.assignment import COURSE
+from grader.batch.snapshots import files_under
 from grader.course import copying, database
 from grader.course.database import ADDRESS, DATA, DATABASE
 from grader.course.folder import LIBRARIES, Course, new_folder, open_course
@@ -18,8 +19,9 @@ from grader.errors import UserError
 
 def back_up(course: Course, file: IO[bytes]) -> None:
     root = course.root
-    sources = [path for name in LIBRARIES for path in sorted((root / name).glob("*/**/*"))]
-    sources += [path for name in LIBRARIES for path in sorted((root / name).glob("*"))]
+    sources = [
+        Path(one) for name in LIBRARIES for one in files_under(root / name, with_hidden=True)
+    ]
     with (
         zipfile.ZipFile(
             file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
@@ -28,9 +30,8 @@ def back_up(course: Course, file: IO[bytes]) -> None:
     ):
         _write_gradebook(snapshot := Path(scratch, "snapshot"))
         archive.write(snapshot, DATABASE)
-        for path in root / COURSE, *sources:
-            if path.is_file() and "__pycache__" not in path.parts:
-                archive.write(path, path.relative_to(root))
+        for path in root / COURSE, *sorted(sources):
+            archive.write(path, path.relative_to(root))
 
 
 def _write_gradebook(path: Path) -> None:
