@@ -94,10 +94,11 @@ class ClusterPool(Pool):
 
     def _send(self, snapshot: Snapshot) -> Any:
         """Dask copies a task's result once to each worker that needs it."""
-        if self._sent.get(snapshot.name, [None])[0] != snapshot.key:
+        key, held = self._sent.get(snapshot.name, (None, None))
+        if held is None or key != snapshot.key or held.status in ("error", "cancelled"):
             held = self._client.submit(_same, snapshot, pure=False)
             self._sent[snapshot.name] = snapshot.key, held
-        return self._sent[snapshot.name][1]
+        return held
 
     def _pass_on(self, ours: list[Future[Any]], theirs: Future[Any]) -> None:
         outcomes: list[Any]

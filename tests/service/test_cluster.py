@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -10,7 +11,8 @@ from tests.service.running import GRADER, Cluster
 from tests.sets import DOUBLE, TOTAL, write_notebook
 
 # isort: split
-from grader.batch.cluster import check_address
+from grader.batch.cluster import ClusterPool, check_address
+from grader.batch.snapshots import Snapshot
 from grader.course.models import Submission
 from grader.errors import UserError
 
@@ -70,3 +72,17 @@ def test_a_cluster_grades_in_a_sandbox_inside_and_outside_a_course(tmp_path):
         assert len(list((tmp_path / "cluster").glob("*/*/course"))) == 1  # set up once for both
     fingerprints = set(Submission.objects.values_list("run__fingerprint", flat=True))
     assert fingerprints == {course.assignment("ps1").fingerprint}
+
+
+def test_a_set_that_failed_to_arrive_is_sent_again(tmp_path, monkeypatch):
+    mended, snapshot = tmp_path / "mended", Snapshot("ps1", "key", {}, ())
+    monkeypatch.setattr("grader.batch.cluster._same", lambda snapshot: mended.read_text())
+    monkeypatch.setattr("grader.batch.cluster._run", lambda sent, *rest: [sent])
+    with (
+        Cluster(tmp_path / "cluster", threads=1) as cluster,
+        closing(ClusterPool(cluster.address)) as pool,
+    ):
+        assert "The cluster failed" in str(pool.submit(snapshot, len).exception(30))
+        assert pool._sent["ps1"][1].exception(30)
+        mended.write_text("arrived")
+        assert pool.submit(snapshot, len).result(30) == "arrived"
