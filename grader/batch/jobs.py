@@ -99,7 +99,7 @@ def _as_completed(
         if width := pool.width:
             last_seen = time.monotonic()
         elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
-            raise UserError("The cluster has no workers. Start some, and run this drawn.")
+            raise UserError("The cluster has no workers. Start some, and run this again.")
         while drawn and len(running) + pool.bundle <= 2 * width * pool.bundle:
             drawn += islice(waiting, max(pool.bundle + 1 - len(drawn), 0))
             sent, drawn = drawn[: pool.bundle], drawn[pool.bundle :]
