@@ -20,7 +20,7 @@ def _autograder(name: str, out: Path) -> None:
     from grader.assignment import load_assignment
     from grader.cli.authoring import proved
     from grader.gradescope.export import autograder_zip
-    from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, fitted
+    from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, SECONDS, endless_seconds, fitted
     from grader.report import replacing
 
     assignment = fitted(load_assignment(name))
@@ -28,7 +28,7 @@ def _autograder(name: str, out: Path) -> None:
     if path.resolve().is_relative_to(assignment.folder):
         raise UserError(f"{out} is inside the set, which is packed whole. Give another --out.")
     with proved(assignment, "Nothing was exported.") as proof:
-        points = proof.judge.max_score
+        points, exercises = proof.judge.max_score, len(proof.judge.max_scores)
     with replacing(path, is_private=True) as file:
         file.write(autograder_zip(assignment, points))
     print(f"\nWrote {path}, WITH THE SOLUTIONS. In Gradescope, set:")
@@ -39,3 +39,10 @@ def _autograder(name: str, out: Path) -> None:
         )
     for question, worth in assignment.written.items():
         print(f"  A manually graded question for {question}: {worth:g}")
+    print(f"There, a cell or a call may take {assignment.limits.cell_seconds:g} s of CPU time.")
+    if (seconds := endless_seconds(assignment.limits, exercises)) > SECONDS:
+        print(
+            f"Warning: endless loops can take {seconds:.0f} s there, and work that passes "
+            f"{SECONDS} s is not graded. Lower `cell_seconds` under [limits], or raise both "
+            "Gradescope's timeout and `seconds` in the zip's run_autograder."
+        )

@@ -117,6 +117,16 @@ def test_nothing_is_exported_without_a_sound_set(tmp_path, capsys):
     assert not list(tmp_path.rglob("*.zip"))
 
 
+@pytest.mark.parametrize("named, seconds", [("", 10), ("cell_seconds = 100", 100)])
+def test_time_is_fitted_unless_named_and_then_warned_of(tmp_path, capsys, named, seconds):
+    files = {"problem.md": FILES["problem.md"], "solutions.py": f"{TOTAL}\n\n{DOUBLE}\n"}
+    folder = write_set(tmp_path / "assignments/sums", TESTS, f"[limits]\n{named}", files)
+    assert main(["export", "gradescope", str(folder), "--out", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert f"may take {seconds} s" in printed
+    assert ("endless loops can take 920 s" in printed) == ("Warning" in printed) == bool(named)
+
+
 def test_right_work_in_several_files_gets_full_marks(container):
     folder = container.fresh_submission()
     (folder / "data").mkdir()
