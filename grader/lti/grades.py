@@ -78,16 +78,7 @@ def send(course: Course, is_stopped: Callable[[], bool] = bool) -> None:
         not link.listed_at or timezone.now() - link.listed_at > BETWEEN_LISTINGS
     ):
         _list_columns(course, link, connector)
-    book = Gradebook(course)
-    published = [name for name, row in book.sets.items() if row.published_at]
-    due = [
-        (one.delivery, one.standing)
-        for column in Column.objects.filter(name__in=published)
-        for one in unsent(book, column, link.platform.issuer)
-        if not one.obstacle and one.delivery and one.delivery.retry_at <= timezone.now()
-    ]
-    # One that always fails must not hold up the rest.
-    for delivery, standing in sorted(due, key=lambda pair: pair[0].failures):
+    for delivery, standing in _each_due(course, link.platform.issuer):
         if is_stopped():
             return
         delivery.error = "It is being sent."  # so a crash in between leaves it owed
@@ -106,6 +97,33 @@ def send(course: Course, is_stopped: Callable[[], bool] = bool) -> None:
             delivery.save()
     if link.error:
         link.settle("")
+
+
+def _each_due(course: Course, issuer: str) -> Iterator[tuple[Delivery, Standing]]:
+    """Each once at most. A round can take minutes, in which staff may decide otherwise."""
+    tried, seen, due = set[tuple[int, int]](), None, list[tuple[Delivery, Standing]]()
+    while True:
+        if (latest := Decision.objects.aggregate(Max("id"))) != seen:
+            seen, due = latest, _due(course, issuer)[::-1]
+        if not due:
+            return
+        delivery, standing = due.pop()
+        if (key := (delivery.column_id, delivery.identity_id)) not in tried:
+            tried.add(key)
+            yield delivery, standing
+
+
+def _due(course: Course, issuer: str) -> list[tuple[Delivery, Standing]]:
+    book = Gradebook(course)
+    published = [name for name, row in book.sets.items() if row.published_at]
+    due = [
+        (one.delivery, one.standing)
+        for column in Column.objects.filter(name__in=published)
+        for one in unsent(book, column, issuer)
+        if not one.obstacle and one.delivery and one.delivery.retry_at <= timezone.now()
+    ]
+    # One that always fails must not hold up the rest.
+    return sorted(due, key=lambda pair: pair[0].failures)
 
 
 def _post(link: Link, connector: Connector, delivery: Delivery, standing: Standing) -> None:
