@@ -21,6 +21,7 @@ _GROUPS = [
     ({"instructor"}, "student-split student-undo student-export student-erase view-as invite"),
     ({"instructor"}, "staff-team staff-add staff-change student-points"),
     ({"instructor"}, "lms lms-register lms-link lms-unlink lms-sync lms-retry lms-grades"),
+    ({"instructor"}, "lms-forget"),
 ]
 ALLOWED = {name: roles for roles, names in _GROUPS for name in names.split()}
 

@@ -59,6 +59,7 @@ def link(number: int, context: dict[str, str], sub: str, instructor: Person, by:
 @transaction.atomic
 def unlink(by: str) -> None:
     Link.objects.all().delete()
+    Identity.objects.exclude(person__role=Person.Role.STUDENT).delete()
     note("unlinked the LMS's course", by)
 
 
@@ -79,11 +80,17 @@ def learn(course: Course, launch: Launch) -> None:
 def activities(
     course: Course, platform: Platform, launch: Launch, url: str
 ) -> list[tuple[str, str, str]]:
-    """Each set's name and title, and the signed answer that makes an activity stand for it."""
+    """Each set's name and title, and the signed answer that makes an activity stand for it.
+
+    A set that cannot be read has no answer."""
     answer = DeepLink(registration(course, platform), platform.deployment_id, launch.choosing)
     book, made = Gradebook(course, team=-1), []  # of nobody: only the points are wanted
     for name in course.names:
-        title, scheme = course.assignment(name).title, book.scheme(name)
+        try:
+            title, scheme = course.assignment(name).title, book.scheme(name)
+        except UserError:
+            made.append((name, name, ""))
+            continue
         # The LMS scales grades to its column, so the points need not be known yet.
         worth = scheme.out_of if scheme.fingerprint and scheme.out_of else 100
         column = LineItem().set_label(title).set_tag(name).set_score_maximum(worth)

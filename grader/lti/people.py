@@ -1,9 +1,12 @@
 """Which person of ours somebody from the LMS is."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.db import transaction
 
 from grader.course.decisions import note
@@ -80,6 +83,27 @@ def admit(course: Course, issuer: str, who: Member) -> Person:
     if is_first:
         Identity.objects.create(issuer=issuer, sub=who.sub, person=person)
         note(f"came from the LMS, as {Role(person.role).label}", BY, person=person)
+    if person.left_at and who.role == Role.STUDENT:
+        person.left_at = None
+        person.save(update_fields=["left_at"])
+        note("is back in the course", BY, person=person)
+    return person
+
+
+@transaction.atomic
+def forget(text: str, by: str) -> Person:
+    """Undoes a join. Whoever came in by it must not stay signed in."""
+    joined = Person.objects.filter(identity__isnull=False).distinct()
+    if not (person := Directory(list(joined)).lookup(text)):
+        raise UserError(
+            f"No one person with an LMS account is {text!r}. Give the id, e-mail address or "
+            "full name that they have here."
+        )
+    Identity.objects.filter(person=person).delete()
+    for session in Session.objects.all():
+        if session.get_decoded().get(SESSION_KEY) == str(person.pk):
+            session.delete()
+    note("forgot their LMS account", by, person=person)
     return person
 
 
@@ -105,10 +129,8 @@ def sync(course: Course, link: Link, by: str, drop: bool) -> Changes:
 
 @transaction.atomic
 def _enrol(course: Course, issuer: str, members: dict[str, Member], by: str, drop: bool) -> Changes:
-    # A student whose account there is gone may come back with a new one.
-    students = Identity.objects.filter(issuer=issuer, person__role=Role.STUDENT)
-    students.exclude(sub__in=members).delete()
     roster, rows, found, refused = _Roster(issuer), [], {}, []
+    roster.free_students_not_in(members)
     for who in (who for who in members.values() if who.role == Role.STUDENT):
         try:
             person = roster.known.get(who.sub) or roster.match(who)
@@ -125,6 +147,8 @@ def _enrol(course: Course, issuer: str, members: dict[str, Member], by: str, dro
     # Somebody who could not be matched would seem to have left.
     changes = update_roster(rows, course.policy, by, drop and not refused)
     added = iter(changes.added)
+    renewed = [person for sub, person in found.items() if person and sub not in roster.known]
+    Identity.objects.filter(issuer=issuer, person__in=renewed).delete()
     Identity.objects.bulk_create(
         Identity(issuer=issuer, sub=sub, person=person or next(added))
         for sub, person in found.items()
@@ -141,6 +165,11 @@ class _Roster:
         self.known = {sub: people[number] for sub, number in pairs}
         self._directory = Directory(list(people.values()))
         self._taken: set[object] = set(self.known.values())
+
+    def free_students_not_in(self, members: Container[str]) -> None:
+        """One whose account there is gone may come back with a new one."""
+        gone = (person for sub, person in self.known.items() if sub not in members)
+        self._taken -= {person for person in gone if person.role == Role.STUDENT}
 
     def match(self, who: Member) -> Person | None:
         """None if they are new. A doubt is refused: it could give away somebody's account."""

@@ -187,3 +187,28 @@ def test_queries_do_not_grow_with_the_class(site, column):
     for number in range(5, 10):
         hand_in(number, "ps1", ON_TIME)
     assert count() == before
+
+
+def test_a_decision_during_a_round_holds_for_the_rest_of_it(site, column, monkeypatch):
+    post = grades._post
+
+    def post_and_decide(*parts):
+        post(*parts)
+        staff(site).excuse(student(3), "Ill.")
+        override(site, 1, 3)
+        override(site, 2, 3)
+        monkeypatch.setattr(grades, "_post", post)
+
+    monkeypatch.setattr(grades, "_post", post_and_decide)
+    assert [(one["userId"], one["scoreGiven"]) for one in send(site)] == [("1", 0), ("2", 3)]
+    send(site)
+    assert site.lms.grades_in(column) == {"1": 30, "2": 30}
+
+
+def test_a_short_absence_from_the_list_sends_nothing_again(site, column):
+    send(site)
+    away = site.lms.users.pop("2")
+    site.sync(drop="on")
+    site.lms.users["2"] = away
+    site.sync()
+    assert (send(site), Delivery.objects.count()) == ([], 3)

@@ -10,7 +10,9 @@ from tests.lti.local_lms import CLAIM, CLIENT, SPEC, VOCABULARY
 from tests.lti.site import refusal, signed_in
 
 # isort: split
-from grader.course.models import Person, ProblemSet, Release
+from grader.assignment import SETTINGS
+from grader.course.enrolling import correct
+from grader.course.models import Decision, Person, ProblemSet, Release
 from grader.lti.models import Identity, Link, Platform
 
 TA = f"{VOCABULARY}membership/Instructor#TeachingAssistant"
@@ -110,7 +112,16 @@ def test_registering_needs_secure_addresses_and_an_instructor(unlinked):
     assert Platform.objects.get().keys_url == f"{site.lms.url}/keys"
     for person in student(1), staff_member("ta"):
         client = client_for(site.course, person)
-        for path in "", "/register", "/link", "/unlink", "/sync", "/retry", "/grades/ps1":
+        for path in (
+            "",
+            "/register",
+            "/link",
+            "/unlink",
+            "/forget",
+            "/sync",
+            "/retry",
+            "/grades/ps1",
+        ):
             assert client.post(f"/staff/lms{path}").status_code == 404
 
 
@@ -221,3 +232,33 @@ def test_two_new_members_with_one_address_are_not_both_added(site):
     site.lms.add_student(6, email="Student-005@example.edu")
     text = site.sync()
     assert "New students (1)" in text and "Not matched (1)" in text
+
+
+def test_a_wrong_join_can_be_undone(site):
+    def forget():
+        fields, page = {"who": student(1).email}, {"Referer": "http://localhost/staff/lms"}
+        return site.instructor.post("/staff/lms/forget", fields, headers=page, follow=True).text
+
+    wrong = site.launch(site.lms.add_user("wrong", email=student(1).email))
+    other = site.launch(site.lms.add_student(2))
+    assert signed_in(wrong) == student(1)
+    assert "is forgotten" in forget()
+    assert (signed_in(wrong), signed_in(other)) == (None, student(2))
+    assert "No one person" in forget()
+    assert signed_in(site.launch(site.lms.add_student(1))) == student(1)
+    site.instructor.post("/staff/lms/unlink")
+    assert set(Identity.objects.values_list("sub", flat=True)) == {"1", "2"}
+
+
+def test_a_student_who_left_is_back_with_a_launch(site):
+    correct(student(1), {"left": "on"}, "instructor")
+    assert student(1).left_at
+    assert signed_in(site.launch(site.lms.add_student(1))).left_at is None
+    assert Decision.objects.filter(person=student(1), value="is back in the course").count() == 1
+
+
+def test_a_broken_draft_keeps_no_other_set_from_being_chosen(site):
+    (site.course.root / "assignments/ps2" / SETTINGS).write_text("title = ")
+    page = site.launch("teacher", "choose").text
+    assert page.count('name="JWT"') == 2 and "ps2 cannot be read" in page
+    assert site.instructor.get("/staff/lms").status_code == 200

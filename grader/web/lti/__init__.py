@@ -12,6 +12,7 @@ urlpatterns = [
     path("staff/lms/register", managing.register, name="lms-register"),
     path("staff/lms/link", managing.link, name="lms-link"),
     path("staff/lms/unlink", managing.unlink, name="lms-unlink"),
+    path("staff/lms/forget", managing.forget, name="lms-forget"),
     path("staff/lms/sync", managing.sync, name="lms-sync"),
     path("staff/lms/retry", managing.retry, name="lms-retry"),
     path("staff/lms/grades/<name>", managing.unsent, name="lms-grades"),

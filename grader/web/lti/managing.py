@@ -13,7 +13,7 @@ from grader.errors import UserError
 from grader.lti import grades, linking, people
 from grader.lti.models import Column, Link, Platform
 from grader.web.access import Request, for_instructors
-from grader.web.forms import by, keeps_typing, kept, page_of
+from grader.web.forms import by, keeps_typing, kept, page_of, typed
 from grader.web.lti.entering import CHOOSE, OFFER, address
 
 OFFER_SECONDS = 1800
@@ -76,6 +76,14 @@ def link(request: Request) -> HttpResponse:
 def unlink(request: Request) -> HttpResponse:
     linking.unlink(by(request))
     messages.success(request, "The course is unlinked. The grades there stay as they are.")
+    return redirect("lms")
+
+
+@for_instructors
+@require_POST
+def forget(request: Request) -> HttpResponse:
+    person = people.forget(typed(request, "who"), by(request))
+    messages.success(request, f"The LMS account of {person} is forgotten.")
     return redirect("lms")
 
 
