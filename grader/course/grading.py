@@ -105,25 +105,29 @@ class Change:
 
 @transaction.atomic
 def regrade(course: Course, name: str, by: str, apply: bool) -> list[Change]:
-    """Whose points or state the proposed results change. A preview is the same, rolled back."""
+    moved, fingerprint = changes(course, name), course.assignment(name).fingerprint
+    runs = Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint)
+    if apply and (points := runs.values_list("points", flat=True).last()) is not None:
+        ProblemSet.objects.filter(name=name).update(fingerprint=fingerprint, points=points)
+        if count := proposed(name, fingerprint).update(run=F("proposed"), proposed=None):
+            note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
+    return moved
+
+
+def proposed(name: str, fingerprint: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
+
+
+def changes(course: Course, name: str) -> list[Change]:
+    """Whose points or state the proposed results would change, the greatest loss first."""
     fingerprint = course.assignment(name).fingerprint
     if outdated(name, fingerprint, again=False).exclude(run__fingerprint=fingerprint).exists():
-        raise UserError(
-            f"{name} changed, or work came in, while it was regraded. Regrade it again."
-        )
-    before = Gradebook(course, name)
-    if sample := Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint).last():
-        ProblemSet.objects.filter(name=name).update(fingerprint=fingerprint, points=sample.points)
-        proposed = Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
-        if count := proposed.update(run=F("proposed"), proposed=None):
-            note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
-    after = Gradebook(course, name)
-    transaction.set_rollback(not apply)
-    changes = [
-        Change(student, before.standing(student, name), after.standing(student, name))
-        for student in before.students
-    ]
-    moved = [one for one in changes if one.gain or one.before.state != one.after.state]
+        raise UserError(f"{name} has changed, or work has come in. Regrade it again.")
+    book = Gradebook(course, name)
+    before = [(student, book.standing(student, name)) for student in book.students]
+    after = book.regraded(name, fingerprint)
+    everyone = [Change(who, old, after.standing(who, name)) for who, old in before]
+    moved = [one for one in everyone if one.gain or one.before.state != one.after.state]
     return sorted(moved, key=lambda change: change.gain)
 
 

@@ -10,8 +10,7 @@ from grader.assignment import Assignment
 from grader.course import grading
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
-from grader.course.models import Chore, ProblemSet, Submission
+from grader.course.models import Chore, ProblemSet
 from grader.course.working import headline
 from grader.errors import UserError
 
@@ -49,18 +48,8 @@ class Proposal:
 
 @snapshot()
 def preview(course: Course, name: str) -> Proposal:
-    """What `grading.regrade` would do, from one reading of the gradebook and with no lock."""
-    fingerprint = course.assignment(name).fingerprint
-    untried = grading.outdated(name, fingerprint, again=False).exclude(run__fingerprint=fingerprint)
-    if untried.exists():
-        raise UserError(f"{name} has changed, or work has come in. Regrade it again.")
-    waiting = Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
-    runs, book = sorted(waiting.values_list("proposed", flat=True)), Gradebook(course, name)
-    before = [(student, book.standing(student, name)) for student in book.students]
-    after = book.regraded(name, fingerprint)
-    changes = [grading.Change(who, old, after.standing(who, name)) for who, old in before]
-    changes = [one for one in changes if one.gain or one.before.state != one.after.state]
-    changes.sort(key=lambda change: change.gain)
+    changes, fingerprint = grading.changes(course, name), course.assignment(name).fingerprint
+    runs = sorted(grading.proposed(name, fingerprint).values_list("proposed", flat=True))
     shown = [(one.student.id, headline(one.before), headline(one.after)) for one in changes]
     digest = hashlib.sha256(repr((fingerprint, runs, shown)).encode()).hexdigest()
     return Proposal(changes, len(runs), digest)

@@ -33,7 +33,6 @@ from grader.course.models import (
 )
 from grader.course.policy import Schedule
 from grader.course.roster import update_roster
-from grader.course.working import headline
 from grader.errors import UserError
 
 MANAGE, ON_TIME = "/staff/sets/ps1/manage", "2025-03-15 12:00"
@@ -202,11 +201,15 @@ def test_the_preview_is_what_a_regrade_does(tmp_path):
         fields["fingerprint"] = course.assignment("ps2").fingerprint
         grading.keep(Submission.objects.get(pk=attempt), fields, is_regrade=True)
 
-    def told(changes):
-        return [(one.student, headline(one.before), headline(one.after)) for one in changes]
+    def outcomes():
+        now = book(course)
+        standings = {one: now.standing(one, "ps2") for one in now.students}
+        return {one: (own.state, own.so_far) for one, own in standings.items()}
 
-    previewed = told(lifecycle.preview(course, "ps2").changes)
-    assert previewed == told(grading.regrade(course, "ps2", "me", apply=True))
+    before, changes = outcomes(), lifecycle.preview(course, "ps2").changes
+    previewed = {one.student: (one.after.state, one.after.so_far) for one in changes}
+    grading.regrade(course, "ps2", "me", apply=True)
+    assert outcomes() == before | previewed
     assert len(previewed) > 10
 
 
