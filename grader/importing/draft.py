@@ -10,6 +10,7 @@ from typing import Any
 
 import nbformat
 
+from grader.assignment import HIDDEN
 from grader.errors import UserError
 from grader.judge.layout import Slot
 
@@ -18,6 +19,10 @@ STUDENT, SANDBOX = "__student__", "__sandbox__"
 MAX_BYTES = 256 * 2**20
 FORMS = "ipynb md Rmd qmd py html pdf tex".split()
 SECRET = re.compile(rb"BEGIN\s*(SOLUTION|HIDDEN)|# ?SOLUTION")
+SECRET_NAME = re.compile(
+    r"(?i)solution|solved|answer|hidden|expected|secret|rubric|instructor|"
+    r"(?<![a-z])(sol|soln|ans|key|grade|mark|reference)s?(?![a-z])"
+)
 
 
 @dataclass(eq=False)
@@ -33,7 +38,8 @@ class Test:
     visible: str = ""
     #: Why it is not carried over.
     problem: str = ""
-    needs_operators: bool = False
+    #: As `SharingCaller.operators`: those that the solutions need.
+    operators: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -61,9 +67,12 @@ class Draft:
     def tests(self) -> list[Test]:
         return [test for part in self.parts for test in part.tests]
 
-    def add_files(self, root: Path, paths: Iterable[Path], folder: str = "data") -> None:
+    def add_files(
+        self, root: Path, paths: Iterable[Path], folder: str = "data", *, are_chosen: bool = False
+    ) -> None:
         """Those in `data` go to the students, so none of them may hold a solution."""
         found = {file for path in paths for file in [path, *path.rglob("*")] if file.is_file()}
+        handout = "\n".join(part.slot.cell.source for part in self.parts)
         for path in sorted(found):
             name = path.relative_to(root).as_posix()
             if re.search(r"(^|/)(\.|__pycache__)", name):
@@ -75,8 +84,16 @@ class Draft:
                 )
             if SECRET.search(content := path.read_bytes()) and folder == "data":
                 self.notes.append(f"{name} is left out of data/, as it seems to hold solutions.")
-            else:
+            elif are_chosen or not SECRET_NAME.search(name) or _mentions(handout, path):
                 self.files[f"{folder}/{name}"] = content
+            elif _mentions("\n".join(test.code for test in self.tests), path):
+                self.files[f"{HIDDEN}/{name}"] = content
+                self.notes.append(f"{name} is in {HIDDEN}/, as only tests refer to it.")
+            else:
+                self.notes.append(
+                    f"{name} is left out, as its name suggests solutions and the handout does "
+                    "not refer to it. If students need it, copy it to data/."
+                )
 
     def add_neighbours(self, folder: Path, *unwanted: str) -> None:
         """All but notebooks, their copies in other forms, and folders of other notebooks."""
@@ -94,6 +111,12 @@ class Draft:
                     self.files[f"data/{file}"] = base64.b64decode(content)
                     text = text.replace(f"attachment:{name}", file)
         return text
+
+
+def _mentions(text: str, path: Path) -> bool:
+    as_module = rf"|^\s*(from|import) ([\w., ]*[ .])?{re.escape(path.stem)}\b"
+    pattern = rf"(?<![\w-]){re.escape(path.name)}(?!\w)" + as_module * (path.suffix == ".py")
+    return bool(re.search(pattern, text, re.M))
 
 
 def read_notebook(path: Path) -> Any:

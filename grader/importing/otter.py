@@ -1,6 +1,7 @@
 """Reads otter's master notebooks, test files and autograder zips."""
 
 import json
+import os
 import re
 import tempfile
 import zipfile
@@ -92,7 +93,16 @@ def _master(path: Path) -> Draft:
     if not (draft.tests or draft.manual):
         raise UserError(f"{path} has no `# BEGIN QUESTION` cells. Give otter's master notebook.")
     for key, folder in ("files", "data"), ("autograder_files", HIDDEN):
-        draft.add_files(path.parent, [path.parent / name for name in config.get(key) or []], folder)
+        home = Path(os.path.abspath(path.parent))
+        for name in config.get(key) or []:
+            file = Path(os.path.abspath(home / name))
+            if file.is_relative_to(home) and file.exists():
+                draft.add_files(home, [file], folder, are_chosen=True)
+            else:
+                draft.notes.append(
+                    f"{name} is left out, as it is not in the notebook's folder. "
+                    f"If it is needed, copy it to {folder}/."
+                )
     seed, generate = config.get("seed") or {}, config.get("generate")
     generate = generate if isinstance(generate, dict) else {}
     _seed(draft, seed.get("autograder_value", generate.get("seed")), seed.get("variable"))

@@ -1,5 +1,6 @@
 """Writes a set, tries its tests on the solutions and the stubs, and keeps those that work."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from grader.judge.sharing import NO_OPERATORS
 from grader.result import Failure, Result
 from grader.submission import Submission
 
+NEEDS_OPERATOR = re.compile(rf"{re.escape(NO_OPERATORS)}(?: The check uses `([^`\"]+)`)?")
+
 
 def carry_over(draft: Draft, folder: Path) -> None:
     """Each test that has to be marked by hand is given its `problem`."""
@@ -20,6 +23,9 @@ def carry_over(draft: Draft, folder: Path) -> None:
         write_notebook(draft, folder)
         while (tests := write_tests(draft, folder)) and _amend(tests, folder):
             pass
+    if given := [name[5:] for name in draft.files if name.startswith("data/")]:
+        more = f" and {len(given) - 30} more" * (len(given) > 30)
+        draft.notes.append(f"Students will get, from data/: {', '.join(given[:30])}{more}.")
 
 
 def _amend(tests: dict[str, Test], folder: Path) -> bool:
@@ -41,8 +47,10 @@ def _amend(tests: dict[str, Test], folder: Path) -> bool:
 
         is_amended = False
         for test, failure, result in outcomes(assignment.solutions) if assignment.solutions else ():
-            if failure and NO_OPERATORS in failure.message and not test.needs_operators:
-                test.needs_operators = is_amended = True
+            needed = failure and NEEDS_OPERATOR.search(failure.message)
+            if needed and (symbol := needed[1] or "") not in test.operators:
+                test.operators |= {"", symbol}
+                is_amended = True
             elif failure:
                 test.problem = f"the solution fails it here: {_why(failure, result)}"
         handout = Submission("handout", [slot.cell for slot in assignment.slots])

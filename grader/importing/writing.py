@@ -104,7 +104,8 @@ def _as_one_cell(code: str) -> str:
 
 
 def _function(name: str, test: Test, translation: Translation) -> str:
-    body = "    sandbox.allow_operators()\n" * test.needs_operators + translation.body
+    with_data = ", ".join(f'"{symbol}"' for symbol in sorted(test.operators - {""}))
+    body = f"    sandbox.allow_operators({with_data})\n" * bool(test.operators) + translation.body
     if title := translation.title:
         is_plain = not re.search(r'\\|"""|"$', title)
         body = f'    """{title}"""\n{body}' if is_plain else f"    {title!r}\n{body}"

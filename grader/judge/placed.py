@@ -1,6 +1,7 @@
 """A notebook set's tests, each run against the notebook as it stands at the test's place."""
 
 import contextlib
+import inspect
 import math
 import random
 import re
@@ -17,6 +18,7 @@ import numpy as np
 import pytest
 
 from grader.assignment import HIDDEN
+from grader.judge import fence
 from grader.judge.caller import Attempt, Forfeit, StudentError
 from grader.judge.examination import Examination, Sitting
 from grader.judge.findings import cell_defining
@@ -42,13 +44,21 @@ class PartlyRight(Wrong):
 class SharingSandbox(Sandbox):
     _caller: SharingCaller
 
+    @property
+    def cpu_seconds(self) -> float:
+        with fence.within(None):
+            return super().cpu_seconds
+
     def library(self, name: str) -> Any:
         """The sandbox's own copy of a module or a part of one, such as "os.path.isfile"."""
         return self._caller.request("library", name)
 
-    def allow_operators(self) -> None:
-        """Let the student's objects do their own arithmetic, and be compared with each other."""
-        self._caller.allows_operators = True
+    def allow_operators(self, *with_data: str) -> None:
+        """Let the student's objects do arithmetic and be compared, among themselves.
+
+        The operators that are named, such as "*" or "in", may also show them the test's values.
+        """
+        self._caller.operators |= {"", *with_data}
 
     def patch(self, target: str, *args: Any, **options: Any) -> AbstractContextManager[Any]:
         """As `unittest.mock.patch`, for the student's code. `__main__` is the notebook."""
@@ -93,10 +103,10 @@ class SharingSandbox(Sandbox):
         raise Wrong(message, wanted.strip() or "nothing")
 
     def credit(self, value: Any, out_of: float) -> None:
-        """If the value is a number from 0 to `out_of`, the test earns that many points."""
+        """If the value is a number below `out_of`, the test earns that many points, or none."""
         is_number = type(value) in (int, float) or isinstance(value, np.integer | np.floating)
-        if is_number and 0 <= value < out_of and not math.isclose(value, out_of):
-            raise PartlyRight(float(value), out_of)
+        if is_number and not value >= out_of and not math.isclose(max(value, 0), out_of):
+            raise PartlyRight(float(value) if value > 0 else 0.0, out_of)
 
 
 class SharingPlugin(Plugin):
@@ -111,8 +121,27 @@ class SharingPlugin(Plugin):
     def sandbox(self) -> SharingSandbox:
         return SharingSandbox(self.caller)
 
+    @pytest.fixture
+    def tmp_path(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=Path.cwd()))
+
+    def _may_read(self, path: Path) -> bool:
+        """A hidden file only if the set's own code names it, or a student could choose it."""
+        for entry in self._folder.glob("data/*"):
+            if path.is_relative_to(entry.resolve()):
+                return True
+        for entry in self._folder.glob(f"{HIDDEN}/*"):
+            if path.is_relative_to(entry.resolve()):
+                modules = [*self._folder.glob("data/*.py"), *self._folder.glob(f"{HIDDEN}/*.py")]
+                texts = [module.read_text("utf-8", "replace") for module in modules]
+                return entry.name in "".join([inspect.getsource(self.case.item.obj), *texts])
+        return False
+
     def run(self, case: Case, following: Case | None, seconds: float) -> BaseException | None:
-        with beside_the_data(self._folder, self.caller):
+        with (
+            beside_the_data(self._folder, self.caller),
+            fence.within(fence.Fence(Path.cwd(), self._may_read)),
+        ):
             error = super().run(case, None, seconds)
         self.caller.attempt.notes += self.caller.hints if error else []
         if isinstance(error, AssertionError) and not self.caller.attempt.names:

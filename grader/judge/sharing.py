@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.judge import fence
 from grader.judge.caller import KINDS, Attempt, Call, Caller, StudentError
 from grader.judge.student import NOTHING, Handle, Student
 from grader.sandbox import mirror
@@ -20,6 +21,13 @@ from grader.sandbox.codec import Reference
 
 MAX_SHARED = 8
 NO_OPERATORS = "Your code gave an object where a plain value is needed."
+SYMBOLS = dict(
+    zip(
+        "add sub mul matmul truediv floordiv mod pow and or xor".split(),
+        "+ - * @ / // % ** & | ^".split(),
+        strict=True,
+    )
+)
 #: The special attributes that are forwarded. numpy would take some others for addresses.
 SPECIAL = {
     f"__{name}__"
@@ -58,6 +66,12 @@ class Shared(Handle):
     def __bool__(self) -> bool:
         return self.in_sandbox_(bool, self) is True
 
+    def __contains__(self, item: Any) -> bool:
+        if self.in_sandbox_(hasattr, self, "__contains__") is not True:
+            return item in iter(self)  # as Python does, and the item stays here
+        self._caller.require_operators("" if isinstance(item, Shared) else "in")
+        return self.in_sandbox_(operator.contains, self, item) is True
+
     def __int__(self) -> Any:
         return self.in_sandbox_(int, self)
 
@@ -87,9 +101,12 @@ def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Shared, Any], A
     return forward
 
 
-def _operation(function: Callable[..., Any], order: int = 1) -> Callable[..., Any]:
+def _operation(
+    function: Callable[..., Any], symbol: str = "", order: int = 1
+) -> Callable[..., Any]:
     def forward(self: Shared, *other: Any) -> Any:
-        self._caller.require_operators()
+        has_data = not all(isinstance(one, Shared) for one in other)
+        self._caller.require_operators(symbol if has_data else "")
         return self.in_sandbox_(function, *(self, *other)[::order])
 
     return forward
@@ -97,10 +114,10 @@ def _operation(function: Callable[..., Any], order: int = 1) -> Callable[..., An
 
 for _name in "eq ne lt le gt ge".split():
     setattr(Shared, f"__{_name}__", _comparison(getattr(operator, _name)))
-for _name in "add sub mul matmul truediv floordiv mod pow and or xor".split():
-    setattr(Shared, f"__{_name}__", _operation(getattr(operator, f"__{_name}__")))
-    setattr(Shared, f"__r{_name}__", _operation(getattr(operator, f"__{_name}__"), -1))
-for _name in "neg pos abs invert contains".split():
+for _name, _symbol in SYMBOLS.items():
+    setattr(Shared, f"__{_name}__", _operation(getattr(operator, f"__{_name}__"), _symbol))
+    setattr(Shared, f"__r{_name}__", _operation(getattr(operator, f"__{_name}__"), _symbol, -1))
+for _name in "neg pos abs invert".split():
     setattr(Shared, f"__{_name}__", _operation(getattr(operator, _name)))
 
 
@@ -135,7 +152,10 @@ class SharingCaller(Caller):
         self.hints: list[str] = []
         #: By the test and by the code that it calls.
         self.printed = io.StringIO()
-        self.allows_operators = self.is_seeded = False
+        #: Those that may meet data. "" stands for all that are used among handles.
+        self.operators: set[str] = set()
+        self.is_seeded = False
+        self._fence: fence.Fence | None = None
 
     def look_up(self, name: str) -> Any:
         is_defined = self.defines(name)
@@ -153,19 +173,19 @@ class SharingCaller(Caller):
 
     def defines(self, name: str) -> bool:
         self.attempt.names.add(name)
-        return super().request("defines", name) is True
+        return self._ask("defines", name) is True
 
     def request(self, operation: str, *args: Any) -> Any:
         """What either side has changed in place since the last request, the other sees too."""
         for key, (value, seen) in list(self._shared.items()):
             if mirror.snapshot(value) != seen:
-                super().request("refill", Reference(True, key, ""), value)
+                self._ask("refill", Reference(True, key, ""), value)
                 self._remember(key, value)
         if self.is_seeded:
             draws = random.getstate(), np.random.get_state()
             if self._draws != (now := mirror.snapshot(draws)):
                 self._draws = now
-                super().request("draw as", *draws)
+                self._ask("draw as", *draws)
         if operation == "call":
             function, given, named = args
             args = function, [*map(self._share, given)], {k: self._share(named[k]) for k in named}
@@ -174,7 +194,7 @@ class SharingCaller(Caller):
         shared = dict(self._shared)
         self.session.printed = ""
         try:
-            reply = super().request("shared", operation, args, list(shared))
+            reply = self._ask("shared", operation, args, list(shared))
         except StudentError as error:
             if operation == "next" and "StopIteration" in error.raised.kinds:
                 raise self._error_type(error.raised.kinds)() from None
@@ -183,9 +203,18 @@ class SharingCaller(Caller):
             sys.stdout.write(self.session.printed)  # which a test may be capturing
         return self._received(reply, shared)
 
-    def require_operators(self) -> None:
-        if not self.allows_operators:
-            self.give_up(NO_OPERATORS)
+    def require_operators(self, with_data: str = "") -> None:
+        if with_data not in self.operators:
+            self.give_up(NO_OPERATORS + f" The check uses `{with_data}` on it." * bool(with_data))
+
+    def _ask(self, operation: str, *args: Any) -> Any:
+        self._fence = fence.current.get()
+        with fence.within(None):
+            return super().request(operation, *args)
+
+    def _call_back(self, key: Any, args: Any, kwargs: Any) -> tuple[Any, ...]:
+        with fence.within(self._fence):
+            return super()._call_back(key, args, kwargs)
 
     def _received(self, reply: Any, shared: dict[int, tuple[Any, bytes]]) -> Any:
         try:
@@ -194,6 +223,8 @@ class SharingCaller(Caller):
                 old = shared[changed_key][0]
                 mirror.refill(old, new if mirror.can_change(new) else None)
                 self._remember(changed_key, old)
+            if key in ("keys", "items"):
+                return dict.keys(value) if key == "keys" else dict.items(value)
             if key is not None:
                 self._remember(key, value := shared[key][0] if key in shared else value)
         except Exception:
@@ -204,7 +235,7 @@ class SharingCaller(Caller):
         if not mirror.can_change(value):
             return value
         known = [key for key, (shared, _) in self._shared.items() if shared is value]
-        key = known[0] if known else super().request("keep", value)
+        key = known[0] if known else self._ask("keep", value)
         self._remember(key, value)
         return Reference(True, key, "")
 

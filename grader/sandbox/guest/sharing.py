@@ -3,7 +3,7 @@
 import functools
 import pkgutil
 import random
-from collections.abc import Callable
+from collections.abc import Callable, ItemsView, KeysView
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,10 @@ class Sharing:
         value = operation(*args)
         shared = {key: self._lent[key] for key in keys}
         changed = {key: one for key, one in shared.items() if mirror.snapshot(one) != before[key]}
+        if isinstance(value, KeysView):  # which would arrive as a list, and so equal no set
+            return dict.fromkeys(value), "keys", changed
+        if isinstance(value, ItemsView):
+            return dict(value), "items", changed
         key = self._keep(value) if mirror.can_change(value) else None
         return None if key in shared else value, key, changed
 
