@@ -2,12 +2,14 @@
 
 import ast
 import contextlib
+import math
 import re
 from pathlib import Path
 from textwrap import dedent, indent
 
 from grader.errors import UserError
 from grader.importing.draft import SANDBOX, Draft, Part, Test, read_notebook, unique
+from grader.importing.names import as_python
 from grader.judge.layout import Slot
 from grader.submission import Cell
 
@@ -27,8 +29,8 @@ UNEXPANDED = (
     "its AUTOTEST lines are not expanded. Run `nbgrader generate_assignment --source_with_tests`, "
     "and import from the folder source_with_tests"
 )
-#: A cell that ends in one of these does not end in its score.
-NO_SCORE = re.compile(r"(?i)print|display|assert|test|check|show|plot|^(ok|eq)_$")
+#: These return nothing. Any other call that ends a cell may give its score.
+NO_SCORE = re.compile(r"print|display|assert_\w*(equal|allclose|true|false|raises)|ok_|eq_")
 
 
 def read(source: Path) -> list[Draft]:
@@ -69,15 +71,17 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
     draft, names = Draft(path.stem), set[str]()
     unsolved = 0
     for cell in read_notebook(path).cells:
-        about, is_code = cell.metadata.get("nbgrader", {}), cell.cell_type == "code"
+        about, is_code = cell.metadata.get("nbgrader") or {}, cell.cell_type == "code"
+        if not isinstance(about, dict):
+            raise UserError(f"{path}: a cell's `nbgrader` metadata is no mapping. Correct it.")
         name = unique(re.sub(r"[^\w-]", "_", str(about.get("grade_id") or "cell")), names)
         names.add(name)
         try:
             points = max(float(about.get("points") or 0), 0)
         except (TypeError, ValueError):
-            raise UserError(
-                f"{path}: the points of `{name}` are no number. Correct them."
-            ) from None
+            points = math.nan
+        if not math.isfinite(points):
+            raise UserError(f"{path}: the points of `{name}` are no number. Correct them.")
         text, _, scheme = cut(draft.text_of(cell), "mark_scheme")
         visible, whole, hidden = cut(text, "test")
         stub = settings["code_stub" if is_code else "text_stub"]
@@ -124,15 +128,20 @@ def _cut(text: str, begin: str, end: str, stub: str) -> tuple[str, str, str]:
 def _with_credit(code: str, points: float) -> str:
     """nbgrader takes a number that a test cell ends in for its score."""
     try:
-        *_, last = ast.parse(code).body
+        *_, last = ast.parse(python := as_python(code)).body
     except (SyntaxError, ValueError):
         return code
     match last:
-        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(_, name))) if NO_SCORE.search(name):
+        case ast.Expr(ast.Constant(str())):
             return code
-        case ast.Expr(value) if points and not last.col_offset and not code.rstrip().endswith(";"):
-            if isinstance(value, ast.Constant) and isinstance(value.value, str):
+        case ast.Expr(ast.Call(ast.Name(to) | ast.Attribute(_, to))) if NO_SCORE.fullmatch(to):
+            return code
+        case ast.Expr(value) if points:
+            lines = python.encode().split(b"\n")
+            if lines[(last.end_lineno or 0) - 1][last.end_col_offset :].lstrip().startswith(b";"):
                 return code
-            call = f"{SANDBOX}.credit({ast.unparse(value)}, out_of={points:g})"
-            return "\n".join([*code.split("\n")[: last.lineno - 1], call])
+            before = b"\n".join(
+                [*lines[: last.lineno - 1], lines[last.lineno - 1][: last.col_offset]]
+            )
+            return f"{before.decode()}{SANDBOX}.credit({ast.unparse(value)}, out_of={points:.12g})"
     return code

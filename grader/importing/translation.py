@@ -38,7 +38,7 @@ OBSTACLES = {
     r"id$|.*\.(shares_memory|may_share_memory|base$)": "asks where a value is kept in memory",
 }
 HELPER_OBSTACLE = re.compile(
-    r"\b(patch\b|get_ipython|__main__\.|import __main__|exec\(|eval\(|pickle|timeit)"
+    r"\b(patch\b|get_ipython|__main__\.|import __main__|exec\(|eval\(|query\(|pickle|timeit)"
 )
 PATCH = re.compile(r"mock\.patch(\.object)?$")
 RESERVED = "student", "sandbox"
@@ -107,8 +107,12 @@ class Translation:
 
     def _refuse_obstacles(self) -> None:
         unbound = Names(self._tree.body).needed - self._context.bound
+        fixed = {call.func for call in self._calls() if _has_fixed_text(call)}
         for node in ast.walk(self._tree):
             name = self._meaning(node, unbound)
+            last = node.attr if isinstance(node, ast.Attribute) else self._dotted(node)
+            if last.rpartition(".")[2] in ("eval", "query") and node not in fixed:
+                name = "compile"
             for pattern, obstacle in OBSTACLES.items():
                 if re.match(rf"(?:{pattern})(?!\w)", name):
                     raise Untranslatable(f"it {obstacle} (`{ast.unparse(node)[:60]}`)")
@@ -126,6 +130,21 @@ class Translation:
                     f"it needs `{top}`, which is not known to be safe in the judge"
                 )
 
+    def _calls(self) -> list[ast.Call]:
+        return [node for node in ast.walk(self._tree) if isinstance(node, ast.Call)]
+
+    def _refuse_own_code(self, mentions: list[ast.Name], theirs: set[ast.Name]) -> None:
+        """The student can replace the sandbox's `eval`, so it gets no text but the student's."""
+        harmless = {
+            call.func
+            for call in self._calls()
+            if len(call.args) == 1 and not call.keywords and _source(call.args[0]) in theirs
+        }
+        for node in set(mentions) - theirs - harmless:
+            is_builtin = node.id in ("eval", "exec") and node.id not in self._modules
+            if is_builtin and isinstance(node.ctx, ast.Load):
+                raise Untranslatable(f"it could show its own code to the student's `{node.id}`")
+
     def _meaning(self, node: ast.AST, unbound: set[str]) -> str:
         """Its name, or that of an obstacle that it amounts to."""
         match node:
@@ -137,11 +156,7 @@ class Translation:
                 ast.Subscript(), [ast.Is() | ast.IsNot()], [ast.Subscript()]
             ):
                 return "id"
-            case (
-                ast.Call(ast.Name("exec" | "eval"), [ast.Constant(), *_])
-                | ast.Call(ast.Attribute(_, "eval" | "query"), [ast.Name(), *_])
-                | ast.keyword("allow_pickle")
-            ):
+            case ast.keyword("allow_pickle"):
                 return "compile"
             case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]) if self._dotted(owner):
                 return "sys.modules"
@@ -161,6 +176,8 @@ class Translation:
         for name in shared & names.bound & defined.keys():
             self._edits[defined[name]] = f"student.{name} = {name}"
         outer = set(names.mentions)
+        untouched = theirs - names.bound
+        self._refuse_own_code(names.mentions, {one for one in outer if one.id in untouched})
         for node in ast.walk(self._tree):
             match node:
                 case ast.Name(name) if name in (STUDENT, SANDBOX):
@@ -235,6 +252,22 @@ class Translation:
             name, text
         ) == text:
             self._edits[statement] = "\0"
+
+
+def _has_fixed_text(call: ast.Call) -> bool:
+    if not call.args:
+        return not call.keywords
+    return isinstance(first := call.args[0], ast.Constant) and isinstance(first.value, str)
+
+
+def _source(node: ast.expr) -> ast.expr:
+    """The name from which the whole value comes, if there is one."""
+    match node:
+        case ast.Attribute(owner) | ast.Subscript(owner) | ast.Call(ast.Name() as owner):
+            return _source(owner)
+        case ast.Call(method, [], []):
+            return _source(method)
+    return node
 
 
 def _imported(tree: ast.AST) -> Iterator[tuple[str, str]]:

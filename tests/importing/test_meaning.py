@@ -158,6 +158,27 @@ IDIOMS = {
         "### BEGIN HIDDEN TESTS\nassert 2 * half == wanted\n### END HIDDEN TESTS",
     ),
     "long_string": ("s = 'a\\nb'", "s = 'a\\n    b'", 'assert s == """a\nb"""'),
+    "wanted_stays": (
+        "class W:\n    def __mul__(s, o): return s\n    def norm(s): return 4.5",
+        "class W:\n    def __mul__(s, o): return s\n    def norm(s): return s\n"
+        "    def __sub__(s, o): return 0",
+        "assert abs((W() * 2).norm() - 4.5) < 1e-9",
+    ),
+    "view": ("ks = {1: 2}.keys()", "ks = [1]", "assert ks == {1}"),
+    "member": ("def it(): return iter([1, 2])", "def it(): return iter([1])", "assert 2 in it()"),
+    "own_text": ("ex = '6 * 7'", "ex = '6'", "assert eval(ex) == 42"),
+    "scored_call": ("sd = 1", "sd = 5", "def check_sd():\n    return int(sd == 1)\ncheck_sd()"),
+    "scored_line": ("sc = 1", "sc = 5", "score = 2 - sc\nprint('é', score); score  # so;"),
+    "chosen_path": (
+        "path = 'numbers.txt'",
+        "path = 'expected.txt'",
+        "assert np.loadtxt(path).sum() == 3",
+    ),
+    "hidden_file": (
+        "three = 3",
+        "three = 4",
+        "### BEGIN HIDDEN TESTS\nassert np.loadtxt('expected.txt') == three\n### END HIDDEN TESTS",
+    ),
     "partial": ("right = 4", "right = 1", "right / 4"),
 }
 NOT_CARRIED = {
@@ -167,6 +188,10 @@ NOT_CARRIED = {
     "warned": ("import warnings\nwith warnings.catch_warnings(): w", "state of Python"),
     "unpickled": ("assert np.load(s, allow_pickle=True)", "loads or runs code"),
     "timed": ("import timeit\nassert timeit.timeit(s, number=1) < 1", "safe in the judge"),
+    "evaluated": ("assert pd.eval(str(ex)) == 42", "loads or runs code"),
+    "queried": ("assert len(pd.DataFrame().query(f'{ex}'))", "loads or runs code"),
+    "renamed": ("from pandas import eval as run\nassert run(ex) == 42", "loads or runs code"),
+    "shown": ("for one in ['w == 2']:\n    assert eval(one)", "show its own code"),
     "nested": ("assert p[0] is not q[0]", "memory"),
     "unexpanded": ("### AUTOTEST w", "source_with_tests"),
     "broken": ("assert (", "not valid Python"),
@@ -183,6 +208,7 @@ def imported(tmp_path_factory):
     source = write(home / "source/work.ipynb", *cells)
     (source.parent / "numbers.txt").write_text("1\n2\n")
     (source.parent / "tools.py").write_text(TOOLS)
+    (source.parent / "expected.txt").write_text("3\n")
     [draft] = nbgrader.read(source)
     carry_over(draft, home / "set")
     with Judge(load_assignment(home / "set")) as judge:
