@@ -37,10 +37,12 @@ def personal_data(book: Gradebook, student: Person) -> Export:
 
     def write(file: IO[bytes]) -> None:
         rows = Participant.objects.filter(person=student).values_list("problem_set", "identifier")
+        joined = Person.objects.filter(pk=student.id, identity__isnull=False)
+        accounts = joined.values_list("identity__issuer", "identity__sub")
         details = {name: getattr(student, name) for name in (*DETAILS, "last_login")}
         lines = [*working.explain(book, student), "", *working.history(student, book.policy)]
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            about = details | {"moodle": dict(rows)}
+            about = details | {"moodle": dict(rows), "lms": dict(accounts)}
             archive.writestr("person.json", json.dumps(about, indent=2, default=str))
             archive.writestr("grades.txt", "\n".join(lines) + "\n")
             asked = RegradeRequest.objects.filter(person=student).order_by("id")

@@ -39,7 +39,8 @@ class Version:
         self.proof, self.outline = None, None
         if isinstance(error, Interrupted):
             return
-        problem = "Its tests end the process that runs them." if type(error) is Died else str(error)
+        fatal = "Its tests end the process that runs them, or take over a minute to load."
+        problem = fatal if type(error) is Died else str(error)
         if not self.problem:
             log.error("%s cannot be graded, so its work waits. %s", self.name, problem)
         self.problem, self.failed_at = problem, time.monotonic()

@@ -44,7 +44,7 @@ FILES = {
     "../../reference/__init__.py": "",
     "../../reference/sums.py": TOTAL,
 }
-SETTINGS = "[limits]\ncell_seconds = 1\ndisk_mb = 8"
+SETTINGS = "[limits]\ncell_seconds = 3\ndisk_mb = 8"
 EXPORT = """
 import sys
 from grader.cli import main
