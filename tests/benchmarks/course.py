@@ -43,7 +43,7 @@ COMMANDS = [
     "similar ps8",
     "backup backup.zip",
     "restore backup.zip ../restored",
-    "mark ps8 why 0012001 all",
+    "mark ps1 why 0012001 all",
     "override ps8 0012001 1 --reason Example.",
     "publish ps8",
     "invite 0012001",
@@ -54,19 +54,21 @@ COMMANDS = [
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--students", type=count, default=1000)
-    parser.add_argument("--rounds", type=count, default=3)
+    parser.add_argument("--rounds", type=int, default=3, help="of grading outside and in a course")
     parser.add_argument("--keep", type=Path, help="leave the course in this new folder")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="shatterproof-course-"))
     course = lay_out(folder, options.students)
     plain, recorded = [], []
-    for _ in range(options.rounds):
+    for _ in range(options.rounds or 1):
         shutil.rmtree(course / "data", ignore_errors=True)
         grader(course, "roster ../roster.csv")
-        plain.append(grader(folder, "grade course/assignments/ps1 download.zip --out plain").wall)
+        if options.rounds:
+            plain.append(grader(folder, "grade course/assignments/ps1 download.zip --out o").wall)
         recorded.append(grader(course, f"{GRADE} --out ../recorded").wall)
-    without, within = statistics.median(plain), statistics.median(recorded)
-    print(f"grade: {without:.1f} s; in a course {within:.1f} s ({within / without - 1:+.1%})")
+    print(f"{(within := statistics.median(recorded)):7.2f} s  grade", flush=True)
+    if plain:
+        print(f"           {within / statistics.median(plain) - 1:+.1%} against outside a course")
     print(f"{grader(course, GRADE).wall:7.2f} s  grade, with nothing left")
     fill_semester(course)
     for line in COMMANDS:
