@@ -9,6 +9,7 @@ from grader.cli.opening import in_course, user
 from grader.cli.terminal import say, say_under, some
 from grader.course import exports, importing, privacy, working
 from grader.course.attempts import UNTIMED
+from grader.course.backlog import is_untimed
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook, unmatched
@@ -50,8 +51,8 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         by_state[standing.state].append(str(student))
         is_stale |= standing.is_stale
         uncounted += [f"#{a.id} {student}" for a, fate in standing.history.fates if fate == UNTIMED]
-        if (counted := standing.history.counted) and not counted.handed_in_at:
-            untimed += [str(student)] if standing.history.window.due else []
+        if is_untimed(standing):
+            untimed.append(str(student))
     lines = []
     for state, meaning in STATES.items():
         if names := by_state[state]:
