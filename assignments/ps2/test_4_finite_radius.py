@@ -18,17 +18,22 @@ def check_radius(student, solution, rng, sizes):
         check_value(student.finite_radius(*arguments), solution.finite_radius(*arguments), hint)
 
 
-def check_m(student, solution, rng, sizes):
+def telling_arguments(rng, sizes, least_eps):
     """The real solution is far from a whole number, and is rounded down by all but a ceiling.
 
     Rounding up its two terms one by one overshoots, unless the class has a single hypothesis.
+    Each try draws its own size, as for some sizes no eps will do.
     """
-    for size, least_eps in zip(sizes, (0.3, 0.01), strict=True):
-        while True:
-            eps, delta = round(least_eps * rng.uniform(1, 2), 3), some_delta(rng)
-            fraction = (log(size) - log(delta)) / eps % 1
-            if log(size) / eps % 1 + 0.05 < fraction < 0.45:
-                break
+    while True:
+        size = sizes[rng.integers(len(sizes))]
+        eps, delta = round(least_eps * rng.uniform(1, 2), 3), some_delta(rng)
+        if log(size) / eps % 1 + 0.05 < (log(size) - log(delta)) / eps % 1 < 0.45:
+            return size, eps, delta
+
+
+def check_m(student, solution, rng, first_sizes, second_sizes):
+    for sizes, least_eps in [(first_sizes, 0.3), (second_sizes, 0.01)]:
+        size, eps, delta = telling_arguments(rng, sizes, least_eps)
         m = number(student.consistent_m(size, eps, delta), "the sample size")
         right = solution.consistent_m(size, eps, delta)
         if not m.is_integer():
@@ -66,16 +71,16 @@ def test_radius_huge(student, solution, rng):
 @worth(points=0.5)
 def test_m_single(student, solution, rng):
     """`consistent_m` for a single hypothesis."""
-    check_m(student, solution, rng, [1, 1])
+    check_m(student, solution, rng, [1], [1])
 
 
 @worth(points=1.5)
 def test_m_large(student, solution, rng):
     """`consistent_m` for up to a million hypotheses."""
-    check_m(student, solution, rng, rng.integers(100, 10**6, 2).tolist())
+    check_m(student, solution, rng, range(100, 10**6), range(100, 10**6))
 
 
 @worth(points=0.5)
 def test_m_huge(student, solution, rng):
     """`consistent_m` for a class whose size is too large for a float."""
-    check_m(student, solution, rng, [3**700, UNIVERSAL])
+    check_m(student, solution, rng, [3**700], [UNIVERSAL])
