@@ -26,7 +26,7 @@ USUAL = {
     "display": "display = print",
     "__builtins__": "import builtins as __builtins__",
 }
-NOSE = "grader.sandbox.nose"
+NOSE = "grader.sandbox.imported.nose"
 #: Their `import *` can be spelt out without running any of the course's files.
 KNOWN_LIBRARIES = {"numpy", "scipy", "pandas", "pylab", "nose", *sys.stdlib_module_names}
 

@@ -9,8 +9,8 @@ from grader.assignment import load_assignment
 from grader.importing.draft import Draft, Test
 from grader.importing.writing import write_notebook, write_tests
 from grader.judge import Judge
+from grader.judge.imported.caller import NO_OPERATORS
 from grader.judge.layout import NotebookSet
-from grader.judge.sharing import NO_OPERATORS
 from grader.result import Failure, Result
 from grader.submission import Submission
 

@@ -12,7 +12,7 @@ import pytest
 
 from grader.errors import UserError
 from grader.importing import nbgrader, otter
-from grader.judge import fence
+from grader.judge.imported import fence
 from tests.importing.peer_files import answer, code, graded, raw, text, write
 
 

@@ -99,4 +99,4 @@ def _is_library(path: Path) -> bool:
 @functools.cache
 def _libraries() -> set[Path]:
     roots = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
-    return {_real(root) for root in (*roots, *FACTS, Path(__file__).parents[1])}
+    return {_real(root) for root in (*roots, *FACTS, Path(__file__).parents[2])}

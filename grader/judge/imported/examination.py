@@ -1,0 +1,80 @@
+"""A notebook set's tests, each run against the notebook as it stands at the test's place."""
+
+import math
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from grader.judge.caller import Attempt
+from grader.judge.examination import Examination, Sitting
+from grader.judge.findings import cell_defining
+from grader.judge.imported.caller import SharingCaller
+from grader.judge.imported.fixtures import PartlyRight
+from grader.judge.imported.places import Places
+from grader.judge.imported.plugin import SharingPlugin
+from grader.judge.suite import Case
+from grader.judge.verdicts import Verdict
+from grader.submission import Cell, Flag
+
+
+class PlacedExamination(Examination):
+    """Public tests have a pass over the notebook to themselves, before any hidden input."""
+
+    _caller: SharingCaller
+    _plugin: SharingPlugin
+    caller_type = SharingCaller
+
+    def __init__(self, *parts: Any, places: Places) -> None:
+        super().__init__(*parts)
+        self.places, self._cells = places, places.cells
+        self._plugin.is_proven = self._is_proven
+
+    def sit(self, cases: Iterable[Case]) -> dict[str, Sitting]:
+        cases = list(cases)
+        sittings = {case.exercise: Sitting() for case in cases}
+        cases.sort(key=lambda case: (not case.public, self.places.of(case.exercise) or math.inf))
+        with self._plugin.judging(self._caller):
+            for case in cases:
+                sitting = sittings[case.exercise]
+                [verdict] = self._verdicts([case], sitting.attempt)
+                sitting.verdicts += _parts(case, verdict)
+                if verdict.failure and case.points:
+                    self._explain(sitting)
+            for name, sitting in sittings.items():
+                if sitting.lost and (flag := self._doubt(name, sitting)):
+                    sitting.verdicts[0][1].flags.append(flag)
+        return sittings
+
+    def _verdicts(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
+        for case in cases:
+            go_to(self.places.of(case.exercise), self._cells, self._caller)
+            yield from super()._verdicts([case], attempt)
+
+    def _doubt(self, name: str, sitting: Sitting) -> Flag | None:
+        """Whether the marks may have been lost to the order of the cells."""
+        cells, fix = self._cells, f"Look at the answer to {name}."
+        if self.places.is_lost(name):
+            for used in sitting.attempt.found:
+                last = cell_defining(used, cells, in_code=True)
+                if last and cell_defining(used, cells[: last - 1], in_code=True):
+                    return Flag(f"It is unclear which `{used}` answers {name}.", fix)
+        blank = [case for case, verdict in sitting.verdicts if verdict.unanswered and case.points]
+        if blank and self.places.of(name):
+            go_to(None, cells, self._caller)
+            if not any(one.failure for one in super()._verdicts(blank, Attempt(time_outs=1))):
+                return Flag(f"The answer to {name} seems to stand below its checks.", fix)
+        return None
+
+
+def go_to(place: int | None, cells: Sequence[Cell], caller: SharingCaller) -> None:
+    caller.history = [cell.source for cell in cells[: place and place - 1] if cell.kind == "code"]
+    caller.session.advance((place, 0, 0) if place else None)
+
+
+def _parts(case: Case, verdict: Verdict) -> list[tuple[Case, Verdict]]:
+    """A test that gives partial credit is a check that passed and one that failed."""
+    if not (isinstance(verdict.error, PartlyRight) and verdict.error.share):
+        return [(case, verdict)]
+    earned = case.points * verdict.error.share
+    rest = replace(case, label="the rest", points=case.points - earned)
+    return [(replace(case, label="in part", points=earned), Verdict()), (rest, verdict)]

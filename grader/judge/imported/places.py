@@ -1,0 +1,175 @@
+"""Finds the cells of the handout in a student's notebook, by their text alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+
+from grader.judge.layout import Slot
+from grader.result import WrittenAnswer
+from grader.submission import Cell, Flag
+
+COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->")
+OTTER_END = "<!-- END QUESTION -->"
+OTTER_CHECK = re.compile(r"""^[ \t]*\w+\.check\(\s*["']([^"'\n]+)["']\s*\)""", re.M)
+PLACEHOLDER = re.compile(r"YOUR ANSWER HERE|_Type your answer here, replacing this text\._")
+ELSEWHERE = "*This is marked from the notebook as a whole.*"
+#: Above this many pairs, cells that differ are not compared.
+MAX_PAIRS = 100_000
+LEAST_LIKENESS = 0.5
+
+
+class Places:
+    def __init__(self, slots: Sequence[Slot], cells: Sequence[Cell]) -> None:
+        self._slots, self.cells = slots, cells
+        #: For each slot that was found, the position of its cell.
+        self._found = _matches(slots, cells)
+        self._checked = {
+            name: position
+            for position, cell in enumerate(cells)
+            for name in (OTTER_CHECK.findall(cell.source) if cell.kind == "code" else ())
+        }
+        self._slot_of = {slot.checks: index for index, slot in enumerate(slots) if slot.checks}
+
+    def of(self, exercise: str) -> int | None:
+        """The number of the cell before which its tests run, or None for the end."""
+        if exercise in self._checked:
+            return self._checked[exercise] + 2
+        if (index := self._slot_of.get(exercise)) is None:
+            return None
+        if index in self._found:
+            return self._found[index] + 1
+        # Before whichever later part of the handout first follows the last earlier one.
+        start = next((self._found[n] for n in range(index, -1, -1) if n in self._found), -1)
+        later = [at for n, at in self._found.items() if n > index and at > start]
+        return min(later) + 1 if later else None
+
+    def is_lost(self, exercise: str) -> bool:
+        """Whether the end had to stand in for a place that the handout has earlier."""
+        following = self._slots[self._slot_of.get(exercise, len(self._slots)) :]
+        return not self.of(exercise) and any(slot.answer for slot in following)
+
+    def own_cells(self) -> list[Cell]:
+        """With the handout's text blanked, as its examples are nobody's answers."""
+        given = {slot.cell for slot in self._slots if slot.cell.kind != "code"}
+        return [Cell(cell.kind, "") if cell in given else cell for cell in self.cells]
+
+    def written(self, points: Mapping[str, float]) -> tuple[list[WrittenAnswer], list[Flag]]:
+        answers = [WrittenAnswer(name, worth, self._text(name)) for name, worth in points.items()]
+        lost = "The place of the written answer {} was not found in the notebook."
+        fix = "Look for the answer elsewhere in the notebook."
+        return answers, [Flag(lost.format(one.name), fix) for one in answers if one.text is None]
+
+    def _text(self, exercise: str) -> str | None:
+        """All that stands between the supplied cells around its answer cells."""
+        slots, found = self._slots, self._found
+        own = [index for index, slot in enumerate(slots) if slot.exercise == exercise]
+        above = [n for n in range(self._slot_of.get(exercise, 0)) if slots[n].answer]
+        if not (indices := own or above[-1:]):
+            return ELSEWHERE
+        if not (indices[0] in found or _above(slots, indices[0]) in found):
+            return None if own else ELSEWHERE
+        others = {at for index, at in found.items() if index not in indices}
+        start = found[indices[0]] if indices[0] in found else found[_above(slots, indices[0])] + 1
+        while start and start - 1 not in others:
+            start -= 1
+        last = max(start - 1, *(found.get(index, -1) for index in indices))
+        end = min((at for at in others if at > last), default=len(self.cells))
+        blanks = {"", *(_squeezed(slots[index].cell) for index in indices)}
+        parts = []
+        for position, cell in enumerate(self.cells[start:end], start):
+            if position > last and cell.source.lstrip().startswith(OTTER_END):
+                break
+            if position in others or _squeezed(cell) in blanks or OTTER_CHECK.match(cell.source):
+                continue
+            parts.append(f"```python\n{cell.source}\n```" if cell.kind == "code" else _prose(cell))
+        return "\n\n".join(filter(None, parts))
+
+
+def _above(slots: Sequence[Slot], index: int) -> int:
+    """The nearest supplied cell with text in it, or -1."""
+    earlier = range(index - 1, -1, -1)
+    return next((n for n in earlier if not slots[n].answer and slots[n].cell.source.strip()), -1)
+
+
+def landmarks(slots: Sequence[Slot]) -> set[str]:
+    """Lines by which intake can tell this set's notebook from another that is handed in too."""
+    supplied = [slot.cell.source for slot in slots if not slot.answer]
+    return {line for text in supplied for line in text.splitlines()[:2] if line.count(" ") > 3}
+
+
+def _prose(cell: Cell) -> str:
+    return PLACEHOLDER.sub("", COMMENT.sub("", cell.source)).strip()
+
+
+def _squeezed(cell: Cell) -> str:
+    return "".join(COMMENT.sub("", cell.source).split())
+
+
+def _matches(slots: Sequence[Slot], cells: Sequence[Cell]) -> dict[int, int]:
+    """Equal cells in order, then equal ones that were moved, then the likest in each gap."""
+    theirs = [_squeezed(cell) or position for position, cell in enumerate(cells)]
+    # An untouched stub looks like any other, and a blank cell is no landmark.
+    ours = [(not slot.answer and _squeezed(slot.cell)) or -1 - n for n, slot in enumerate(slots)]
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    found = {a + n: b + n for tag, a, end, b, _ in blocks if tag == "equal" for n in range(end - a)}
+    spare, taken = defaultdict(list), set(found.values())
+    for position, text in enumerate(theirs):
+        if position not in taken:
+            spare[text].append(position)
+    for index, text in enumerate(ours):
+        if index not in found and len(spare[text]) == ours.count(text) == 1:
+            found[index] = spare[text][0]
+    taken = set(found.values())
+    for index, position in [(-1, -1), *found.items()]:
+        end = next((n for n in range(index + 1, len(slots)) if n in found), len(slots))
+        if gap := range(index + 1, end):
+            stop = min((at for at in taken if at > position), default=len(cells))
+            found |= _aligned(slots, gap, cells, range(position + 1, stop))
+    # A cell is taken for an answer, and a blank one for anything, only near something surer.
+    is_sure = [bool(not slot.answer and slot.cell.source.strip()) for slot in slots]
+    return {
+        index: position
+        for index, position in found.items()
+        if is_sure[index]
+        or _above(slots, index) in (-1, *found)
+        or (index + 1 in found and is_sure[index + 1])
+    }
+
+
+def _aligned(
+    slots: Sequence[Slot], indices: range, cells: Sequence[Cell], positions: range
+) -> dict[int, int]:
+    """The pairs, in order, with the most likeness in all."""
+    if len(indices) * len(positions) > MAX_PAIRS:
+        return {}
+    words = [_words(cells[position]) for position in positions]
+    best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (len(positions) + 1)
+    for index in indices:
+        slot, above, best = slots[index], best, [best[0]]
+        wanted = _words(slot.cell)
+        for column, position in enumerate(positions):
+            options = [best[-1], above[column + 1]]
+            if likeness := _likeness(slot, wanted, cells[position], words[column]):
+                score, pairs = above[column]
+                options.append((score + likeness, (*pairs, (index, position))))
+            best.append(max(options, key=lambda option: option[0]))
+    return dict(best[-1][1])
+
+
+def _words(cell: Cell) -> set[str]:
+    return set(re.findall(r"\w+", COMMENT.sub("", cell.source[:5000])))
+
+
+def _likeness(slot: Slot, wanted: set[str], cell: Cell, words: set[str]) -> float:
+    shared = len(wanted & words)
+    if slot.answer:  # which may have been replaced by anything
+        is_alike = (cell.kind == "code") == (slot.cell.kind == "code") and bool(words or not wanted)
+        return (0.1 + 0.4 * shared / max(len(wanted), 1)) * is_alike
+    if not wanted:
+        return 0.05 * (not words and cell.kind == slot.cell.kind)
+    if slot.cell.kind == "code":  # an answer has many of its test's words, and gets first pick
+        lines = set(slot.cell.source.split("\n")) - {""}
+        return 0.09 * (len(lines & set(cell.source.split("\n"))) >= LEAST_LIKENESS * len(lines))
+    likeness = shared / len(wanted | words)
+    return likeness * (likeness >= LEAST_LIKENESS)
