@@ -1,6 +1,5 @@
 """The smallest counterexample: fewer rows, then fewer columns, then rounder numbers."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grader.kit.wrong import split_message
+from grader.kit.wrong import split_message, wording
 
 T = TypeVar("T")
 Sample = list[NDArray[Any]]
@@ -46,7 +45,7 @@ def _shrink(
     check: Callable[..., object],
     sample: Sample,
     drop_columns: bool,
-    wording: set[str],
+    original: str,
     fails: Callable[[Callable[[], None]], bool],
 ) -> None:
     def attempt(candidate: Sample) -> None:
@@ -54,7 +53,7 @@ def _shrink(
             check(*map(np.copy, candidate))
         except Exception as error:
             # Another message is another fault, or a hint that fits the small input by accident.
-            if not isinstance(error, Rejected) and _wording(error) == wording:
+            if not isinstance(error, Rejected) and _wording(error) == original:
                 raise
 
     tried = set()
@@ -70,10 +69,8 @@ def _shrink(
             return
 
 
-def _wording(error: Exception) -> set[str]:
-    """The words of the message, without its numbers and without pytest's quotation."""
-    message = split_message(error)[0]
-    return set(re.findall(r"[^\W\d]{2,}", message)) - {"inf"}
+def _wording(error: Exception) -> str:
+    return wording(split_message(error)[0])
 
 
 def _simpler(sample: Sample, drop_columns: bool) -> Iterator[Sample]:

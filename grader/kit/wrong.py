@@ -31,6 +31,12 @@ def split_message(error: Exception) -> list[str]:
     return re.split(r"(?:^|\n)assert ", str(error), maxsplit=1)
 
 
+def wording(message: str) -> str:
+    """What a message says, numbers aside. Each word counts once, as lists differ in length."""
+    text = re.sub(r"\d[\d.]*(e[-+]?\d+)?|\b(inf|nan)\b", " ", message)
+    return " ".join(dict.fromkeys(re.findall(r"\w+|[<=>≤≥]", text)))
+
+
 def _svg(picture: Any) -> str:
     drawing = picture() if callable(picture) else picture
     if isinstance(drawing, str):

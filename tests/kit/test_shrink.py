@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from grader.kit import Wrong, assume, shrinking
+from grader.kit.wrong import wording
 
 
 def smallest(check, *arrays, tries=150, **options):
@@ -95,3 +96,16 @@ def test_it_stops_when_the_judge_says_so():
 def test_arrays_must_share_their_rows(arrays):
     with pytest.raises(TypeError, match="one length"):
         shrinking(print, *arrays)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_alike"),
+    [
+        ("Not [1.5, -2e-07, inf].", "Not [nan].", True),
+        ("Got [np.int64(1), np.int64(-1)].", "Got [np.int64(3)].", True),
+        ("You have a = b.", "You have a > b.", False),
+        ("Too high.", "Too low.", False),
+    ],
+)
+def test_messages_are_alike_if_only_their_numbers_differ(first, second, is_alike):
+    assert (wording(first) == wording(second)) == is_alike
