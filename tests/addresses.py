@@ -5,23 +5,23 @@ import re
 ANYONE = {"anonymous", "owner", "classmate", "ta", "instructor"}
 SIGNED_IN, STUDENTS, STAFF = ANYONE - {"anonymous"}, {"owner", "classmate"}, {"ta", "instructor"}
 _GROUPS = [
-    (ANYONE, "health sign-in sign-out forgotten join lti-login lti-launch lti-keys"),
+    (ANYONE, "health sign_in sign_out forgotten join lti_login lti_launch lti_keys"),
     (SIGNED_IN, "home account"),
-    (STUDENTS, "own-sets own-set own-notebook own-upload own-regrade own-team own-team-join"),
-    (STUDENTS, "own-token api-sets api-set api-upload own-solutions"),
-    ({"owner"}, "own-attempt own-files own-report api-attempt"),
+    (STUDENTS, "own_sets own_set own_notebook own_upload own_regrade own_team own_team_join"),
+    (STUDENTS, "own_token api_sets api_set api_upload own_solutions"),
+    ({"owner"}, "own_attempt own_files own_report api_attempt"),
     (STAFF, "staff_sets staff_set import_download grading_progress review_queue next_review"),
     (STAFF, "similar compare similar_pairs marking share_out next_answer mark_answer"),
     (STAFF, "staff_requests staff_request staff_submission assign_submission staff_report"),
-    (STAFF, "staff_file staff_attachment tutorial roster student"),
-    (STAFF, "withdraw_submission mark_question mark_code"),
-    ({"instructor"}, "manage manage-start manage-schedule manage-regrade manage-apply"),
-    ({"instructor"}, "manage-publish manage-export roster-change roster-import roster-add"),
-    ({"instructor"}, "roster-team roster-export student-correct student-extend student-excuse"),
-    ({"instructor"}, "student-split student-undo student-export student-erase view-as invite"),
-    ({"instructor"}, "staff-team staff-add staff-change student-points"),
-    ({"instructor"}, "lms lms-register lms-link lms-unlink lms-sync lms-retry lms-grades"),
-    ({"instructor"}, "lms-forget"),
+    (STAFF, "staff_file staff_attachment tutorial roster student_page"),
+    (STAFF, "withdraw_submission mark_question mark_code waiting"),
+    ({"instructor"}, "manage manage_start manage_schedule manage_regrade manage_apply"),
+    ({"instructor"}, "manage_publish manage_export roster_change roster_import roster_add"),
+    ({"instructor"}, "roster_team roster_export student_correct student_extend student_excuse"),
+    ({"instructor"}, "student_split student_undo student_export student_erase view_as invite"),
+    ({"instructor"}, "staff_team staff_add staff_change student_points"),
+    ({"instructor"}, "lms lms_register lms_link lms_unlink lms_sync lms_retry lms_grades"),
+    ({"instructor"}, "lms_forget"),
 ]
 ALLOWED = {name: roles for roles, names in _GROUPS for name in names.split()}
 
@@ -33,8 +33,8 @@ def addresses(name, exercise, **numbers):
     made = {}
     for pattern in urlpatterns:
         route = str(pattern.pattern)
-        kind = next((k for k in ("student", "request") if f"{k}s/<int" in route), "attempt")
-        parts = {"name": name, "exercise": exercise, "number": numbers[kind], "index": 0}
+        parts = {"name": name, "exercise": exercise, "index": 0, "submission": numbers["attempt"]}
+        parts |= numbers | {"number": numbers["request" if "requests/" in route else "attempt"]}
         filled = re.sub(r"<(?:\w+:)?(\w+)>", lambda m, p=parts: str(p.get(m[1], "x")), route)
         made[pattern.name] = f"/{filled}"
     assert len(made) == len(urlpatterns), "every address needs a name of its own"

@@ -1,20 +1,30 @@
-"""The written answers that count, as a marker needs them."""
+"""The written answers that count, and what a marker wants beside them."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db.models import Max
+from django.utils import timezone
 
+from grader.assignment import Assignment
+from grader.course import rubrics
+from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
 from grader.course.grading import source_of
-from grader.course.models import Decision, Person, Submission
+from grader.course.models import Person, Submission
+from grader.course.roster import IDENTITY
 from grader.course.runs import result_of
 from grader.course.standing import Ruling, Standing, steps_given
+from grader.errors import UserError
 from grader.intake import Unreadable, attachments, files
 from grader.intake.files import File
+from grader.report.notebook import CELL_LIMIT, OUTPUT_LIMIT
+from grader.result import Output
+from grader.submission import Cell
 
 MOST_COMMENTS = 30
+Cells = list[tuple[Cell, list[Output]]]
 
 
 @dataclass(frozen=True)
@@ -40,36 +50,51 @@ class Answer:
     @property
     def given(self) -> list[int]:
         """The numbers of the steps that it has, as the rubric is today."""
-        steps = list(self.standing.scheme.rubrics[self.exercise])
-        return _numbers(steps_given(self.mark.value, steps) or []) if self.mark else []
+        return (self._steps(self.mark.value) or []) if self.mark else []
+
+    @property
+    def version(self) -> str:
+        return rubrics.version(self.standing.scheme.rubrics[self.exercise])
 
     def text(self) -> str | None:
         return _text(self.attempt, self.exercise)
 
+    def attachments(self, course: Course) -> list[File]:
+        return attached(course, Submission.objects.get(pk=self.attempt))
+
+    def can_be_replaced(self, course: Course) -> bool:
+        return not self.standing.history.window.objection(course.policy, timezone.now())
+
+    def save(self, staff: Staff, given: list[int], comment: str, version: str) -> float:
+        """Gives the points of these steps, which are numbered as in that `version`."""
+        if version != self.version:
+            raise UserError("The rubric has changed meanwhile. Check your steps, and save again.")
+        staff.mark(self.attempt, self.exercise, given, comment)
+        steps = enumerate(staff.rubric(self.exercise).values(), 1)
+        return sum(points for number, points in steps if number in given)
+
     def earlier_mark(self, course: Course) -> tuple[int, list[int], str] | None:
         """Of another attempt with the same text and attachments: its number, steps and comment."""
-        history, rubric = self.standing.history, self.standing.scheme.rubrics[self.exercise]
+        history = self.standing.history
         others = [one.id for one, _ in history.fates if one.status and one.id != self.attempt]
-        marks = Decision.objects.filter(kind="mark", submission__in=others, exercise=self.exercise)
-        holding = {one.submission_id: one for one in marks.order_by("id")}
-        for number, mark in reversed(holding.items()):
-            given = steps_given(mark.value or [], list(rubric))
+        for mark in rubrics.marks(self.exercise, submission__in=others).reverse():
+            given, number = self._steps(mark.value), mark.submission_id or 0
             saw_all = all(one.recorded_at < mark.at for one in history.beside(course.policy))
-            if number and given and saw_all and self._is_as_in(number):
-                return number, _numbers(given), mark.reason
+            if given is not None and saw_all and self._is_as_in(number):
+                return number, given, mark.reason
         return None
 
+    def _steps(self, mark: list[tuple[str, bool]] | None) -> list[int] | None:
+        given = steps_given(mark or [], list(self.standing.scheme.rubrics[self.exercise]))
+        return [number for number, is_given in enumerate(given, 1) if is_given] if given else None
+
     def _is_as_in(self, other: int) -> bool:
-        text = self.text()
-        if text is None or text != _text(other, self.exercise):
+        if (text := self.text()) is None or text != _text(other, self.exercise):
             return False
         try:
             return _contents(other) == _contents(self.attempt)
         except Unreadable:
             return False
-
-    def attachments(self, course: Course) -> list[File]:
-        return attached(course, Submission.objects.get(pk=self.attempt))
 
 
 def attached(course: Course, attempt: Submission) -> list[File]:
@@ -77,9 +102,8 @@ def attached(course: Course, attempt: Submission) -> list[File]:
     name, beside = attempt.problem_set_id, list[int]()
     if attempt.team_id:
         book = Gradebook(course, name, attempt.team_id)
-        history = book.history(book.students[0], name)
-        beside = [one.id for one in history.beside(course.policy) if one.id != attempt.id]
-    others = Submission.objects.filter(pk__in=beside).order_by("id")
+        beside = [one.id for one in book.history(book.students[0], name).beside(course.policy)]
+    others = Submission.objects.filter(pk__in=beside).exclude(pk=attempt.id).order_by("id")
     return [file for one in [attempt, *others] for file in attachments(source_of(one))]
 
 
@@ -90,15 +114,14 @@ def questions(book: Gradebook, name: str) -> list[str]:
 
 def by_question(book: Gradebook, name: str) -> dict[str, list[Answer]]:
     """In the order of their arrival. Work whose points can change no grade is left out."""
-    counted = [
-        (standing.history.counted.id, students, standing)
+    counted = {
+        standing.history.counted.id: (students, standing)
         for students, standing in book.counted(name)
         if standing.history.counted and standing.earned
         if not all(_is_settled(book, student, name) for student in students)
-    ]
-    counted.sort(key=lambda one: one[0])
+    }
     return {
-        exercise: [Answer(number, exercise, who, standing) for number, who, standing in counted]
+        exercise: [Answer(number, exercise, *counted[number]) for number in sorted(counted)]
         for exercise in questions(book, name)
     }
 
@@ -109,24 +132,58 @@ def to(book: Gradebook, name: str, exercise: str) -> list[Answer]:
 
 def comments(name: str, exercise: str) -> list[str]:
     """Those that stand on answers to this question, the most used first."""
-    marks = Decision.objects.filter(kind=Decision.Kind.MARK, problem_set=name, exercise=exercise)
-    latest = marks.values("submission").annotate(last=Max("id")).values("last")
-    standing = Decision.objects.filter(id__in=latest).exclude(reason="").order_by("id")
-    uses = Counter(standing.values_list("reason", flat=True))
+    marks = rubrics.marks(exercise, problem_set=name).exclude(reason="")
+    uses = Counter(marks.values_list("reason", flat=True))
     return [comment for comment, _ in uses.most_common(MOST_COMMENTS)]
 
 
+def question(assignment: Assignment, exercise: str) -> Cells:
+    """From the set's own text, as a student may have changed the notebook's."""
+    from grader.authoring.problem import read_problem  # these are slow to import
+    from grader.judge.layout import NotebookSet, laid_out
+
+    cells: list[Cell] = []
+    if isinstance(notebook := laid_out(assignment), NotebookSet):
+        for slot in notebook.slots:  # all since the answer before it
+            if slot.exercise == exercise:
+                return [(cell, []) for cell in [*cells, slot.cell]]
+            cells = [] if slot.answer or slot.checks else [*cells, slot.cell]
+        return []
+    for section in read_problem(assignment.folder, ()):
+        if section.exercise == exercise:
+            cells += [Cell("markdown", section.heading), *section.cells]
+    return [(cell, []) for cell in cells if cell.source]
+
+
+def code(attempt: Submission) -> Cells:
+    """No text cell, as the team's names stand in one. Elsewhere, the roster's are blotted out."""
+    if not attempt.run_id or not attempt.team_id:
+        return []
+    details = Person.objects.filter(team=attempt.team_id).values_list(*IDENTITY)
+    words = {word.strip(",") for own in details for word in " ".join(own).split()} - {""}
+    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
+    names, result = re.compile(rf"(?<!\w)(?:{choices})(?!\w)"), result_of(attempt.id, "")
+
+    def blotted(output: Output) -> Output:
+        is_picture = output.kind.startswith("image/")
+        return output if is_picture else replace(output, content=names.sub("▒▒▒", output.content))
+
+    return [
+        (
+            Cell("code", names.sub("▒▒▒", cell.source)),
+            [blotted(output) for output in result.outputs.get(number, [])[:OUTPUT_LIMIT]],
+        )
+        for number, cell in enumerate(result.cells[:CELL_LIMIT], 1)
+        if cell.kind == "code" and cell.source.strip()
+    ]
+
+
 def _text(attempt: int, exercise: str) -> str | None:
-    written = result_of(attempt, "").written
-    return next((answer.text for answer in written if answer.name == exercise), None)
+    return next((one.text for one in result_of(attempt, "").written if one.name == exercise), None)
 
 
 def _contents(attempt: int) -> set[bytes]:
     return {files.read(one) for one in attachments(source_of(Submission(pk=attempt)))}
-
-
-def _numbers(given: list[bool]) -> list[int]:
-    return [number for number, is_given in enumerate(given, 1) if is_given]
 
 
 def _is_settled(book: Gradebook, student: Person, name: str) -> bool:

@@ -10,7 +10,7 @@ from grader.assignment import Assignment
 from grader.course import grading
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.models import Chore, ProblemSet
+from grader.course.models import Chore, ProblemSet, Submission
 from grader.course.working import headline
 from grader.errors import UserError
 
@@ -18,6 +18,9 @@ from grader.errors import UserError
 @transaction.atomic
 def ask_for(kind: str, name: str, by: str) -> None:
     """Once, however often the button is pressed."""
+    graded = Submission.objects.filter(problem_set=name).exclude(run=None)
+    if kind == Chore.Kind.SIMILAR and not graded.exists():
+        raise UserError("Nothing has been graded yet, so there is nothing to compare.")
     row = ProblemSet.objects.get_or_create(name=name)[0]
     if not Chore.objects.filter(kind=kind, problem_set=row, done_at=None).exists():
         Chore.objects.create(kind=kind, problem_set=row, by=by)

@@ -175,12 +175,16 @@ def _is_loose(files: list[str]) -> bool:
     return bool(files) and all(map(is_attachment, files))
 
 
-def own_sets(course: Course, student: Person) -> dict[str, OwnSet]:
+def own_sets(book: Gradebook, student: Person) -> list[OwnSet]:
     """Those that the student can see."""
-    book = Gradebook(course, team=student.team_id)
     released = set(Release.objects.values_list("pk", flat=True))
-    sets = [OwnSet(book, student, name, name in released) for name in course.names]
-    return {one.name: one for one in sets if one.is_visible}
+    sets = [OwnSet(book, student, name, name in released) for name in book.course.names]
+    return [one for one in sets if one.is_visible]
+
+
+def own_set(course: Course, student: Person, name: str) -> OwnSet | None:
+    sets = own_sets(Gradebook(course, team=student.team_id), student)
+    return next((one for one in sets if one.name == name), None)
 
 
 def unchecked_since(student: Person, name: str, number: int) -> datetime | None:
@@ -189,9 +193,9 @@ def unchecked_since(student: Person, name: str, number: int) -> datetime | None:
     return own.filter(preview=None, run=None).values_list("handed_in_at", flat=True).first()
 
 
-def total(sets: dict[str, OwnSet]) -> Total | None:
+def total(sets: list[OwnSet]) -> Total | None:
     """None while it would give away the grade of a set that is open again."""
-    published = [one for one in sets.values() if one.is_published]
+    published = [one for one in sets if one.is_published]
     if not published or not all(one.revealed for one in published):
         return None
     return published[0].book.total(published[0].student)

@@ -22,7 +22,9 @@ NO_NOTEBOOK = (
 FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
 
-def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any]:
+def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any] | None:
+    if not attempt.has_preview:
+        return None
     result = result_of(attempt.number, "", "preview")
     exercises: list[dict[str, Any]] = [
         {

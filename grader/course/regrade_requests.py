@@ -1,8 +1,10 @@
-"""A student's request that one exercise be looked at again."""
+"""A student's request that one exercise be looked at again, and the staff's reply."""
 
 from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
-from grader.course.decisions import LONGEST_TEXT
+from grader.course.decisions import LONGEST_TEXT, Conflict, Staff
 from grader.course.models import RegradeRequest
 from grader.course.own_work import OwnSet
 from grader.course.runs import storable
@@ -16,20 +18,44 @@ def exercises(own: OwnSet) -> list[str]:
 
 
 @transaction.atomic
-def ask(own: OwnSet, exercise: str, text: str) -> RegradeRequest:
+def ask(own: OwnSet, exercise: str, text: str) -> None:
     if not own.history.counted or exercise not in exercises(own):
         raise UserError("Choose an exercise of a set for which you have a published grade.")
-    if not (text := text.replace("\r\n", "\n").strip()):
-        raise UserError("Say what you think was graded wrongly.")
-    if len(text) > LONGEST_TEXT:
-        raise UserError(f"A request can have {LONGEST_TEXT:,} characters. Shorten it.")
+    text = _checked(text, "request", "Say what you think was graded wrongly.")
     subject = {"submission_id": own.history.counted.id, "exercise": exercise}
     if RegradeRequest.objects.filter(replied_at=None, **subject).exists():
         raise UserError(f"A request about `{exercise}` is waiting already. Wait for its reply.")
-    return RegradeRequest.objects.create(person=own.student, text=storable(text), **subject)
+    RegradeRequest.objects.create(person=own.student, text=text, **subject)
 
 
 def asked(own: OwnSet) -> list[RegradeRequest]:
     """The team's, the latest first. Replies speak of hidden tests, so they hide with the grade."""
     numbers = [attempt.id for attempt, _ in own.history.fates] if own.revealed else []
     return list(RegradeRequest.objects.filter(submission__in=numbers).order_by("-id"))
+
+
+def of_set(name: str) -> QuerySet[RegradeRequest]:
+    """Those that wait come first, the oldest at the top."""
+    requests = RegradeRequest.objects.filter(submission__problem_set=name).select_related("person")
+    return requests.order_by(F("replied_at").desc(nulls_first=True), "id")
+
+
+@transaction.atomic
+def reply(staff: Staff, request: RegradeRequest, text: str, points: float | None, by: str) -> None:
+    """With `points`, the exercise is overridden too, and the reply is the reason."""
+    text = _checked(text, "reply", "Write a reply. The student will read it.")
+    waiting = RegradeRequest.objects.filter(pk=request.id, replied_at=None)
+    if not waiting.update(reply=text, replied_by=by, replied_at=timezone.now()):
+        raise Conflict("This request has been answered meanwhile. Your reply was not saved.")
+    if points is not None:
+        if staff.counted(request.person) != request.submission_id:
+            raise UserError("Another attempt counts by now. Reply without points.")
+        staff.override_exercise(request.person, request.exercise, points, text)
+
+
+def _checked(text: str, kind: str, if_empty: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise UserError(f"A {kind} can have {LONGEST_TEXT:,} characters. Shorten it.")
+    if not text.strip():
+        raise UserError(if_empty)
+    return storable(text.strip())

@@ -1,21 +1,20 @@
 """Changes one step of a rubric in assignment.toml, and so every mark that has it."""
 
-import fcntl
 import hashlib
-import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 from django.db import transaction
+from django.db.models import Max, QuerySet
 from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
 from grader.course.consequences import consequences
-from grader.course.database import DATA
-from grader.course.decisions import Conflict, confirm, note
+from grader.course.decisions import confirm, note
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
 from grader.course.models import Decision, Person, ProblemSet
@@ -35,13 +34,23 @@ def version(rubric: Mapping[str, float]) -> str:
     return hashlib.sha256(repr(list(rubric.items())).encode()).hexdigest()[:16]
 
 
-def may_change(person: Person, name: str) -> bool:
+def marks(exercise: str, **among: Any) -> QuerySet[Decision]:
+    """Those that hold, the oldest first."""
+    every = Decision.objects.filter(kind=Decision.Kind.MARK, exercise=exercise, **among)
+    latest = every.values("submission").annotate(last=Max("id")).values("last")
+    return Decision.objects.filter(id__in=latest).order_by("id")
+
+
+def obstacle(person: Person, name: str) -> str:
+    """Why they may not change the set's rubrics, if they may not."""
     published = ProblemSet.objects.filter(name=name).exclude(published_at=None)
-    return person.role == Person.Role.INSTRUCTOR or not published.exists()
+    may = person.role == Person.Role.INSTRUCTOR or not published.exists()
+    return "" if may else "The set is published, so only an instructor can change its rubric."
 
 
+@transaction.atomic  # its lock also keeps two edits of the file apart
 def change_step(
-    course: Course,
+    root: Path,
     name: str,
     exercise: str,
     number: int,
@@ -51,47 +60,40 @@ def change_step(
     agreed: str | None = None,
 ) -> None:
     """`number` counts from 1, in the `version` of the rubric that was `seen`."""
-    text, points = " ".join(new[0].split()), new[1]
+    text, points = new = " ".join(new[0].split()), new[1]
     if not text or not text.isprintable() or len(text) > LONGEST_STEP:
         raise UserError(f"Describe the step in plain text, of up to {LONGEST_STEP} characters.")
     if not 0 <= points <= MOST_POINTS:
         raise UserError(f"Give a step between 0 and {MOST_POINTS:,} points.")
-    with open(course.root / DATA / "rubric.lock", "w") as lock, transaction.atomic():
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        course = Course(course.root)
-        assignment = course.assignment(name)
-        rubric = assignment.exercises[exercise].rubric if exercise in assignment.written else {}
-        if version(rubric) != seen or not 1 <= number <= len(rubric):
-            raise Conflict("The rubric has been changed meanwhile. Your change was not saved.")
-        steps = list(rubric.items())
-        old, steps[number - 1] = steps[number - 1], (text, points)
-        if len(changed := dict(steps)) < len(rubric):
-            raise UserError("Another step has that text. Word this one differently.")
-        if not any(changed.values()):
-            raise UserError("At least one step must be worth some points.")
-        if old == (text, points):
-            return
-        if points != old[1]:
-            confirm(_consequences(course, name, exercise, rubric | {old[0]: points}), agreed)
-        ProblemSet.objects.get_or_create(name=name)
-        event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
-        note(event, by, problem_set_id=name, exercise=exercise)
-        _carry_marks(name, exercise, list(rubric), list(changed))
-        path = (assignment.folder / SETTINGS).resolve()
-        edited = _edited(path.read_bytes().decode("utf-8-sig"), exercise, old, (text, points))
-        stat = path.stat()
-        with replacing(path, is_private=not stat.st_mode & 0o077) as draft:
-            draft.write(edited.encode())
-        if points == old[1]:  # the handout is as it was, and `edited_since` goes by this time
-            os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assignment = (course := Course(root)).assignment(name)
+    rubric = assignment.exercises[exercise].rubric if exercise in assignment.written else {}
+    if version(rubric) != seen or not 1 <= number <= len(rubric):
+        raise UserError("The rubric has been changed meanwhile. Your change was not saved.")
+    steps = list(rubric.items())
+    old, steps[number - 1] = steps[number - 1], new
+    if len(changed := dict(steps)) < len(rubric):
+        raise UserError("Another step has that text. Word this one differently.")
+    if not any(changed.values()):
+        raise UserError("At least one step must be worth some points.")
+    if old == new:
+        return
+    if points != old[1]:
+        confirm(_consequences(course, name, exercise, rubric | {old[0]: points}), agreed)
+    event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
+    note(event, by, problem_set=ProblemSet.objects.get_or_create(name=name)[0], exercise=exercise)
+    _carry_marks(name, exercise, list(rubric), list(changed))
+    path = (assignment.folder / SETTINGS).resolve()
+    edited, stat = _edited(path.read_bytes().decode("utf-8-sig"), exercise, old, new), path.stat()
+    with replacing(path, is_private=not stat.st_mode & 0o077) as draft:
+        draft.write(edited.encode())
+    if points == old[1]:  # the handout is as it was, and `edited_since` goes by this time
+        os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
 
 def _consequences(course: Course, name: str, exercise: str, rubric: dict[str, float]) -> str:
-    assignment = course.assignment(name)
-    exercises = assignment.exercises | {
-        exercise: replace(assignment.exercises[exercise], rubric=rubric)
-    }
-    then = course.supposing(None, **{name: replace(assignment, exercises=exercises)})
+    now = course.assignment(name)
+    exercises = now.exercises | {exercise: replace(now.exercises[exercise], rubric=rubric)}
+    then = course.supposing(None, **{name: replace(now, exercises=exercises)})
     old, new = (Gradebook(one, name, team=-1).scheme(name).out_of for one in (course, then))
     effects = consequences(course, then, name)
     return f"{name} would be worth {new:g} points instead of {old:g}. {effects}".strip()
@@ -99,8 +101,7 @@ def _consequences(course: Course, name: str, exercise: str, rubric: dict[str, fl
 
 def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) -> None:
     """Most marks follow by themselves. One that is several changes old may need saying again."""
-    marks = Decision.objects.filter(kind=Decision.Kind.MARK, problem_set=name, exercise=exercise)
-    for mark in {mark.submission_id: mark for mark in marks.order_by("id")}.values():
+    for mark in marks(exercise, problem_set=name):
         steps = mark.value or []
         if (given := steps_given(steps, before)) and given != steps_given(steps, after):
             mark.id, mark.value = None, list(zip(after, given, strict=True))
@@ -131,6 +132,6 @@ def _settings(
 
 def _number(value: float, old: Item) -> Item:
     """With the indent and the comment of the one that it replaces."""
-    new = tomlkit.item(int(value) if value == math.floor(value) else value)
+    new = tomlkit.item(int(value) if value == int(value) else value)
     vars(new.trivia).update(vars(old.trivia))
     return new

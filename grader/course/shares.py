@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.course import answers
 from grader.course.answers import Answer
@@ -21,18 +21,17 @@ _open: dict[tuple[Path, int], tuple[int, str, float]] = {}
 _choosing = threading.RLock()
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     marked: int
     total: int
-
-    @classmethod
-    def of(cls, pile: Sequence[Answer]) -> "Progress":
-        return cls(sum(answer.is_marked for answer in pile), len(pile))
 
     @property
     def left(self) -> int:
         return self.total - self.marked
+
+
+def progress(pile: Sequence[Answer]) -> Progress:
+    return Progress(sum(answer.is_marked for answer in pile), len(pile))
 
 
 def markers() -> list[Person]:
@@ -58,78 +57,66 @@ def share_out(book: Gradebook, name: str, marker: str, exercise: str, group: str
     Share.objects.get_or_create(problem_set=row, marker=person, exercise=exercise, group=group)
 
 
-def progress(share: Share, by_question: Mapping[str, Sequence[Answer]]) -> Progress:
-    return Progress.of([one for pile in by_question.values() for one in _covered(pile, [share])])
+def covered(given: Iterable[Answer], shares: Sequence[Share]) -> list[Answer]:
+    """A team counts in its first member's group, so that it is not marked twice."""
+    return [
+        one
+        for one in given
+        if any(
+            share.exercise in ("", one.exercise)
+            and (not share.group or share.group in _groups(one.students[0]))
+            for share in shares
+        )
+    ]
 
 
 def pile(given: Sequence[Answer], shares: Sequence[Share], marker: Person) -> list[Answer]:
     """A marker's own share of the answers. For one who has no share, those that are nobody's."""
     if own := [share for share in shares if share.marker_id == marker.id]:
-        return _covered(given, own)
-    taken = {answer.attempt for answer in _covered(given, shares)}
+        return covered(given, own)
+    taken = {answer.attempt for answer in covered(given, shares)}
     return [answer for answer in given if answer.attempt not in taken]
 
 
+def round_from(attempt: int, pile: Iterable[Answer]) -> list[Answer]:
+    """The others, in a circle whose order gives no name away: an LMS's is the alphabet's."""
+    start = _place(attempt) if attempt else b""
+    places = {_place(one.attempt): one for one in pile if one.attempt != attempt}
+    return [places[key] for key in sorted(places, key=lambda place: (place < start, place))]
+
+
 class Marker:
-    """Goes round a pile, in an order that gives no name away: an LMS's is the alphabet's."""
+    """Keeps out of the way of colleagues."""
 
-    def __init__(self, root: Path, person: Person, pile: Sequence[Answer]) -> None:
-        self._key, self._pile = (root, person.id), pile
+    def __init__(self, root: Path, person: Person, exercise: str) -> None:
+        self._key, self._exercise = (root, person.id), exercise
 
-    def open(self, answer: Answer) -> None:
+    def open(self, attempt: int) -> None:
         with _choosing:
-            _open[self._key] = answer.attempt, answer.exercise, time.monotonic()
+            _open[self._key] = attempt, self._exercise, time.monotonic()
 
-    def is_open_elsewhere(self, answer: Answer) -> bool:
-        return (answer.attempt, answer.exercise) in self._open_elsewhere()
-
-    def next_unmarked(self, attempt: int | None) -> Answer | None:
-        """One that a colleague has open comes only when there is no other."""
-        with _choosing:
-            waiting = [one for one in self._after(attempt) if not one.is_marked]
-            held = self._open_elsewhere()
-            found = min(waiting, key=lambda one: (one.attempt, one.exercise) in held, default=None)
-            if found:
-                self.open(found)
-            return found
-
-    def next(self, attempt: int | None) -> Answer | None:
-        return next(iter(self._after(attempt)), None)
-
-    def previous(self, attempt: int, by: str) -> Answer | None:
-        """The last that this marker marked or skipped, or else just the one before."""
-        held, earlier = self._open_elsewhere(), self._after(attempt)[::-1]
-        own = (
-            one
-            for one in earlier
-            if (one.mark.by == by if one.mark else (one.attempt, one.exercise) not in held)
-        )
-        return next(own, earlier[0] if earlier else None)
-
-    def _after(self, attempt: int | None) -> list[Answer]:
-        start = b"" if attempt is None else _place(attempt)
-        places = {_place(one.attempt): one for one in self._pile if one.attempt != attempt}
-        return [places[key] for key in sorted(places, key=lambda place: (place < start, place))]
-
-    def _open_elsewhere(self) -> set[tuple[int, str]]:
+    def open_elsewhere(self) -> set[int]:
         with _choosing:
             return {
-                (attempt, exercise)
+                attempt
                 for key, (attempt, exercise, since) in _open.items()
-                if key != self._key and key[0] == self._key[0]
+                if key != self._key and (key[0], exercise) == (self._key[0], self._exercise)
                 if time.monotonic() - since < HOLD_SECONDS
             }
 
+    def next_unmarked(self, ahead: Sequence[Answer]) -> int | None:
+        """One that a colleague has open comes only when there is no other."""
+        with _choosing:
+            waiting = [one.attempt for one in ahead if not one.is_marked]
+            if found := min(waiting, key=self.open_elsewhere().__contains__, default=None):
+                self.open(found)
+            return found
 
-def _covered(given: Iterable[Answer], shares: Sequence[Share]) -> list[Answer]:
-    return [one for one in given if any(_covers(share, one) for share in shares)]
-
-
-def _covers(share: Share, answer: Answer) -> bool:
-    """A team counts in its first member's group, so that it is not marked twice."""
-    return share.exercise in ("", answer.exercise) and (
-        not share.group or share.group in _groups(answer.students[0])
-    )
+    def previous(self, ahead: Sequence[Answer], by: str) -> int | None:
+        """The last that this marker marked or skipped, or else just the one before."""
+        held = self.open_elsewhere()
+        own = [one for one in ahead if (one.mark.by == by if one.mark else one.attempt not in held)]
+        return (own or ahead)[-1].attempt if ahead else None
 
 
 def _groups(student: Person) -> set[str]:

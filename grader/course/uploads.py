@@ -14,7 +14,7 @@ from grader.course import attempts
 from grader.course.attempts import Attempt
 from grader.course.folder import Course
 from grader.course.models import Person, ProblemSet, Submission
-from grader.course.own_work import OwnSet, own_sets
+from grader.course.own_work import OwnSet, own_set
 from grader.course.recording import digest_of, store
 from grader.course.working import plural
 from grader.errors import UserError
@@ -134,7 +134,7 @@ def accept(
     try:
         with transaction.atomic(durable=True):
             student.refresh_from_db()  # a partner may have accepted an invitation meanwhile
-            if student.left_at or not (own := own_sets(course, student).get(name)):
+            if student.left_at or not (own := own_set(course, student, name)):
                 raise Refusal("closed", "You cannot hand in for this set. Ask the course's staff.")
             _check_rate(own, arrival)
             _check_consent(terms(own, arrival, digest), late_days, is_practice)

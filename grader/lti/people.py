@@ -107,8 +107,10 @@ def forget(text: str, by: str) -> Person:
     return person
 
 
-def sync(course: Course, link: Link, by: str, drop: bool) -> Changes:
+def sync(course: Course, by: str, drop: bool) -> Changes:
     """Adds the LMS's students. Staff stay apart, and what the roster says of somebody stands."""
+    if not (link := Link.objects.first()):
+        raise UserError("No course of the LMS is linked. Link one first.")
     if not link.members_url:
         raise UserError(
             "The LMS does not share its list of members. Turn that service on for the tool, "

@@ -19,13 +19,13 @@ from grader.web.accounts.settings import ACCOUNTS, mail_settings
 HERE = Path(__file__).parent
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 MIDDLEWARE = [
+    "grader.web.middleware.CourseMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "grader.web.middleware.CourseMiddleware",
 ]
 TEMPLATES = {
     "BACKEND": "django.template.backends.jinja2.Jinja2",

@@ -7,9 +7,9 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.utils.encoding import escape_uri_path
 
 from grader.errors import UserError
+from grader.web.responses import parent
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def bad_request(request: HttpRequest, exception: Exception | None = None) -> Htt
 def wrong_method(request: HttpRequest) -> HttpResponse:
     """An address that only takes a form lies below a page, and opening it leads there."""
     if request.method in ("GET", "HEAD"):
-        return redirect(escape_uri_path(request.path.rpartition("/")[0]) or "/")
+        return redirect(parent(request))
     return page(405, "That cannot be done here", "Go back, reload the page and try again.")
 
 

@@ -10,8 +10,10 @@ from django.views.decorators.http import require_safe
 from grader.course.models import Submission
 from grader.service import queue
 from grader.service.dispatcher import Dispatcher
+from grader.web.routing import public
 
 
+@public("health")
 @require_safe
 def health(request: HttpRequest) -> JsonResponse:
     dispatcher: Dispatcher | None = getattr(settings, "DISPATCHER", None)

@@ -4,38 +4,29 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib.messages import get_messages
-from django.urls import reverse
+from django.utils import timezone
 from jinja2 import Environment, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from grader.course.scheduling import readings
 from grader.course.standing import STATES
 from grader.course.working import headline, plural
 from grader.report.notebook import Renderer
 from grader.report.page import sentence
 from grader.report.text import number
-from grader.web.access import viewed_student
+from grader.web.responses import url
+from grader.web.routing import viewed_student
 
 
 def environment(**options: Any) -> Environment:
     options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     made = Environment(**options)
-    made.globals.update(
-        url=_url, messages=get_messages, viewed_student=viewed_student, STATES=STATES
-    )
-    made.filters.update(
-        number=number,
-        sentence=sentence,
-        plural=plural,
-        headline=headline,
-        when=_when,
-        markdown=_markdown,
-    )
+    made.globals.update(url=url, now=timezone.now, readings=readings, STATES=STATES)
+    made.globals.update(messages=get_messages, viewed_student=viewed_student)
+    made.filters.update(number=number, sentence=sentence, plural=plural, headline=headline)
+    made.filters.update(when=_when, markdown=_markdown)
     return made
-
-
-def _url(view: str, *parts: object, **query: object) -> str:
-    return reverse(view, args=parts, query=query or None)
 
 
 @pass_context

@@ -2,17 +2,35 @@
 
 import tempfile
 from collections.abc import Callable
-from typing import IO
+from typing import IO, TypeVar
 
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.encoding import escape_uri_path
 from django.utils.http import url_has_allowed_host_and_scheme
 
-#: For a page that holds students' content, even if it is opened by itself.
 INERT = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'self'; sandbox"
 )
+T = TypeVar("T")
+
+
+def url(view: str, /, *parts: object, **query: object) -> str:
+    return reverse(view, args=parts, query=query or None)
+
+
+def parent(request: HttpRequest) -> str:
+    return escape_uri_path(request.path.rpartition("/")[0]) or "/"
+
+
+def referrer(request: HttpRequest) -> str:
+    address = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(address, {request.get_host()})
+    return address if is_ours else parent(request)
 
 
 def go_to(request: HttpRequest, address: str) -> HttpResponse:
@@ -22,26 +40,33 @@ def go_to(request: HttpRequest, address: str) -> HttpResponse:
     return redirect(address)
 
 
-def referrer(request: HttpRequest) -> str:
-    address = request.headers.get("Referer", "")
-    return address if url_has_allowed_host_and_scheme(address, {request.get_host()}) else "/"
+def done(request: HttpRequest, text: str, address: str) -> HttpResponse:
+    messages.success(request, text)
+    return go_to(request, address)
 
 
-def back(request: HttpRequest) -> HttpResponse:
-    return go_to(request, referrer(request))
+def declined(request: HttpRequest, reason: object, address: str) -> HttpResponse:
+    messages.error(request, str(reason))
+    return go_to(request, address)
 
 
-def inert_page(html: bytes) -> HttpResponse:
-    return HttpResponse(html, headers={"Content-Security-Policy": INERT})
+def found(thing: T | None) -> T:
+    if thing is None:
+        raise Http404
+    return thing
 
 
-def download(name: str, content: bytes | Callable[[IO[bytes]], object]) -> FileResponse:
+def inert(content: bytes | HttpResponseBase) -> HttpResponseBase:
+    """For students' content: none of it runs, even if it is opened by itself."""
+    response = HttpResponse(content) if isinstance(content, bytes) else content
+    response["Content-Security-Policy"] = INERT
+    return response
+
+
+def download(name: str, content: bytes | Callable[[IO[bytes]], object]) -> HttpResponseBase:
     """Never shown in the browser. `content` may be a function that writes it."""
     file = tempfile.SpooledTemporaryFile(8 << 20)  # noqa: SIM115 (the response closes it)
     content(file) if callable(content) else file.write(content)
     file.seek(0)
-    response = FileResponse(
-        file, as_attachment=True, filename=name, content_type="application/octet-stream"
-    )
-    response["Content-Security-Policy"] = INERT
-    return response
+    kind = "application/octet-stream"
+    return inert(FileResponse(file, as_attachment=True, filename=name, content_type=kind))

@@ -1,26 +1,17 @@
-"""Every address of the service."""
+"""Every address of the service. Importing a module of views declares its own."""
 
-from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
-from grader.web import errors, health, lti, marking, students, teaching
-from grader.web.access import Request, Role, for_anyone_signed_in
-from grader.web.accounts import views as accounts
-
-
-@for_anyone_signed_in
-def home(request: Request) -> HttpResponse:
-    return redirect("/sets" if request.user.role == Role.STUDENT else "/staff")
+from grader.web import errors, health, lti, marking, students, teaching  # noqa: F401
+from grader.web.accounts import views  # noqa: F401
+from grader.web.request import Request
+from grader.web.routing import Role, Shown, everyone, routes
 
 
-urlpatterns = [
-    path("", home, name="home"),
-    path("health", health.health, name="health"),
-    *accounts.urlpatterns,
-    *students.urlpatterns,
-    *marking.urlpatterns,
-    *teaching.urlpatterns,
-    *lti.urlpatterns,
-]
+@everyone.page("")
+def home(request: Request) -> Shown:
+    return redirect("own_sets" if request.user.role == Role.STUDENT else "staff_sets")
+
+
+urlpatterns = routes
 handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.failed

@@ -30,7 +30,7 @@ from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 #: In the hidden results, the marks, the solutions and the total; and in the owner's own work.
 HIDDEN, PRIVATE = (b"HIDDEN", b"1.37", b"2.37"), (b"PRIVATE",)
 #: These exist for a student only once the set is published.
-RESULTS = {"own-solutions", "own-report"}
+RESULTS = {"own_solutions", "own_report"}
 
 
 def fill(course):
@@ -88,7 +88,7 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
                 assert response.status_code != 405 or body, where
                 assert "Content-Security-Policy" in response, where
                 assert not has_written or (is_allowed and method == "post"), where
-                secrets = HIDDEN * (not is_published or name != "own-solutions") + PRIVATE
+                secrets = HIDDEN * (not is_published or name != "own_solutions") + PRIVATE
                 if role == "owner":
                     seen_by_owner += body
                 elif role not in STAFF:
@@ -105,7 +105,7 @@ def test_opening_an_address_that_takes_a_form_leads_to_a_page(tmp_path):
     led = {}
     for name, address in fill(course).items():
         person = staff_member("instructor") if "instructor" in ALLOWED[name] else student(1)
-        if not name.startswith(("api-", "lti-", "health")) and name not in RESULTS:
+        if not name.startswith(("api_", "lti_", "health")) and name not in RESULTS:
             page = client_for(course, person).get(address, follow=True)
             assert page.status_code == 200, address
             led[address] = page.request["PATH_INFO"]

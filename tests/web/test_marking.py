@@ -35,8 +35,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from grader.course import answers, backlog, grading, marking_aids, pdf_pages, rubrics, runs, shares
-from grader.course.decisions import Conflict, Staff, undo, withdraw
+from grader.course import answers, backlog, grading, pdf_pages, rubrics, runs, shares
+from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.models import (
     Chore,
@@ -78,7 +78,7 @@ def attempts(course):
 
 
 def hidden(page):
-    return dict(re.findall(r'type="hidden" name="(seen|version)" value="(\w+)"', page.text))
+    return dict(re.findall(r'type="hidden" name="(seen|version|owner)" value="(\w+)"', page.text))
 
 
 def at(page):
@@ -91,7 +91,7 @@ def save(client, page, **fields):
 
 def change(course, number, text, points, exercise="why"):
     seen = rubrics.version(Course(course.root).assignment("ps1").exercises[exercise].rubric)
-    rubrics.change_step(course, "ps1", exercise, number, (text, points), seen, "ta")
+    rubrics.change_step(course.root, "ps1", exercise, number, (text, points), seen, "ta")
 
 
 def settings_of(course):
@@ -252,9 +252,10 @@ def test_of_changes_at_the_same_time_one_is_saved(course):
 
     def attempt(points):
         try:
-            rubrics.change_step(course, "ps1", "why", 1, ("A", points), seen, "ta")
+            rubrics.change_step(course.root, "ps1", "why", 1, ("A", points), seen, "ta")
             return points
-        except Conflict:
+        except UserError as refusal:
+            assert "changed meanwhile" in str(refusal)
             return None
         finally:
             connection.close()
@@ -329,11 +330,10 @@ def test_a_wrong_file_is_refused_and_leaves_nothing(ta, name, content):
 
 def test_stray_work_can_be_withdrawn(course, ta, attempts):
     Submission.objects.filter(pk=attempts[0]).update(team=None)
-    assert "to&nbsp;assign" in ta.get("/staff").text
+    assert "1&nbsp;to&nbsp;assign" in ta.get(f"{SET}/waiting").text
     page = ta.post(f"/staff/submissions/{attempts[0]}/withdraw", {"reason": "A test."}, follow=True)
-    assert (
-        "submission of no known" not in page.text and "to&nbsp;assign" not in ta.get("/staff").text
-    )
+    assert "submission of no known" not in page.text
+    assert "to&nbsp;assign" not in ta.get(f"{SET}/waiting").text
     address = f"/staff/submissions/{attempts[0]}"
     assert f'{address}">student-001</a> <small>A test.' in page.text
     page = ta.post(f"{address}/assign", {"student": "0012001"}, follow=True, HTTP_REFERER=address)
@@ -380,7 +380,7 @@ def test_decisions_reach_only_the_attempt_and_student_that_were_shown(tmp_path):
     ta = client_for(course, staff_member("ta"))
     first, _ = hand_in(1, "ps1", "2025-03-14 12:00", 1), hand_in(1, "ps1", ON_TIME, 2)
     address, comment = f"/staff/submissions/{first}", {"do": "comment", "reason": "Tidy."}
-    assert "Another attempt counts" in ta.post(address, comment).text
+    assert "Another attempt counts" in ta.post(address, comment, follow=True).text
     assert "<strong>1</strong>" in ta.get(f"{address}/report").text
     ta.post(address, {"do": "choose", "reason": "Asked."})
     ta.post(address, comment)
@@ -396,13 +396,14 @@ def test_a_request_is_answered_once_and_with_its_points_or_not_at_all(course, ta
         submission_id=attempts[0], person=student(1), exercise="why", text="<b>Look</b>"
     )
     address = f"{SET}/requests/{asked.id}"
-    assert "&lt;b&gt;Look" in ta.get(address).text
+    page = ta.get(address)
+    assert "&lt;b&gt;Look" in page.text
     assert ta.get(f"/staff/sets/ps2/requests/{asked.id}").status_code == 404
     for points in "2", "nan", "many":
-        assert "Right.</textarea>" in ta.post(address, {"reply": "Right.", "points": points}).text
+        assert "Right.</textarea>" in save(ta, page, reply="Right.", points=points).text
     assert RegradeRequest.objects.get().replied_at is None
     ta.post(address, {"reply": "Right.", "points": "1.5"})
-    assert "meanwhile" in ta.post(address, {"reply": "No.", "points": "0"}).text
+    assert "meanwhile" in save(ta, page, reply="No.", points="0").text
     assert (RegradeRequest.objects.get().reply, standing(course, 1, "ps1").points) == (
         "Right.",
         4.5,
@@ -424,7 +425,7 @@ def test_the_stages(tmp_path):
     course = make_course(tmp_path, due=DUE | {"ps3": "2999-01-01"})
 
     def stages():
-        return [one.stage for one in backlog.backlogs(course).values()]
+        return [stage for stage, _ in backlog.stages(course).values()]
 
     assert stages() == 3 * ["not released"]
     ProblemSet.objects.create(name="ps1", published_at=local(ON_TIME))
@@ -433,38 +434,18 @@ def test_the_stages(tmp_path):
     assert stages() == ["published", "closed", "open"]
 
 
-def test_the_quick_counts_are_the_gradebooks(tmp_path):
-    course, rng = make_course(tmp_path, students=80, written=True), random.Random(3)
-    for number in range(1, 81):
-        statuses = {key: rng.choice(["graded", "graded", *backlog.NEEDS_A_LOOK]) for key in "ab"}
-        for day in sorted(rng.sample([13, 14, 15, 16, 19, 20], rng.randrange(4))):
-            key = "ab"[day > 14]
-            time = f"2025-03-{day} 12:00"
-            hand_in(number, "ps1", time, status=statuses[key], digest=f"{number}{key}")
-    staff = Staff(book(course), "ps1", "ta")
-    for who in map(student, range(1, 81)):
-        fates, choice = book(course).history(who, "ps1").fates, rng.randrange(9)
-        if choice == 0:
-            staff.extend(who, local("2025-03-25 12:00"), "Ill.")
-        elif choice == 1:
-            staff.override_set(who, 1, "So.", alone=False)
-        elif choice in (2, 3):
-            staff.excuse(who, "Ill.")
-            if choice == 3:
-                undo(Decision.objects.last().id, "ta")
-        elif choice == 4 and fates:
-            staff.choose(who, rng.choice(fates)[0].id, "Asked.")
-        elif choice == 5 and len(fates) == 1:
-            withdraw([Submission.objects.get(pk=fates[0][0].id)], "Another set's.", "ta")
-    staff = Staff(book(course), "ps1", "ta")
-    for case in backlog.queue(book(course), "ps1")[::2]:
-        if case.state == "review":
-            staff.accept(case.students[0])
-    for one in 2 * answers.to(book(course), "ps1", "why")[::2]:
-        staff.mark(one.attempt, "why", [1])
-    counts, exact = backlog.backlogs(course)["ps1"], book(course)
-    assert counts.to_review == len(backlog.queue(exact, "ps1")) > 5
-    assert counts.to_mark == shares.Progress.of(answers.to(exact, "ps1", "why")).left > 5
+def test_the_first_page_counts_what_the_sets_own_pages_list(course, ta):
+    staff, late = Staff(book(course), "ps1", "ta"), "2025-03-20 12:00"
+    for number, status in (1, "review"), (2, "unreadable"), (3, "review"), (4, "graded"):
+        hand_in(number, "ps1", ON_TIME, status=status)
+    hand_in(4, "ps1", late, status="error")
+    hand_in(5, "ps1", ON_TIME, status=None)
+    staff.excuse(student(3), "Ill.")
+    staff.mark(marked := hand_in(6, "ps1", ON_TIME), "why", [1])
+    RegradeRequest.objects.create(submission_id=marked, person=student(6))
+    assert re.findall(r'hx-get="(.*?)"', ta.get("/staff").text) == [f"{SET}/waiting"]
+    counts = re.findall(r"(\d+)&nbsp;to&nbsp;(\w+)", ta.get(f"{SET}/waiting").text)
+    assert counts == [("1", "grade"), ("2", "review"), ("2", "mark"), ("1", "answer")]
 
 
 def test_no_page_makes_more_queries_for_a_larger_class(tmp_path):
@@ -476,7 +457,16 @@ def test_no_page_makes_more_queries_for_a_larger_class(tmp_path):
             Staff(book(course), "ps1", "ta").mark(last, "why", [1], f"Comment {number}")
             RegradeRequest.objects.create(submission_id=last, person=student(number))
             Share.objects.create(problem_set_id="ps1", marker=staff_member("ta"))
-        tabs = "", "/review", "/marking", "/requests", "/requests/1", "/similar", "/marking/why/1"
+        tabs = (
+            "",
+            "/waiting",
+            "/review",
+            "/marking",
+            "/requests",
+            "/requests/1",
+            "/similar",
+            "/marking/why/1",
+        )
         with CaptureQueriesContext(connection) as made:
             for address in "/staff", "/staff/submissions/1", *(SET + tab for tab in tabs):
                 assert ta.get(address).status_code == 200
@@ -612,7 +602,7 @@ def test_the_question_comes_from_the_sets_own_text(course):
     (folder / "problem.md").write_text("## Total {#total}\nAdd.\n## Order {#why}\nWhy?")
 
     def question():
-        return [cell.source for cell, _ in marking_aids.question(course.assignment("ps1"), "why")]
+        return [cell.source for cell, _ in answers.question(course.assignment("ps1"), "why")]
 
     assert question() == ["## Order", "Why?"]
     cells = ("Add.", ""), ("Here.", "total"), ("Why so?", ""), ("Write.", "why"), ("Bye.", "")

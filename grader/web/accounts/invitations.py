@@ -13,8 +13,8 @@ from django.utils.http import urlsafe_base64_encode
 from grader.course.models import Person
 from grader.course.policy import Policy
 from grader.lms.tables import table_bytes
-from grader.web.access import Request
 from grader.web.accounts.settings import LINK_DAYS
+from grader.web.request import Request, site_of
 
 log = logging.getLogger(__name__)
 LETTER = """Hello {name},
@@ -30,10 +30,6 @@ The link works once, for {days} days. If you did not expect it, you can ignore i
 def link_for(person: Person, site: str) -> str:
     number = urlsafe_base64_encode(str(person.id).encode())
     return f"{site.rstrip('/')}/join/{number}/{default_token_generator.make_token(person)}"
-
-
-def site_of(request: Request) -> str:
-    return request.course.policy.url or request.build_absolute_uri("/")
 
 
 def send_links(people: Sequence[Person], site: str, policy: Policy) -> tuple[set[int], str]:
@@ -59,7 +55,7 @@ def send_links(people: Sequence[Person], site: str, policy: Policy) -> tuple[set
     return sent, trouble
 
 
-def invite(request: Request, people: Sequence[Person]) -> HttpResponse:
+def invitations(request: Request, people: Sequence[Person]) -> HttpResponse:
     """Sends what it can, and shows the other links to be handed out."""
     site = site_of(request)
     sent, trouble = send_links(people, site, request.course.policy)

@@ -10,9 +10,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from grader.web.access import Request, for_anyone_signed_in
-from grader.web.accounts.invitations import send_links, site_of
+from grader.web.accounts.invitations import send_links
 from grader.web.accounts.signing_in import FOR_ADDRESS, known_as, tally
+from grader.web.request import Request, site_of
+from grader.web.routing import everyone, public, routes
 
 MOST_RESETS = 3
 
@@ -36,6 +37,7 @@ class Account(auth.PasswordChangeView):
         return super().form_valid(form)
 
 
+@public("forgotten")
 def forgotten(request: Request) -> HttpResponse:
     """Neither its answer nor its speed tells whether the account exists."""
     is_asked = request.method == "POST"
@@ -49,10 +51,9 @@ def forgotten(request: Request) -> HttpResponse:
     return render(request, "accounts/forgotten.html", shown)
 
 
-urlpatterns = [
-    path("sign-in", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-out", auth.LogoutView.as_view(), name="sign-out"),
-    path("forgotten", forgotten, name="forgotten"),
+routes += [
+    path("sign-in", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-out", auth.LogoutView.as_view(), name="sign_out"),
     path("join/<uidb64>/<token>", NewPassword.as_view(), name="join"),
-    path("account", for_anyone_signed_in(Account.as_view()), name="account"),
+    path("account", everyone.only(Account.as_view()), name="account"),
 ]

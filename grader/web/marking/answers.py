@@ -1,192 +1,139 @@
 """Marking written answers, one question at a time."""
 
-from dataclasses import asdict
-
 from django.contrib import messages
-from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.utils import timezone
-from django.views.decorators.http import require_POST
 
-from grader.course import answers, marking_aids, rubrics, shares
+from grader.course import answers, rubrics, shares
 from grader.course.answers import Answer
-from grader.course.decisions import Conflict, Staff, Unconfirmed
+from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
-from grader.course.models import Person, Share, Submission
-from grader.course.shares import Marker, Progress
+from grader.course.models import Share, Submission
+from grader.course.shares import Marker, Progress, progress
 from grader.errors import UserError
 from grader.report.notebook import Renderer
-from grader.web.access import Request, for_staff
-from grader.web.forms import by, points, typed, whole
-from grader.web.responses import INERT
+from grader.web.request import Request, whole
+from grader.web.responses import done, found, inert, url
+from grader.web.routing import SET, Done, Shown, staff
 
+QUESTION = f"{SET}/marking/<exercise>"
 #: In the session: the set, question and attempt that the marker last saved, and its points.
 LAST = "last_mark"
 
 
-@for_staff
-def questions(request: Request, name: str) -> HttpResponse:
+@staff.page(f"{SET}/marking", "marking/questions.html")
+def marking(request: Request, name: str) -> Shown:
     book = Gradebook(request.course, name)
     given, shared = answers.by_question(book, name), shares.of_set(name)
+    every = [answer for pile in given.values() for answer in pile]
     is_published = name in book.sets and book.sets[name].published_at
-    context = {
-        "name": name,
+    return {
         "questions": [
-            (exercise, Progress.of(pile), Progress.of(shares.pile(pile, shared, request.user)))
+            (exercise, progress(pile), progress(shares.pile(pile, shared, request.user)))
             for exercise, pile in given.items()
         ],
-        "shares": [(share, shares.progress(share, given)) for share in shared],
+        "shares": [(share, progress(shares.covered(every, [share]))) for share in shared],
         "markers": shares.markers(),
         "groups": shares.groups(book),
-        "open_until": None if is_published else Staff(book, name, by(request)).last_window(),
+        "open_until": None if is_published else Staff(book, name, request.by).last_window(),
     }
-    return render(request, "marking/questions.html", context)
 
 
-@for_staff
-@require_POST
-def share_out(request: Request, name: str) -> HttpResponse:
-    if "remove" in request.POST:
-        Share.objects.filter(problem_set=name, pk=whole(typed(request, "remove"))).delete()
+@staff.action(f"{SET}/shares")
+def share_out(request: Request, name: str) -> Done:
+    if "remove" in request.form:
+        Share.objects.filter(problem_set=name, pk=request.form.whole("remove")).delete()
     else:
-        chosen = [typed(request, field) for field in ("marker", "exercise", "group")]
+        chosen = map(request.form.text, ["marker", "exercise", "group"])
         shares.share_out(Gradebook(request.course, name), name, *chosen)
     return redirect("marking", name)
 
 
-@for_staff
-def next_answer(request: Request, name: str, exercise: str) -> HttpResponse:
+@staff.page(QUESTION)
+def next_answer(request: Request, name: str, exercise: str) -> Shown:
     """`after` and `before` name the answer that the marker comes from."""
-    pile, query = _answers(request, name, exercise), request.GET
+    pile, query = _answers(Gradebook(request.course, name), name, exercise), request.GET
     if "all" not in query:
         pile = shares.pile(pile, shares.of_set(name), request.user)
-    marker, progress = Marker(request.course.root, request.user, pile), Progress.of(pile)
-    after = whole(query.get("after", "")) or None
-    if before := whole(query.get("before", "")):
-        found = marker.previous(before, by(request))
+    marker, so_far = Marker(request.course.root, request.user, exercise), progress(pile)
+    ahead = shares.round_from(whole(query.get("before") or query.get("after", "")), pile)
+    if "before" in query:
+        number = marker.previous(ahead, request.by)
     else:
-        found = marker.next(after) if "browse" in query else marker.next_unmarked(after)
-    if found:  # the progress goes along, so that the page need read only one team's work
-        parts = name, exercise, found.attempt
-        return redirect(_address(request, "mark_answer", *parts, **asdict(progress)))
-    if pile and not progress.left:
-        messages.success(request, f"Your answers to `{exercise}` are all marked.")
-    else:
-        messages.success(request, "There is no other answer for you to go to.")
-    return redirect("marking", name)
+        number = ahead[0].attempt if ahead and "browse" in query else marker.next_unmarked(ahead)
+    if number:  # the progress goes along, so that the page need read only one team's work
+        along = _scope(request) | so_far._asdict()
+        return redirect(url("mark_answer", name, exercise, number, **along))
+    if pile and not so_far.left:
+        return done(request, f"Your answers to `{exercise}` are all marked.", url("marking", name))
+    return done(request, "There is no other answer for you to go to.", url("marking", name))
 
 
-@for_staff
-def answer(request: Request, name: str, exercise: str, number: int) -> HttpResponse:
+@staff.page(f"{QUESTION}/<int:number>", "marking/answer.html")
+def mark_answer(request: Request, name: str, exercise: str, number: int) -> Shown:
     work = get_object_or_404(Submission.objects.exclude(team=None), pk=number, problem_set=name)
-    is_conflict = False
-    if request.method == "POST":
-        try:
-            if "step" in request.POST:
-                _change_step(request, name, exercise)
-            elif _answer_in(request, work, exercise):
-                request.session[LAST] = name, exercise, number, _mark(request, work, exercise)
-                return redirect(_address(request, "next_answer", name, exercise, after=number))
-        except Unconfirmed:
-            raise
-        except UserError as error:
-            messages.error(request, str(error))
-            is_conflict = isinstance(error, Conflict) and "step" not in request.POST
-        request.course = Course(request.course.root)
-    if not (shown := _answer_in(request, work, exercise)):
+    if is_step := "step" in request.POST:
+        _change_step(request, name, exercise)
+    book, form = Gradebook(request.course, name, work.team_id), request.form
+    answer = next((one for one in _answers(book, name, exercise) if one.attempt == number), None)
+    if not answer:
         return render(request, "marking/gone.html", {"name": name, "exercise": exercise})
-    marker = Marker(request.course.root, request.user, [shown])
-    marker.open(shown)
-    settings = request.course.assignment(name).exercises[exercise]
-    earlier = None if shown.mark else shown.earlier_mark(request.course)
-    same_as, given, comment = earlier or (
-        None,
-        shown.given,
-        shown.mark.reason if shown.mark else "",
-    )
-    last = request.session.get(LAST)
-    context = {
-        "name": name,
-        "answer": shown,
-        "settings": settings,
-        "version": rubrics.version(settings.rubric),
-        "progress": Progress(*(whole(request.GET.get(key, "")) for key in ("marked", "total"))),
+    given, comment = [whole(step) for step in form.getlist("given")], form.text("comment")
+    if request.method == "POST" and not is_step:
+        marking = Staff(book, name, request.by, form.whole("seen"))
+        points = answer.save(marking, given, comment, form.text("version"))
+        request.session[LAST] = name, exercise, number, points
+        return redirect(url("next_answer", name, exercise, after=number, **_scope(request)))
+    earlier = None if answer.mark else answer.earlier_mark(request.course)
+    if "seen" not in form:
+        saved = answer.given, answer.mark.reason if answer.mark else ""
+        given, comment = earlier[1:] if earlier else saved
+    marker, last = Marker(request.course.root, request.user, exercise), request.session.get(LAST)
+    marker.open(number)
+    return {
+        "answer": answer,
+        "settings": request.course.assignment(name).exercises[exercise],
+        "scope": _scope(request),
+        "progress": Progress(*(whole(request.GET.get(key, "")) for key in Progress._fields)),
         "comments": answers.comments(name, exercise),
-        "is_open_elsewhere": marker.is_open_elsewhere(shown),
-        "is_conflict": is_conflict,
-        "can_be_replaced": not shown.standing.history.window.objection(
-            request.course.policy, timezone.now()
-        ),
-        "may_change": rubrics.may_change(request.user, name),
+        "is_open_elsewhere": number in marker.open_elsewhere(),
+        "may_change": not rubrics.obstacle(request.user, name),
         "last": last[2:] if last and last[:2] == [name, exercise] and last[2] != number else None,
-        "same_as": same_as,
+        "same_as": earlier,
         "given": given,
         "comment": comment,
-        "seen": shown.seen,
+        "seen": form.seen_or(answer.seen),
     }
-    if "seen" in request.POST:
-        context |= {"given": _given(request), "comment": typed(request, "comment")}
-        # Only one who has been shown a colleague's mark can replace it.
-        context["seen"] = shown.seen if is_conflict else whole(typed(request, "seen"))
-    return render(request, "marking/answer.html", context)
 
 
-@for_staff
-def question(request: Request, name: str, exercise: str) -> HttpResponse:
-    return _cells(request, marking_aids.question(request.course.assignment(name), exercise))
+@staff.page(f"{QUESTION}/question")
+def mark_question(request: Request, name: str, exercise: str) -> Shown:
+    return _cells(request, answers.question(request.course.assignment(name), exercise))
 
 
-@for_staff
-def code(request: Request, number: int) -> HttpResponse:
-    work = get_object_or_404(Submission.objects.exclude(run=None).exclude(team=None), pk=number)
-    return _cells(request, marking_aids.code(number, Person.objects.filter(team=work.team_id)))
+@staff.page("staff/submissions/<int:submission>/code")
+def mark_code(request: Request, submission: Submission) -> Shown:
+    return _cells(request, answers.code(submission))
 
 
-def _cells(request: Request, cells: marking_aids.Shown) -> HttpResponse:
-    response = render(request, "marking/cells.html", {"cells": cells, "show": Renderer()})
-    response["Content-Security-Policy"] = INERT
-    return response
-
-
-def _mark(request: Request, work: Submission, exercise: str) -> float:
-    """Gives the points of its steps."""
-    name = work.problem_set_id
-    staff = Staff(Gradebook(request.course, name, work.team_id), name, by(request))
-    if typed(request, "version") != rubrics.version(staff.rubric(exercise)):
-        raise UserError("The rubric has changed meanwhile. Check your steps, and save again.")
-    seen = whole(typed(request, "seen"))
-    staff.mark(work.id, exercise, _given(request), typed(request, "comment"), seen)
-    steps = enumerate(staff.rubric(exercise).values(), 1)
-    return sum(worth for step, worth in steps if step in _given(request))
+def _cells(request: Request, cells: answers.Cells) -> Shown:
+    return inert(render(request, "marking/cells.html", {"cells": cells, "show": Renderer()}))
 
 
 def _change_step(request: Request, name: str, exercise: str) -> None:
-    if not rubrics.may_change(request.user, name):
-        raise UserError("The set is published, so only an instructor can change its rubric.")
-    number, seen = whole(typed(request, "step")), typed(request, "version")
-    step = typed(request, "text"), points(typed(request, "points"))
-    rubrics.change_step(
-        request.course, name, exercise, number, step, seen, by(request), typed(request, "agreed")
-    )
-    messages.success(request, f"Step {number} is changed, for every answer.")
+    if reason := rubrics.obstacle(request.user, name):
+        raise UserError(reason)
+    form, root = request.form, request.course.root
+    change = form.whole("step"), (form.text("text"), form.points()), form.text("version")
+    rubrics.change_step(root, name, exercise, *change, request.by, form.text("agreed"))
+    messages.success(request, f"Step {change[0]} is changed, for every answer.")
+    request.course = Course(root)
 
 
-def _given(request: Request) -> list[int]:
-    return [whole(step) for step in request.POST.getlist("given")]
+def _answers(book: Gradebook, name: str, exercise: str) -> list[Answer]:
+    found(book.scheme(name).rubrics.get(exercise))
+    return answers.to(book, name, exercise)
 
 
-def _answers(request: Request, name: str, exercise: str, team: int | None = None) -> list[Answer]:
-    if exercise not in request.course.assignment(name).written:
-        raise Http404
-    return answers.to(Gradebook(request.course, name, team), name, exercise)
-
-
-def _answer_in(request: Request, work: Submission, exercise: str) -> Answer | None:
-    theirs = _answers(request, work.problem_set_id, exercise, work.team_id)
-    return next((one for one in theirs if one.attempt == work.id), None)
-
-
-def _address(request: Request, view: str, *parts: object, **query: int) -> str:
-    return reverse(view, args=parts, query=query | ({"all": 1} if "all" in request.GET else {}))
+def _scope(request: Request) -> dict[str, int]:
+    return {"all": 1} if "all" in request.GET else {}

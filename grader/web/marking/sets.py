@@ -1,39 +1,42 @@
-"""The course's sets, and one set's submissions, review queue and similar pairs."""
+"""The course's sets, and one set's submissions, review queue, requests and similar pairs."""
 
 from collections import Counter, defaultdict
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, redirect
 
-from grader.course import backlog, importing, lifecycle
+from grader.course import backlog, decisions, importing, lifecycle, regrade_requests
 from grader.course.gradebook import Gradebook, unmatched, withdrawals
 from grader.course.models import Chore, Submission
 from grader.course.working import plural
 from grader.errors import UserError
 from grader.lms.times import read_times
-from grader.web.access import Request, for_staff
-from grader.web.forms import ROWS, by, page_of, whole
-from grader.web.responses import inert_page
+from grader.web.request import ROWS, Request, page_of, whole
+from grader.web.responses import done, found, inert, parent, url
+from grader.web.routing import SET, Done, Shown, staff
 
 #: Of the problems with a download, and of the hand-ins that are named for each.
 MOST_LISTED = 10
 
 
-@for_staff
-def all_sets(request: Request) -> HttpResponse:
-    return render(request, "marking/sets.html", {"sets": backlog.backlogs(request.course)})
+@staff.page("staff", "marking/sets.html")
+def staff_sets(request: Request) -> Shown:
+    return {"sets": backlog.stages(request.course)}
 
 
-@for_staff
-def one_set(request: Request, name: str) -> HttpResponse:
+@staff.page(f"{SET}/waiting", "marking/waiting.html")
+def waiting(request: Request, name: str) -> Shown:
+    """A part of the first page, which would be slow if it read every set's work at once."""
+    return {"counts": backlog.waiting(Gradebook(request.course, name), name)}
+
+
+@staff.page(SET, "marking/set.html")
+def staff_set(request: Request, name: str) -> Shown:
     book = Gradebook(request.course, name)
     rows = [(student, book.standing(student, name)) for student in book.enrolled]
     untimed = {student.id for student, standing in rows if backlog.is_untimed(standing)}
     words, state = request.GET.get("q", "").casefold().split(), request.GET.get("state", "")
-    found = [
+    fitting = [
         (student, standing)
         for student, standing in rows
         if state in ("", standing.state) or (state == "untimed" and student.id in untimed)
@@ -41,28 +44,23 @@ def one_set(request: Request, name: str) -> HttpResponse:
     ]
     lost = unmatched().filter(problem_set=name).order_by("id")
     withdrawn = withdrawals().filter(problem_set=name, submission__team=None).order_by("-id")
-    context = {
-        "name": name,
+    return _progress(name) | {
         "students": book.enrolled,
-        "page": page_of(request, found),
+        "page": page_of(request, fitting),
         "shown": backlog.shown,
         "states": Counter(standing.state for _, standing in rows),
         "untimed": len(untimed),
         "is_stale": any(standing.is_stale for _, standing in rows),
-        "unmatched": list(lost.values_list("id", "label")[:ROWS]),
+        "unmatched": lost.values_list("id", "label")[:ROWS],
         "unmatched_count": lost.count(),
-        "withdrawn": list(
-            withdrawn.values_list("submission", "submission__label", "reason")[:ROWS]
-        ),
+        "withdrawn": withdrawn.values_list("submission", "submission__label", "reason")[:ROWS],
         "imports": importing.imports(name)[:MOST_LISTED],
     }
-    return render(request, "marking/set.html", context | _progress(name))
 
 
-@for_staff
-def grading(request: Request, name: str) -> HttpResponse:
-    context = {"name": name, "is_watching": True}
-    return render(request, "marking/grading.html", context | _progress(name))
+@staff.page(f"{SET}/grading", "marking/grading.html")
+def grading_progress(request: Request, name: str) -> Shown:
+    return _progress(name) | {"is_watching": True}
 
 
 def _progress(name: str) -> dict[str, int]:
@@ -70,25 +68,21 @@ def _progress(name: str) -> dict[str, int]:
     return {"recorded": work.count(), "ungraded": work.filter(run=None).count()}
 
 
-@for_staff
-@require_POST
-def take_download(request: Request, name: str) -> HttpResponse:
+@staff.action(f"{SET}/import")
+def import_download(request: Request, name: str) -> Done:
     course, table = request.course, request.FILES.get("times")
     if not (file := request.FILES.get("download")):
         raise UserError("Choose the zip that you downloaded from Moodle or Canvas.")
     times = read_times(str(table.name), table.read(), course.policy.zone) if table else None
-    recorded = importing.take_download(course, name, str(file.name), file, times, by(request))
-    new = sum(one.is_new for one in recorded)
+    recorded = importing.take_download(course, name, str(file.name), file, times, request.by)
+    new, problems = sum(one.is_new for one in recorded), defaultdict(list)
     known = f" {len(recorded) - new} had come before." * (new < len(recorded))
     messages.success(request, f"Recorded {plural(new, 'new submission')}.{known}")
-    problems = defaultdict(list)
     for one in recorded:
         problems[one.problem].append(one.label)
-    problems.pop("", None)
-    lines = [f"{_some(labels, ', ')}: {problem}" for problem, labels in problems.items()]
-    if lines:
+    if lines := [f"{_some(labels, ', ')}: {why}" for why, labels in problems.items() if why]:
         messages.warning(request, _some(lines, "\n"))
-    return redirect("staff_set", name)
+    return redirect(parent(request))
 
 
 def _some(texts: list[str], joint: str) -> str:
@@ -96,40 +90,53 @@ def _some(texts: list[str], joint: str) -> str:
     return joint.join(texts[:MOST_LISTED] + [f"and {more} more"] * (more > 0))
 
 
-@for_staff
-def review(request: Request, name: str) -> HttpResponse:
-    cases = backlog.queue(Gradebook(request.course, name), name)
-    return render(request, "marking/review.html", {"name": name, "page": page_of(request, cases)})
+@staff.page(f"{SET}/review", "marking/review.html")
+def review_queue(request: Request, name: str) -> Shown:
+    return {"page": page_of(request, backlog.queue(Gradebook(request.course, name), name))}
 
 
-@for_staff
-def next_case(request: Request, name: str) -> HttpResponse:
+@staff.page(f"{SET}/review/next")
+def next_review(request: Request, name: str) -> Shown:
     after = whole(request.GET.get("after", ""))
-    waiting = [case.attempt for case in backlog.queue(Gradebook(request.course, name), name)]
-    if not (others := [attempt for attempt in waiting if attempt != after]):
-        return redirect("review_queue", name)
+    cases = backlog.queue(Gradebook(request.course, name), name)
+    if not (others := [case.attempt for case in cases if case.attempt != after]):
+        return redirect(parent(request))
     following = next((attempt for attempt in others if attempt > after), others[0])
-    return redirect(reverse("staff_submission", args=[following], query={"queue": 1}))
+    return redirect(url("staff_submission", following, queue=1))
 
 
-@for_staff
-def similar(request: Request, name: str) -> HttpResponse:
-    chore = lifecycle.latest(Chore.Kind.SIMILAR, name)
-    return render(request, "marking/similar.html", {"name": name, "chore": chore})
+@staff.page(f"{SET}/requests", "marking/requests.html")
+def staff_requests(request: Request, name: str) -> Shown:
+    return {"page": page_of(request, regrade_requests.of_set(name))}
 
 
-@for_staff
-@require_POST
-def compare(request: Request, name: str) -> HttpResponse:
-    if not Submission.objects.filter(problem_set=name).exclude(run=None).exists():
-        raise UserError("Nothing has been graded yet, so there is nothing to compare.")
-    lifecycle.ask_for(Chore.Kind.SIMILAR, name, by(request))
-    return redirect("similar", name)
+@staff.page(f"{SET}/requests/<int:number>", "marking/request.html")
+def staff_request(request: Request, name: str, number: int) -> Shown:
+    asked, form = get_object_or_404(regrade_requests.of_set(name), pk=number), request.form
+    seen = form.seen_or(decisions.latest())
+    book = Gradebook(request.course, name, asked.person.team_id)
+    if request.method != "POST":
+        return {"asked": asked, "standing": book.standing(asked.person, name), "seen": seen}
+    points = form.points() if form.text("points") else None
+    deciding = decisions.Staff(book, name, request.by, form.seen)
+    regrade_requests.reply(deciding, asked, form.text("reply"), points, request.by)
+    following = regrade_requests.of_set(name).filter(replied_at=None).first()
+    onward = url("staff_request", name, following.id) if following else parent(request)
+    return done(request, f"{asked.person.name} can now read your reply.", onward)
 
 
-@for_staff
-def pairs(request: Request, name: str) -> HttpResponse:
-    done = Chore.objects.filter(kind=Chore.Kind.SIMILAR, problem_set=name, error="")
-    if not (chore := done.exclude(done_at=None).order_by("id").last()):
-        raise Http404
-    return inert_page(bytes(chore.page))
+@staff.page(f"{SET}/similar", "marking/similar.html")
+def similar(request: Request, name: str) -> Shown:
+    return {"chore": lifecycle.latest(Chore.Kind.SIMILAR, name)}
+
+
+@staff.action(f"{SET}/similar/compare")
+def compare(request: Request, name: str) -> Done:
+    lifecycle.ask_for(Chore.Kind.SIMILAR, name, request.by)
+    return redirect(parent(request))
+
+
+@staff.page(f"{SET}/similar/pairs")
+def similar_pairs(request: Request, name: str) -> Shown:
+    chores = Chore.objects.filter(kind=Chore.Kind.SIMILAR, problem_set=name, error="")
+    return inert(bytes(found(chores.exclude(done_at=None).order_by("id").last()).page))

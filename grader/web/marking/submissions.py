@@ -5,159 +5,132 @@ from pathlib import Path
 import filetype
 from django.contrib import messages
 from django.http import Http404, HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
 
 from grader.course import answers, backlog, decisions, exports, importing, pdf_pages, recording
-from grader.course.decisions import Conflict, Staff
+from grader.course.decisions import Staff
 from grader.course.gradebook import Gradebook, withdrawals
-from grader.course.models import File, Person, Submission
+from grader.course.models import Person, Submission
 from grader.course.roster import find_student
 from grader.course.runs import result_of
 from grader.course.working import plural
 from grader.errors import UserError
 from grader.intake import Unreadable, files
 from grader.report import report_html
-from grader.web.access import Request, for_staff
-from grader.web.forms import ROWS, by, points, seen, typed
-from grader.web.responses import INERT, back, download, inert_page
+from grader.web.request import ROWS, Request
+from grader.web.responses import done, download, found, inert, referrer, url
+from grader.web.routing import Done, Shown, staff
 
+SUBMISSION = "staff/submissions/<int:submission>"
 PICTURES = ("image/png", "image/jpeg", "image/webp")
 
 
-@for_staff
-def submission(request: Request, number: int) -> HttpResponse:
-    one = get_object_or_404(Submission, pk=number)
-    name = one.problem_set_id
-    stored = one.files.order_by("id").values_list("path", flat=True)
-    context = {"name": name, "submission": one, "files": stored[:ROWS], "standing": None}
-    context["withdrawal"] = withdrawals().filter(submission=one).first()
-    context["seen"] = decisions.latest() if seen(request) is None else seen(request)
-    if one.team_id:
-        book = Gradebook(request.course, name, one.team_id)
-        students = _owners(book, one)
-        if request.method == "POST":
-            try:
-                messages.success(request, _decide(request, book, one, students))
-                return _onwards(request, one)
-            except UserError as error:
-                messages.error(request, str(error))
-                if isinstance(error, Conflict):  # they have now been shown the colleague's
-                    context["seen"] = decisions.latest()
-        context |= {"students": students, "standing": book.standing(students[0], name)}
-        context["standings"] = [book.standing(student, name) for student in students]
-    return render(request, "marking/submission.html", context)
+@staff.page(SUBMISSION, "marking/submission.html")
+def staff_submission(request: Request, submission: Submission) -> Shown:
+    name, team = submission.problem_set_id, submission.team_id
+    shown = {
+        "name": name,
+        "files": submission.files.order_by("id").values_list("path", flat=True)[:ROWS],
+        "withdrawal": withdrawals().filter(submission=submission).first(),
+        "seen": request.form.seen_or(decisions.latest()),
+    }
+    if not team:
+        return shown | {"standing": None}
+    book, owners = _owners(request, submission)
+    if request.method != "POST":
+        standings = [book.standing(student, name) for student in owners]
+        return shown | {"students": owners, "standings": standings, "standing": standings[0]}
+    said = _decide(request, book, submission, owners)
+    if "queue" in request.GET and not backlog.queue(Gradebook(request.course, name, team), name):
+        return done(request, said, url("next_review", name, after=submission.id))
+    return done(request, said, request.get_full_path())
 
 
-def _owners(book: Gradebook, one: Submission) -> list[Person]:
+def _owners(request: Request, one: Submission) -> tuple[Gradebook, list[Person]]:
     """Those who are still enrolled, if any are."""
-    if not book.students:
-        raise Http404
-    return book.enrolled or book.students
+    book = Gradebook(request.course, one.problem_set_id, one.team_id)
+    return book, found(book.enrolled or book.students or None)
 
 
-def _decide(request: Request, book: Gradebook, one: Submission, students: list[Person]) -> str:
-    staff, student = Staff(book, one.problem_set_id, by(request), seen(request)), students[0]
-    action, reason = typed(request, "do"), typed(request, "reason")
-    kind, _, subject = typed(request, "subject").partition(":")
-    if action == "again":
-        importing.grade_again(one)
-        return "It is being graded again."
-    if action == "choose":
-        staff.choose(student, one.id, reason)
-        return f"Attempt #{one.id} counts now."
-    if action == "override" and kind != "exercise":
-        alone = [member for member in students if str(member.id) == subject]
-        if kind != "set" or (subject and not alone):
+def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Person]) -> str:
+    form, name, student = request.form, one.problem_set_id, owners[0]
+    deciding, reason = Staff(book, name, request.by, form.seen), form.text("reason")
+    match form.text("do"), *form.text("subject").split(":", 1):
+        case "again", *_:
+            importing.grade_again(one)
+            return "It is being graded again."
+        case "choose", *_:
+            deciding.choose(student, one.id, reason)
+            return f"Attempt #{one.id} counts now."
+        case "override", "set", who if who in ["", *(str(owner.id) for owner in owners)]:
+            student = next(owner for owner in owners if who in ("", str(owner.id)))
+            deciding.override_set(student, form.points(), reason, alone=bool(who))
+            return "The set's points are saved."
+        case "override", kind, *_ if kind != "exercise":
             raise UserError("Choose what the points are for.")
-        given = points(typed(request, "points"))
-        staff.override_set((alone or students)[0], given, reason, alone=bool(alone))
-        return "The set's points are saved."
-    if staff.counted(student) != one.id:
-        raise UserError("Another attempt counts by now, so nothing was saved. Open that one.")
-    if action == "override":
-        student = min(
-            students, key=lambda who: bool(book.personal("override", who, one.problem_set_id))
-        )
-        staff.override_exercise(student, subject, points(typed(request, "points")), reason)
-        return f"The points for `{subject}` are saved."
-    if action == "accept":
-        staff.accept(student, reason)
-        return f"The score of attempt #{one.id} is accepted."
-    staff.comment(student, reason)
-    return "The comment is saved."
+        case _ if deciding.counted(student) != one.id:
+            raise UserError("Another attempt counts by now, so nothing was saved. Open that one.")
+        case "override", "exercise", exercise:
+            student = min(owners, key=lambda who: bool(book.personal("override", who, name)))
+            deciding.override_exercise(student, exercise, form.points(), reason)
+            return f"The points for `{exercise}` are saved."
+        case "accept", *_:
+            deciding.accept(student, reason)
+            return f"The score of attempt #{one.id} is accepted."
+        case "comment", *_:
+            deciding.comment(student, reason)
+            return "The comment is saved."
+    raise Http404
 
 
-def _onwards(request: Request, one: Submission) -> HttpResponse:
-    """In the queue, to the next case once this one needs nothing more."""
-    name = one.problem_set_id
-    if "queue" not in request.GET or backlog.queue(
-        Gradebook(request.course, name, one.team_id), name
-    ):
-        return redirect(request.get_full_path())
-    return redirect(reverse("next_review", args=[name], query={"after": one.id}))
-
-
-@for_staff
-@require_POST
-def assign(request: Request, number: int) -> HttpResponse:
-    student = find_student(typed(request, "student"))
-    one = recording.assign(
-        get_object_or_404(Submission, pk=number).id, student, by(request), seen(request)
-    )
-    messages.success(request, f"Attempt #{one.id} now belongs to {student}.")
-    if withdrawals().filter(submission=one).exists():
+@staff.action(f"{SUBMISSION}/assign")
+def assign_submission(request: Request, submission: Submission) -> Done:
+    form = request.form
+    student, owner = find_student(form.text("student")), form.whole("owner")
+    recording.assign(submission.id, student, request.by, owner if "owner" in form else None)
+    messages.success(request, f"Attempt #{submission.id} now belongs to {student}.")
+    if withdrawals().filter(submission=submission).exists():
         messages.warning(request, "It is still withdrawn, and counts only once you put it back.")
-    return back(request)
+    return redirect(referrer(request))
 
 
-@for_staff
-@require_POST
-def withdraw(request: Request, number: int) -> HttpResponse:
-    one = get_object_or_404(Submission, pk=number)
-    work = list(importing.imported_with(one)) if "import" in request.POST else [one]
-    if "restore" in request.POST:
-        count = decisions.restore(work, by(request))
-        messages.success(request, f"Put back {plural(count, 'submission')}.")
-        return back(request)
-    decisions.withdraw(work, typed(request, "reason"), by(request))
-    count = len(work)
-    messages.success(request, f"Withdrew {plural(count, 'submission')}, to count for nobody.")
-    return redirect("staff_set", one.problem_set_id)
+@staff.action(f"{SUBMISSION}/withdraw")
+def withdraw_submission(request: Request, submission: Submission) -> Done:
+    work = list(importing.imported_with(submission)) if "import" in request.form else [submission]
+    if "restore" in request.form:
+        count = decisions.restore(work, request.by)
+        return done(request, f"Put back {plural(count, 'submission')}.", referrer(request))
+    decisions.withdraw(work, request.form.text("reason"), request.by)
+    said = f"Withdrew {plural(len(work), 'submission')}, to count for nobody."
+    return done(request, said, url("staff_set", submission.problem_set_id))
 
 
-@for_staff
-def report(request: Request, number: int) -> HttpResponse:
-    one = get_object_or_404(Submission.objects.exclude(run=None), pk=number)
-    name, who, page = one.problem_set_id, one.label, None
-    if one.team_id:
-        book = Gradebook(request.course, name, one.team_id)
-        students = _owners(book, one)
-        who = " and ".join(student.name for student in students)
-        if (counted := book.history(students[0], name).counted) and counted.id == one.id:
-            page = exports.report(book, name, students)
-    return inert_page(page or report_html(result_of(one.id, who)))
+@staff.page(f"{SUBMISSION}/report")
+def staff_report(request: Request, submission: Submission) -> Shown:
+    found(submission.run_id)
+    name, who, page = submission.problem_set_id, submission.label, None
+    if submission.team_id:
+        book, owners = _owners(request, submission)
+        who = " and ".join(student.name for student in owners)
+        if (counted := book.history(owners[0], name).counted) and counted.id == submission.id:
+            page = exports.report(book, name, owners)
+    return inert(page or report_html(result_of(submission.id, who)))
 
 
-@for_staff
-def file(request: Request, number: int, index: int) -> HttpResponseBase:
-    one = get_object_or_404(Submission, pk=number)
-    stored = list(one.files.order_by("id").values_list("id", flat=True))
-    if index >= len(stored):
+@staff.page(f"{SUBMISSION}/files/<int:index>")
+def staff_file(request: Request, submission: Submission, index: int) -> Shown:
+    if index >= submission.files.count():
         raise Http404
-    found = File.objects.get(pk=stored[index])
-    return download(Path(found.path).name, bytes(found.content))
+    file = submission.files.order_by("id")[index]
+    return download(Path(file.path).name, bytes(file.content))
 
 
-@for_staff
-def attachment(request: Request, number: int, index: int) -> HttpResponseBase:
+@staff.page(f"{SUBMISSION}/attached/<int:index>")
+def staff_attachment(request: Request, submission: Submission, index: int) -> Shown:
     """As a part of the marking page, which may then ask for the picture or the download.
 
     Its own name may be the student's, so that is left out."""
-    attached = answers.attached(request.course, get_object_or_404(Submission, pk=number))
-    if index >= len(attached):
+    if index >= len(attached := answers.attached(request.course, submission)):
         raise Http404
     try:
         content = files.read(attached[index])
@@ -165,12 +138,9 @@ def attachment(request: Request, number: int, index: int) -> HttpResponseBase:
         content = b""
     kind, wanted = filetype.guess_mime(content), request.GET.get("as")
     if wanted == "picture" and kind in PICTURES:
-        response = HttpResponse(content, content_type=kind)
-    elif wanted:
+        return inert(HttpResponse(content, content_type=kind))
+    if wanted:
         return download(f"attachment-{index + 1}{Path(attached[index].name).suffix}", content)
-    else:
-        pages, count = pdf_pages.pages(content) if kind == "application/pdf" else ([], 0)
-        context = {"is_picture": kind in PICTURES, "pages": pages, "count": count}
-        response = render(request, "marking/attachment.html", context)
-    response["Content-Security-Policy"] = INERT
-    return response
+    pages, count = pdf_pages.pages(content) if kind == "application/pdf" else ([], 0)
+    shown = {"is_picture": kind in PICTURES, "pages": pages, "count": count}
+    return inert(render(request, "marking/attachment.html", shown))

@@ -7,16 +7,17 @@ from typing import Any
 from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
 from django.http import Http404, JsonResponse
 from django.http.multipartparser import MultiPartParserError
-from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
 from grader.course import tokens, uploads
+from grader.course.gradebook import Gradebook
 from grader.course.own_work import OwnAttempt, OwnSet, own_sets
 from grader.course.public_checks import public_checks
 from grader.course.uploads import Refusal
-from grader.web.access import Request, View
-from grader.web.students.shared import found, own_set, receive
+from grader.web.request import Request
+from grader.web.responses import found, url
+from grader.web.routing import View, public
+from grader.web.students.sets import ATTEMPT, OWN, find_set, receive
 
 STATUSES = {
     "malformed": 400,
@@ -35,8 +36,9 @@ STATUSES = {
 ENVELOPE_BYTES = 100_000
 
 
-def endpoint(method: str) -> Callable[[View], View]:
-    def decorate(view: View) -> View:
+def endpoint(method: str, route: str) -> Callable[[View], None]:
+    def declare(view: View) -> None:
+        @public(f"api/{route}")
         @csrf_exempt
         @functools.wraps(view)
         def guarded(request: Request, **parts: Any) -> Any:
@@ -58,58 +60,48 @@ def endpoint(method: str) -> Callable[[View], View]:
             except (MultiPartParserError, SuspiciousOperation):
                 return _refuse("malformed", "Send the files as multipart/form-data.")
 
-        return guarded
-
-    return decorate
+    return declare
 
 
-@endpoint("GET")
-def index(request: Request) -> JsonResponse:
-    sets = own_sets(request.course, request.student).values()
+@endpoint("GET", "sets")
+def api_sets(request: Request) -> JsonResponse:
+    sets = own_sets(Gradebook(request.course, team=request.student.team_id), request.student)
     return JsonResponse({"sets": [_heading(own) for own in sets]})
 
 
-@endpoint("GET")
-def detail(request: Request, name: str) -> JsonResponse:
-    own = own_set(request, name)
-    terms = uploads.terms(own, timezone.now())
+@endpoint("GET", OWN)
+def api_set(request: Request, name: str) -> JsonResponse:
+    own = find_set(request, name)
+    terms = uploads.terms(own, request.arrival)
     upload = {"counts": not terms.objection, "late_days": terms.late_days, "message": terms.text}
     attempts = [_receipt(own, one) for one in own.attempts]
-    return JsonResponse(
-        _heading(own) | {"late_days_left": own.days_left, "upload": upload, "attempts": attempts}
-    )
+    more = {"late_days_left": own.days_left, "upload": upload, "attempts": attempts}
+    return JsonResponse(_heading(own) | more)
 
 
-@endpoint("POST")
-def upload(request: Request, name: str) -> JsonResponse:
-    own_set(request, name)
+@endpoint("POST", f"{OWN}/attempts")
+def api_upload(request: Request, name: str) -> JsonResponse:
+    find_set(request, name)
     if int(request.META.get("CONTENT_LENGTH") or 0) > uploads.MOST_BYTES + ENVELOPE_BYTES:
         raise Refusal("too_large", uploads.TOO_LARGE)
     number = receive(request, name)
-    response = _attempt(request, name, number)
-    response.status_code, response["Location"] = 201, reverse("api-attempt", args=[name, number])
-    return response
+    headers = {"Location": url("api_attempt", name, number)}
+    return JsonResponse(_attempt(find_set(request, name), number), status=201, headers=headers)
 
 
-@endpoint("GET")
-def attempt(request: Request, name: str, number: int) -> JsonResponse:
-    return _attempt(request, name, number)
+@endpoint("GET", ATTEMPT)
+def api_attempt(request: Request, name: str, number: int) -> JsonResponse:
+    return JsonResponse(_attempt(find_set(request, name), number))
 
 
-def _attempt(request: Request, name: str, number: int) -> JsonResponse:
-    own = own_set(request, name)
+def _attempt(own: OwnSet, number: int) -> dict[str, Any]:
     one = found(own.attempt(number))
-    checks = public_checks(own, one) if one.has_preview else None
-    return JsonResponse(_receipt(own, one) | {"public_checks": checks})
+    return _receipt(own, one) | {"public_checks": public_checks(own, one)}
 
 
 def _heading(own: OwnSet) -> dict[str, Any]:
-    standing = own.revealed
-    grade = standing and {
-        "state": standing.state,
-        "points": standing.points,
-        "out_of": standing.scheme.out_of,
-    }
+    got = own.revealed
+    grade = got and {"state": got.state, "points": got.points, "out_of": got.scheme.out_of}
     return {"name": own.name, "title": own.title, "due": own.window.due, "grade": grade}
 
 

@@ -3,36 +3,30 @@
 from collections import Counter
 from functools import partial
 
-from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils import timezone
-from django.views.decorators.http import require_POST
+from django.http import Http404
+from django.shortcuts import redirect
 
 from grader.course import exports, lifecycle, scheduling, statistics
 from grader.course.decisions import Staff
 from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Release, Submission
 from grader.errors import UserError
-from grader.web.access import Request, for_instructors, for_staff
-from grader.web.forms import by, edited, keeps_typing, kept, page_of, time_in, typed
-from grader.web.responses import download
+from grader.web.request import Request, page_of
+from grader.web.responses import declined, download, found, parent
+from grader.web.routing import SET, Done, Shown, instructors, staff
 
+MANAGE = f"{SET}/manage"
 CHORES = Chore.Kind.VERIFY.value, Chore.Kind.RELEASE.value, Chore.Kind.REGRADE.value
 
 
-@for_instructors
-def manage(request: Request, name: str) -> HttpResponse:
+@instructors.page(MANAGE, "teaching/manage.html")
+def manage(request: Request, name: str) -> Shown:
     book, assignment = Gradebook(request.course, name), request.course.assignment(name)
     work, version = Submission.objects.filter(problem_set=name), assignment.fingerprint
     graded = work.exclude(run=None)
-    shown = {
-        "name": name,
+    return {
         "row": book.sets.get(name),
         "version": version,
-        "now": timezone.now(),
         "chores": {kind: lifecycle.latest(kind, name) for kind in CHORES},
         "release": Release.objects.filter(pk=name).values("at", "fingerprint").first(),
         "edited_since": partial(lifecycle.edited_since, assignment),
@@ -41,92 +35,67 @@ def manage(request: Request, name: str) -> HttpResponse:
         "proposed": work.filter(proposed__fingerprint=version).count(),
         "unmatched": unmatched().filter(problem_set=name).count(),
         "states": Counter(book.standing(student, name).state for student in book.enrolled),
-        "last_window": Staff(book, name, by(request)).last_window(),
-        "typed": kept(request),
-        "readings": scheduling.readings,
+        "last_window": Staff(book, name, request.by).last_window(),
     }
-    return render(request, "teaching/manage.html", shown)
 
 
-@for_instructors
-@require_POST
-def start(request: Request, name: str) -> HttpResponse:
-    if (kind := request.POST.get("kind", "")) not in CHORES:
+@instructors.action(f"{MANAGE}/start")
+def manage_start(request: Request, name: str) -> Done:
+    if (kind := request.form.text("kind")) not in CHORES:
         raise Http404
-    lifecycle.ask_for(kind, name, by(request))
-    return redirect(reverse("manage", args=[name], fragment=kind))
+    lifecycle.ask_for(kind, name, request.by)
+    return redirect(f"{parent(request)}#{kind}")
 
 
-@for_instructors
-@require_POST
-@keeps_typing
-def schedule(request: Request, name: str) -> HttpResponse:
-    texts = edited(request, ["release", "release_reading", "due", "due_reading", "canvas"])
+@instructors.action(f"{MANAGE}/schedule")
+def manage_schedule(request: Request, name: str) -> Done:
+    course, form = request.course, request.form
+    texts = form.edited(["release", "release_reading", "due", "due_reading", "canvas"])
     edits = {
-        key: texts[key] if key == "canvas" else time_in(request, key)
+        key: texts[key] if key == "canvas" else form.time(key, course.policy)
         for key in scheduling.LABELS
-        if key in texts or (f"{key}_reading" in texts and typed(request, f"{key}_reading"))
+        if key in texts or texts.get(f"{key}_reading")
     }
-    is_new = scheduling.reschedule(
-        request.course, name, edits, by(request), typed(request, "agreed")
-    )
-    messages.success(request, "The schedule is saved." if is_new else "Nothing has changed.")
-    return redirect("manage", name)
+    is_new = scheduling.reschedule(course, name, edits, request.by, form.text("agreed"))
+    return "The schedule is saved." if is_new else "Nothing has changed."
 
 
-@for_instructors
-def regrade(request: Request, name: str) -> HttpResponse:
+@instructors.page(f"{MANAGE}/regrade", "teaching/regrade.html")
+def manage_regrade(request: Request, name: str) -> Shown:
     try:
         proposal = lifecycle.preview(request.course, name)
     except UserError as error:
-        messages.error(request, str(error))
-        return redirect("manage", name)
-    page = page_of(request, proposal.changes)
-    shown = {"name": name, "proposal": proposal, "page": page}
-    return render(request, "teaching/regrade.html", shown)
+        return declined(request, error, parent(request))
+    return {"proposal": proposal, "page": page_of(request, proposal.changes)}
 
 
-@for_instructors
-@require_POST
-def apply(request: Request, name: str) -> HttpResponse:
-    seen = request.POST.get("seen", "")
-    changes = lifecycle.regrade(request.course, name, by(request), seen)
+@instructors.action(f"{MANAGE}/apply")
+def manage_apply(request: Request, name: str) -> Done:
+    changes = lifecycle.regrade(request.course, name, request.by, request.form.text("seen"))
     gain, lose = sum(one.gain > 0 for one in changes), sum(one.gain < 0 for one in changes)
-    messages.success(request, f"The regrade is applied: {gain} gained and {lose} lost.")
-    return redirect("manage", name)
+    return f"The regrade is applied: {gain} gained and {lose} lost."
 
 
-@for_instructors
-@require_POST
-def publish(request: Request, name: str) -> HttpResponse:
-    staff, close = (
-        Staff(Gradebook(request.course, name), name, by(request)),
-        request.POST.get("close"),
-    )
-    if staff.last_window() and not close:
+@instructors.action(f"{MANAGE}/publish")
+def manage_publish(request: Request, name: str) -> Done:
+    deciding = Staff(Gradebook(request.course, name), name, request.by)
+    if not (close := bool(request.form.text("close"))) and deciding.last_window():
         raise UserError("Late days or extensions are still running. Wait, or agree to close them.")
-    staff.publish(bool(close))
-    messages.success(request, "The set is published. Students can see their grades.")
-    return redirect("manage", name)
+    deciding.publish(close)
+    return "The set is published. Students can see their grades."
 
 
-@for_instructors
-def export(request: Request, name: str) -> HttpResponseBase:
-    if (lms := request.GET.get("lms", "canvas")) not in exports.LMS:
-        raise Http404
-    book, made = Gradebook(request.course, name), None
-    row = book.sets.get(name)
-    if row and row.published_at and (row.worksheet or lms != "moodle"):
-        made = exports.LMS[lms](book, name)
+@instructors.page(f"{MANAGE}/export", "teaching/export.html")
+def manage_export(request: Request, name: str) -> Shown:
+    book, lms = Gradebook(request.course, name), request.GET.get("lms", "canvas")
+    export, row = found(exports.LMS.get(lms)), book.sets.get(name)
+    is_ready = row and row.published_at and (row.worksheet or lms != "moodle")
+    made = export(book, name) if is_ready else None
     if (file := request.GET.get("file")) is not None:
-        if not made or file not in made.files:
-            raise Http404
-        return download(file, made.files[file])
-    shown = {"name": name, "row": row, "lms": lms, "export": made}
-    return render(request, "teaching/export.html", shown)
+        return download(file, found(found(made).files.get(file)))
+    return {"row": row, "lms": lms, "export": made}
 
 
-@for_staff
-def tutorial(request: Request, name: str) -> HttpResponse:
-    overview = statistics.overview(Gradebook(request.course, name), name)
-    return render(request, "teaching/tutorial.html", {"name": name, "overview": overview})
+@staff.page(f"{SET}/tutorial", "teaching/tutorial.html")
+def tutorial(request: Request, name: str) -> Shown:
+    return {"overview": statistics.overview(Gradebook(request.course, name), name)}

@@ -1,0 +1,134 @@
+"""The class as a whole, the course's staff, and invitations."""
+
+from collections import defaultdict
+from dataclasses import astuple
+
+from django.core import signing
+from django.shortcuts import render
+
+from grader.course import enrolling, exports, staffing
+from grader.course.gradebook import Gradebook, unmatched
+from grader.course.models import Person
+from grader.course.roster import DETAILS, find_student, form_team, update_roster
+from grader.course.working import plural
+from grader.errors import UserError
+from grader.intake.names import folded
+from grader.lms.roster import Enrolment, read_roster
+from grader.lms.tables import MOST_BYTES
+from grader.web.accounts.invitations import invitations
+from grader.web.request import Request, page_of
+from grader.web.responses import done, download, url
+from grader.web.routing import STUDENTS, Done, Role, Shown, instructors, staff
+
+STAFF = Person.objects.exclude(role=Role.STUDENT)
+#: The file's rows travel with the preview's form, so that nothing is kept unless it is applied.
+SALT = "roster"
+
+
+@staff.page("staff/students", "teaching/students.html")
+def roster(request: Request) -> Shown:
+    everyone = STUDENTS.order_by("name", "id").values("id", "team", "left_at", "password", *DETAILS)
+    words, teams, fitting = folded(request.GET.get("q", "")).split()[:20], defaultdict(list), []
+    for one in everyone:
+        teams[one["team"]].append(one)
+        details = folded(" ".join(one[key] for key in DETAILS)) if words else ""
+        if all(word in details for word in words):
+            fitting.append(one)
+    enrolled = [one for one in everyone if not one["left_at"]]
+    return {
+        "page": page_of(request, fitting),
+        "teams": teams,
+        "enrolled": len(enrolled),
+        "to_invite": sum(not one["password"] for one in enrolled),
+        "unmatched": unmatched().count(),
+    }
+
+
+@instructors.page("staff/students/change", "teaching/change.html")
+def roster_change(request: Request) -> Shown:
+    """The forms, or what a file that was sent from them would change."""
+    if request.method != "POST":
+        return {"labels": enrolling.LABELS}
+    if not (file := request.FILES.get("file")):
+        raise UserError("Choose a CSV or xlsx file.")
+    rows = read_roster(file.name or "The file", file.read(MOST_BYTES + 1))
+    preview = {
+        "file": file.name,
+        "listed": len(rows),
+        "changes": enrolling.preview(rows, request.course.policy),
+        "rows": signing.dumps([astuple(row) for row in rows], salt=SALT, compress=True),
+    }
+    return render(request, "teaching/preview.html", preview)
+
+
+@instructors.action("staff/students/import")
+def roster_import(request: Request) -> Done:
+    try:
+        rows = [Enrolment(*row) for row in signing.loads(request.form.text("rows"), salt=SALT)]
+    except signing.BadSignature:
+        raise UserError("The preview did not arrive whole. Choose the file again.") from None
+    drop = "drop" in request.form
+    changes = update_roster(rows, request.course.policy, request.by, drop)
+    return (
+        f"The roster is updated: {len(changes.added)} added, {len(changes.changed)} changed, "
+        f"{plural(len(changes.teams), 'new team')}, {len(changes.absent) * drop} left."
+    )
+
+
+@instructors.action("staff/students/add")
+def roster_add(request: Request) -> Done:
+    student = enrolling.enrol(request.POST.dict(), request.by)
+    said = f"{student.name} is on the roster. Invite them next."
+    return done(request, said, url("student_page", student.id))
+
+
+@instructors.action("staff/students/team")
+def roster_team(request: Request) -> Done:
+    lines = dict.fromkeys(filter(None, map(str.strip, request.form.text("members").split("\n"))))
+    if len(lines) > (most := request.course.policy.team_size):  # before each is looked up
+        raise UserError(f"A team can have {plural(most, 'member')} in this course.")
+    if len(members := list(dict.fromkeys(map(find_student, lines)))) < 2:
+        raise UserError("Name every member of the team, each on a line of their own.")
+    is_new = form_team(members, request.course.policy, request.by, "force" in request.form)
+    return f"{' and '.join(one.name for one in members)} are a team{'' if is_new else ' already'}."
+
+
+@instructors.page("staff/students/export")
+def roster_export(request: Request) -> Shown:
+    is_xlsx = request.GET.get("kind") == "xlsx"
+    made = exports.semester(Gradebook(request.course), "xlsx" if is_xlsx else "csv")
+    return download(*made.files.popitem())
+
+
+@instructors.page("staff/team", "teaching/staff.html")
+def staff_team(request: Request) -> Shown:
+    return {"staff": STAFF.order_by("role", "name")}
+
+
+@instructors.action("staff/team/add")
+def staff_add(request: Request) -> Done:
+    email, role, name = map(request.form.text, ["email", "role", "name"])
+    person = staffing.appoint(email, role, request.by, name)
+    return _changed(request, person) if person.password else invitations(request, [person])
+
+
+@instructors.action("staff/team/change")
+def staff_change(request: Request) -> Done:
+    person, role = request.form.row("person", STAFF), request.form.text("role")
+    if "remove" not in request.form:
+        return _changed(request, staffing.change_role(person, role, request.by))
+    staffing.dismiss(person, request.by)
+    return _changed(request, person, "removed. Their marks and decisions stay")
+
+
+def _changed(request: Request, person: Person, now: str = "") -> Done:
+    said = f"{person.name} is {now or ('a TA' if person.role == Role.TA else 'an instructor')}."
+    return done(request, said, "/") if person == request.user else said
+
+
+@instructors.action("staff/invite")
+def invite(request: Request) -> Done:
+    """One person, or else every enrolled student who has not joined."""
+    if "person" in request.form:
+        return invitations(request, [request.form.row("person", Person.objects.all())])
+    return invitations(request, list(STUDENTS.filter(left_at=None, password="").order_by("name")))
