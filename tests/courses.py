@@ -16,7 +16,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from grader.course import database, grading, runs
+from grader.course import database, runs
 from grader.course.database import ADDRESS
 from grader.course.folder import Course, open_course
 from grader.course.gradebook import Gradebook
@@ -108,7 +108,7 @@ def hand_in(number, name, time, score=3, status="graded", digest=None, doubt="Lo
         result.exercises = [Exercise("total", checks)] * (status in ("graded", "review"))
         result.written = [WrittenAnswer("why", 1.5, "It commutes.")]
         result.flags = [Flag(doubt, "Fix it.")] * (status != "graded")
-        grading.keep(submission, runs.columns(result, {"total": 3}))
+        runs.keep(submission, runs.columns(result, {"total": 3}))
     return submission.id
 
 

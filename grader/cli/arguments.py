@@ -16,6 +16,11 @@ def flag(name: str, about: str) -> Argument:
     return name, {"action": "store_true", "help": about}
 
 
+def yes(about: str) -> Argument:
+    """The one way to confirm what a command otherwise only describes or refuses."""
+    return flag("--yes", about)
+
+
 def out(about: str, **options: Any) -> Argument:
     return argument("--out", "DIR", about, type=Path, **options)
 
@@ -52,7 +57,8 @@ def _points(text: str) -> float:
 
 ASSIGNMENT = argument("name", "ASSIGNMENT", "a problem set's folder, or a name such as ps5")
 SET = argument("name", "SET", "one of the course's sets, such as ps5")
-STUDENT = argument("who", "STUDENT", "an id, an e-mail address or a full name")
+STUDENT = argument("student", "STUDENT", "an id, an e-mail address or a full name")
+NUMBER = argument("number", "N", "the submission's number", type=_positive)
 HERE = out("where the files go (default: here)", default=Path())
 PORT = argument("--port", "N", "default: %(default)s; 0 picks a free one", type=_port, default=8000)
 WORKERS = argument("--workers", "N", "how many at once (default: one per core)", type=_positive)
@@ -107,8 +113,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "team": ("course", "make students a team for the semester", [
             argument("members", "STUDENT", STUDENT[1]["help"], nargs="+"),
-            flag("--force", "even if grades are published for work that they did alone"),
-            flag("--split", "take back this student's team, which was a mistake"),
+            yes("even if they have published grades; with one student, take their team back"),
         ]),
         "status": ("results", "say what is left to do, in the course or in one set", [
             (SET[0], SET[1] | {"nargs": "?"}),
@@ -116,12 +121,12 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "show": ("results", "explain a student's every number", [STUDENT]),
         "regrade": ("recording", "show who would gain or lose by the set as it is now", [
             SET,
-            flag("--apply", "make the new results count"),
+            yes("make the new results count"),
         ]),
-        "similar": ("results", "write a page of the pairs that share code", [SET, HERE]),
-        "publish": ("results", "close a set, and let students see their results", [
+        "similar": ("exporting", "write a page of the pairs that share code", [SET, HERE]),
+        "publish": ("exporting", "close a set, and let students see their results", [
             SET,
-            flag("--close", "end the late days and extensions that are still running"),
+            yes("even if no grade is final, or if that ends late days and extensions"),
             out("also write the files to upload to the LMS"),
         ]),
         "export": ("exporting", "write grades, one student's data, or a Gradescope autograder", [
@@ -147,14 +152,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
             STUDENT,
             argument("points", "POINTS", "for the whole set, or for one exercise", type=_points),
             argument("--exercise", "NAME", "only this exercise"),
-            flag("--alone", "for the whole set: this student only, not the team"),
             reason(required=True),
         ]),
-        "accept": ("deciding", "let a score under review stand, or choose the attempt", [
-            SET,
-            STUDENT,
-            argument("--attempt", "N", "this attempt counts, whenever it came", type=_positive),
-            reason(default=""),
+        "accept": ("deciding", "let a score under review stand", [
+            SET, STUDENT, reason(default=""),
         ]),
         "extend": ("deciding", "give a student a later deadline", [
             SET,
@@ -166,7 +167,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
             SET, STUDENT, reason(required=True),
         ]),
         "assign": ("deciding", "say whose an unmatched submission is", [
-            argument("number", "N", "the submission's number", type=_positive), STUDENT,
+            NUMBER, STUDENT,
+        ]),
+        "choose": ("deciding", "let a submission count, whenever it came", [
+            NUMBER, reason(required=True),
         ]),
         "withdraw": ("deciding", "keep submissions, but let them count for nobody", [
             argument("ranges", "N", "a submission's number, or 12-200", type=_range, nargs="+"),
@@ -184,14 +188,14 @@ COMMANDS: dict[str, dict[str, Command]] = {
             WORKERS,
             CLUSTER,
         ]),
-        "invite": ("inviting", "give somebody a link by which to choose a password", [
+        "invite": ("course", "give somebody a link by which to choose a password", [
             argument("who", "PERSON", "a student, or the e-mail address of a member of staff"),
             argument("--role", "ROLE", "as staff: %(choices)s", choices=["ta", "instructor"]),
         ]),
         "submit": ("submitting", "as a student, hand work in to a course's service", [
             argument("url", "URL", "the address of the set's page"),
             argument("paths", "FILE", "the notebook, and any PDF or photos", type=Path, nargs="+"),
-            flag("--late", "send it even if that spends late days"),
+            yes("send it even if that spends late days"),
         ]),
     },
     "Keeping it safe": {
@@ -204,13 +208,13 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "erase": ("course", "erase one student's data for good", [
             STUDENT,
-            flag("--yes", "do it; without this, only say what would go"),
+            yes("do it; without this, only say what would go"),
         ]),
-        "move": ("operating", "move the gradebook to an empty PostgreSQL database", [
+        "move": ("course", "move the gradebook to an empty PostgreSQL database", [
             argument("url", "URL", "postgresql://USER:PASSWORD@HOST/NAME; leave it out to be "
                      "asked, which keeps it out of the shell's history", nargs="?"),
         ]),
-        "doctor": ("operating", "try the sandbox, database, mail and cluster", [
+        "doctor": ("serving", "try the sandbox, database, mail and cluster", [
             (CLUSTER[0], CLUSTER[1] | {"help": "also try this Dask scheduler's workers"}),
         ]),
     },
@@ -236,5 +240,6 @@ def parser() -> argparse.ArgumentParser:
             command = commands.add_parser(name, description=about)
             command.set_defaults(module=module)
             for spelling, options in arguments:
-                command.add_argument(spelling, **options)
+                former = {"regrade": ["--apply"], "submit": ["--late"]}.get(name, [])
+                command.add_argument(spelling, *former * (spelling == "--yes"), **options)
     return root

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from grader.assignment import Assignment, load_assignment
 from grader.authoring.new import new_set
+from grader.cli.grading import judging
 from grader.errors import UserError
 
 if TYPE_CHECKING:
@@ -44,6 +45,36 @@ def release(name: str, out: Path, solutions: bool) -> None:
     print(f"\nWrote {path}{data}, {'WITH THE SOLUTIONS' if solutions else 'for the students'}.")
 
 
+def write_autograder(name: str, out: Path) -> None:
+    from grader.gradescope.export import autograder_zip
+    from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, SECONDS, endless_seconds, fitted
+    from grader.report import replacing
+
+    assignment = fitted(load_assignment(name))
+    path = out / f"{assignment.folder.name}-autograder.zip"
+    if path.resolve().is_relative_to(assignment.folder):
+        raise UserError(f"{out} is inside the set, which is packed whole. Give another --out.")
+    with proved(assignment, "Nothing was exported.") as proof:
+        points, exercises = proof.judge.max_score, len(proof.judge.max_scores)
+    with replacing(path, is_private=True) as file:
+        file.write(autograder_zip(assignment, points))
+    print(f"\nWrote {path}, WITH THE SOLUTIONS. In Gradescope, set:")
+    print(f"  Autograder points: {points:g}")
+    if (memory := assignment.limits.memory_mb + OVERHEAD_MB) > CONTAINER_MB:
+        print(
+            f"  Container memory: at least {memory} MB, as the set asks for more than the default"
+        )
+    for question, worth in assignment.written.items():
+        print(f"  A manually graded question for {question}: {worth:g}")
+    print(f"There, a cell or a call may take {assignment.limits.cell_seconds:g} s of CPU time.")
+    if (seconds := endless_seconds(assignment.limits, exercises)) > SECONDS:
+        print(
+            f"Warning: endless loops can take {seconds:.0f} s there, and work that passes "
+            f"{SECONDS} s is not graded. Lower `cell_seconds` under [limits], or raise both "
+            "Gradescope's timeout and `seconds` in the zip's run_autograder."
+        )
+
+
 @contextlib.contextmanager
 def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
     def tell(claim: str, problems: list[str]) -> None:
@@ -51,16 +82,14 @@ def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
         for problem in problems:
             print(indent(problem, " " * 9))
 
-    with assignment.start_zygote(trusted=True) as zygote:
+    with judging(assignment, trusted=True) as judge:
         from grader.authoring.verify import Proof
-        from grader.judge import Judge
 
-        with Judge(assignment, zygote) as judge:
-            proof = Proof(judge, zygote)
-            print(f"{UNCONFINED * (not zygote.is_confined)}{assignment.title}\n")
-            if count := len(proof.problems(tell)):
-                raise UserError(f"{count} problem{'s' * (count > 1)} found. {otherwise}")
-            yield proof
+        proof = Proof(judge, judge.zygote)
+        print(f"{UNCONFINED * (not judge.zygote.is_confined)}{assignment.title}\n")
+        if count := len(proof.problems(tell)):
+            raise UserError(f"{count} problem{'s' * (count > 1)} found. {otherwise}")
+        yield proof
 
 
 def _list_survivors(proof: "Proof") -> None:

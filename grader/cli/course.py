@@ -1,14 +1,16 @@
 """The commands that make a course, fill its roster and keep it safe."""
 
+import getpass
 import shlex
+import sys
 from pathlib import Path
 
-from grader.cli.deciding import telling
-from grader.cli.opening import in_course, user
+from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say, say_under, some
 from grader.course import backup as backups
-from grader.course import privacy
+from grader.course import database, moving, privacy
 from grader.course.folder import Course, create_course
+from grader.course.models import Person
 from grader.course.roster import find_student, form_team, split_team, update_roster
 from grader.course.working import plural
 from grader.errors import UserError
@@ -41,17 +43,34 @@ def roster(course: Course, file: Path, drop: bool) -> None:
 
 
 @in_course
-def team(course: Course, members: list[str], force: bool, split: bool) -> None:
+def team(course: Course, members: list[str], yes: bool) -> None:
     students = list(dict.fromkeys(map(find_student, members)))
-    if split:
+    if len(students) > 1:
+        with telling(course, "", *students):
+            is_new = form_team(students, course.policy, user(), force=yes)
+        say(f"{' and '.join(map(str, students))} are a team{'' if is_new else ' already'}.")
+    elif yes and len(members) == 1:
         orphans = plural(split_team(students[0], user()), "submission")
         say(f"Each now works alone. Grade the downloads again, so that {orphans} find an owner.")
-        return
-    if len(students) < 2:
-        raise UserError("Name every member of the team. Students work alone unless they have one.")
-    with telling(course, "", *students):
-        is_new = form_team(students, course.policy, user(), force)
-    say(f"{' and '.join(map(str, students))} are a team{'' if is_new else ' already'}.")
+    else:
+        raise UserError(
+            "Name every member of the team. To take back a team that was a mistake, "
+            "name one member and add --yes."
+        )
+
+
+@in_course
+def invite(course: Course, who: str, role: str | None) -> None:
+    from grader.course.staffing import appoint
+    from grader.web.accounts.invitations import link_for
+    from grader.web.accounts.settings import LINK_DAYS
+    from grader.web.app import configure
+
+    configure(course)
+    known = Person.objects.filter(email__iexact=who).first()
+    person = appoint(who, role, user()) if role else known or find_student(who)
+    say(f"{person} can choose a password here, once, within {LINK_DAYS} days:")
+    say(link_for(person, course.policy.url or "http://127.0.0.1:8000"))
 
 
 @in_course
@@ -68,8 +87,7 @@ def restore(file: Path, folder: Path) -> None:
 
 
 @in_course
-def erase(course: Course, who: str, yes: bool) -> None:
-    student = find_student(who)
+def erase(course: Course, student: Person, yes: bool) -> None:
     erasure = privacy.erase(student, user(), apply=yes)
     what = f"{student}, with {plural(erasure.erased, 'submission')} and all that was decided"
     say(f"Erased {what}." if yes else f"This would erase {what}. To do so for good, add --yes.")
@@ -78,3 +96,15 @@ def erase(course: Course, who: str, yes: bool) -> None:
     if erasure.caveat:
         say(erasure.caveat)
     say("Backups, exports, downloads and unmatched submissions are not touched.")
+
+
+@in_course
+def move(course: Course, url: str | None) -> None:
+    if url is None:
+        url = getpass.getpass("The URL (not shown): ") if sys.stdin.isatty() else sys.stdin.read()
+    count = moving.move(course, url)
+    say(
+        f"The gradebook is now {database.place()}. All {count:,} rows were copied and compared.",
+        f"Every command and the service find it through {database.ADDRESS}.",
+        f"{moving.BEFORE} is a backup of the course as it was. Delete it once you have a newer.",
+    )

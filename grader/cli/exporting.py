@@ -1,48 +1,89 @@
-"""`grader export`. Only an autograder can be written without a course."""
+"""The commands that write files from the gradebook."""
 
 from pathlib import Path
 
+from django.db import transaction
+
+from grader.cli.grading import judging
+from grader.cli.opening import in_course, user
+from grader.cli.results import say_what_is_left
+from grader.cli.terminal import say, say_under, some
+from grader.course import exports, privacy
+from grader.course.decisions import Staff
+from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
+from grader.course.roster import find_student
+from grader.course.working import plural
 from grader.errors import UserError
+from grader.report import replacing
+
+
+@in_course
+def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
+    with transaction.atomic():  # if anything is refused, nothing is published either
+        is_new = Staff(Gradebook(course, name), name, user()).publish(close=yes)
+        book = Gradebook(course, name)
+        files = exports.for_each_lms(book, name) if out else []
+        states = (book.standing(student, name).state for student in book.enrolled)
+        if is_new and not yes and "final" not in states:
+            raise UserError(
+                f"No grade in {name} is final, and publishing cannot be taken back. "
+                f"`grader status {name}` says what is left. To publish all the same, add --yes."
+            )
+    is_untimed = not course.policy.schedule(name).due
+    say(f"{name} is published.{' It has no deadline, so nothing was late.' * is_untimed}")
+    if not out:
+        say_what_is_left(book, name, in_brief=True)
+        return
+    for one in files:
+        _write(one, out)
 
 
 def export(kind: str, subject: str | None, out: Path) -> None:
-    if kind != "gradescope":
-        from grader.cli import results
+    if subject and kind in ("csv", "xlsx"):
+        raise UserError(f"The {kind} file covers the whole semester. Leave {subject!r} out.")
+    if not subject and kind not in ("csv", "xlsx"):
+        needed = "STUDENT" if kind == "student" else "SET"
+        raise UserError(f"Say which {needed.lower()}: grader export {kind} {needed}")
+    if subject and kind == "gradescope":  # the only one that needs no course
+        from grader.cli.authoring import write_autograder
 
-        results.export(kind=kind, subject=subject, out=out)
-    elif subject:
-        _autograder(subject, out)
+        write_autograder(subject, out)
     else:
-        raise UserError("Say which set: grader export gradescope SET")
+        _export(kind=kind, subject=subject, out=out)
 
 
-def _autograder(name: str, out: Path) -> None:
-    from grader.assignment import load_assignment
-    from grader.cli.authoring import proved
-    from grader.gradescope.export import autograder_zip
-    from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, SECONDS, endless_seconds, fitted
-    from grader.report import replacing
+@in_course
+def _export(course: Course, kind: str, subject: str, out: Path) -> None:
+    if kind == "student":
+        _write(privacy.personal_data(Gradebook(course), find_student(subject)), out)
+    elif kind in exports.LMS:
+        name = course.name_of(subject)
+        _write(exports.LMS[kind](Gradebook(course, name), name), out)
+    else:
+        _write(exports.semester(Gradebook(course), "csv" if kind == "csv" else "xlsx"), out)
 
-    assignment = fitted(load_assignment(name))
-    path = out / f"{assignment.folder.name}-autograder.zip"
-    if path.resolve().is_relative_to(assignment.folder):
-        raise UserError(f"{out} is inside the set, which is packed whole. Give another --out.")
-    with proved(assignment, "Nothing was exported.") as proof:
-        points, exercises = proof.judge.max_score, len(proof.judge.max_scores)
-    with replacing(path, is_private=True) as file:
-        file.write(autograder_zip(assignment, points))
-    print(f"\nWrote {path}, WITH THE SOLUTIONS. In Gradescope, set:")
-    print(f"  Autograder points: {points:g}")
-    if (memory := assignment.limits.memory_mb + OVERHEAD_MB) > CONTAINER_MB:
-        print(
-            f"  Container memory: at least {memory} MB, as the set asks for more than the default"
-        )
-    for question, worth in assignment.written.items():
-        print(f"  A manually graded question for {question}: {worth:g}")
-    print(f"There, a cell or a call may take {assignment.limits.cell_seconds:g} s of CPU time.")
-    if (seconds := endless_seconds(assignment.limits, exercises)) > SECONDS:
-        print(
-            f"Warning: endless loops can take {seconds:.0f} s there, and work that passes "
-            f"{SECONDS} s is not graded. Lower `cell_seconds` under [limits], or raise both "
-            "Gradescope's timeout and `seconds` in the zip's run_autograder."
-        )
+
+@in_course
+def similar(course: Course, name: str, out: Path) -> None:
+    from grader.course.similarity import compare
+    from grader.service import tasks
+
+    with judging(course.assignment(name), trusted=True) as judge:
+        notebooks = tasks.notebooks(judge)
+    pairs, page = compare(course, name, notebooks)
+    say(f"{plural(len(pairs), 'pair')} worth a look. No grade has changed.")
+    say(*(f"{one.share:6.0%}  {one.first.label}  and  {one.second.label}" for one in pairs[:10]))
+    _write(exports.Export({f"{name}-similar.html": lambda file: file.write(page)}), out)
+
+
+def _write(export: exports.Export, out: Path) -> None:
+    for name, write in export.files.items():
+        with replacing(out / name) as draft:
+            write(draft)
+        say(f"Wrote {out / name}")
+    say(*export.notes)
+    say_under(
+        "No grade is sent for these, so the LMS keeps any that it has. `grader export` again later",
+        (f"{len(names)} {why}: {some(names)}" for why, names in export.left_out.items()),
+    )

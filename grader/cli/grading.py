@@ -3,12 +3,16 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from grader.assignment import find_course, load_assignment
+from grader.assignment import Assignment, find_course, installed, load_assignment
 from grader.cli.summary import summarise
 from grader.errors import UserError
+
+if TYPE_CHECKING:
+    from grader.judge import Judge
 
 
 def grade(
@@ -17,7 +21,7 @@ def grade(
     out: Path | None,
     times: Path | None,
     workers: int | None,
-    cluster: str | None = None,
+    cluster: str | None,
 ) -> None:
     where = graders(workers, cluster)
     if find_course():
@@ -34,11 +38,10 @@ def grade(
 
 def demo(out: Path, serve: bool, port: int) -> None:
     if serve:
-        from grader.cli.showcase import serve_demo
+        from grader.cli.serving import serve_demo
 
         serve_demo(out, port)
         return
-    from grader.assignment import installed
     from grader.demo import write_class
 
     submissions = out / "submissions"
@@ -61,6 +64,15 @@ def graders(workers: int | None, cluster: str | None) -> int | str:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+
+
+@contextlib.contextmanager
+def judging(assignment: Assignment, secrets: Iterable[Path] = (), **how: Any) -> Iterator["Judge"]:
+    with assignment.start_zygote(secrets, **how) as zygote:
+        from grader.judge import Judge  # while the zygote warms up on another core
+
+        with Judge(assignment, zygote) as judge:
+            yield judge
 
 
 @contextlib.contextmanager

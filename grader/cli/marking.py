@@ -5,21 +5,21 @@ import tempfile
 from pathlib import Path
 from textwrap import indent
 
-from grader.cli.deciding import telling
-from grader.cli.opening import in_course, user
+from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say
 from grader.course import answers
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
-from grader.course.roster import find_student
+from grader.course.models import Person
 from grader.course.working import plural
 from grader.errors import UserError
 from grader.intake import files
 
 HOW = 'Give the steps that are there, then any comment: "1 3", "all" or "none Too vague."'
+NOT_FOUND = "(Not found. Skip it, or read the whole report: `grader grade ... --out DIR`.)"
 REPLY = re.compile(
-    r"\s*(?:(all)\b|none\b|((?:\d{1,3}\b[ ,]*)++))[ ,.:;]*+"
+    r"\s*(?:(all)\b|none\b|0\b(?![.,]\d)|((?:\d{1,3}\b[ ,]*)++))[ ,.:;]*+"
     r"(?![-+&/]|\d|(?:and|but|except|to)\b)(.*)",  # "1-3" or "all but 2" is no comment
     re.I | re.S,
 )
@@ -27,9 +27,8 @@ REPLY = re.compile(
 
 @in_course
 def mark(
-    course: Course, name: str, exercise: str | None, who: str | None, reply: list[str]
+    course: Course, name: str, exercise: str | None, student: Person | None, reply: list[str]
 ) -> None:
-    student = find_student(who) if who else None
     book = Gradebook(course, name, student.team_id if student else None)
     staff = Staff(book, name, user())
     if student and exercise and reply:
@@ -58,15 +57,12 @@ def mark(
 
 def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool:
     text = answer.text()
-    missing = (
-        "(Left blank.)" if text == "" else "(Not found: `grader export student` has the files.)"
-    )
+    missing = "(Left blank.)" if text == "" else NOT_FOUND
     say(indent(text or missing, "  | ", lambda _: True))
     with tempfile.TemporaryDirectory() as folder:
         for number, file in enumerate(answer.attachments(course), 1):
-            (path := Path(folder, f"{number}{Path(file.name).suffix}")).write_bytes(
-                files.read(file)
-            )
+            path = Path(folder, f"{number}{Path(file.name).suffix}")
+            path.write_bytes(files.read(file))
             say(f"  Attached, {file.name}: {path.as_uri()}")
         say(*(f"  {n}. ({points:g}) {step}" for n, (step, points) in enumerate(rubric.items(), 1)))
         if not answer.mark and (earlier := answer.earlier_mark(course)):
@@ -87,7 +83,7 @@ def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str,
 
 def _parsed(reply: str, steps: int) -> tuple[list[int], str]:
     """
-    >>> _parsed("1, 3: Which cuts?", 3), _parsed("all", 2), _parsed("none", 2)
+    >>> _parsed("1, 3: Which cuts?", 3), _parsed("all", 2), _parsed("0", 2)
     (([1, 3], 'Which cuts?'), ([1, 2], ''), ([], ''))
     """
     if not (found := REPLY.fullmatch(reply)):

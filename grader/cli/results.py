@@ -1,23 +1,16 @@
-"""The commands that show, publish and export what the gradebook holds."""
+"""The commands that show what the gradebook holds."""
 
 from collections import Counter, defaultdict
-from pathlib import Path
 
-from django.db import transaction
-
-from grader.cli.opening import in_course, user
+from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
-from grader.course import exports, importing, privacy, working
+from grader.course import importing, working
 from grader.course.attempts import UNTIMED
 from grader.course.backlog import is_untimed
-from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook, unmatched
-from grader.course.models import Submission
-from grader.course.roster import find_student
+from grader.course.models import Person
 from grader.course.standing import STATES
-from grader.errors import UserError
-from grader.report import replacing
 
 #: What to do about each state.
 ADVICE = {
@@ -72,7 +65,7 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
     if untimed:
         say_under("No hand-in time, so counted as on time (give --times FILE)", [listed(untimed)])
     if uncounted:
-        heading = "Recorded after publication, and not counted (`grader accept --attempt N`)"
+        heading = "Recorded after publication, and not counted (`grader choose N`)"
         say_under(heading, [listed(uncounted)])
     owed = unmatched().filter(problem_set=name).values_list("id", "label")
     if labels := [f"#{number} {label}" for number, label in owed]:
@@ -81,78 +74,6 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
 
 
 @in_course
-def show(course: Course, who: str) -> None:
-    student = find_student(who)
+def show(course: Course, student: Person) -> None:
     say(*working.explain(Gradebook(course), student))
     say_under("History", working.history(student, course.policy))
-
-
-@in_course
-def publish(course: Course, name: str, close: bool, out: Path | None) -> None:
-    used = set(Submission.objects.filter(problem_set=name).values_list("lms", flat=True))
-    if out and not used & exports.LMS.keys():
-        raise UserError(
-            f"No submission to {name} came from an LMS's download. Publish without --out, "
-            f"and then say which: `grader export moodle {name}` or `grader export canvas {name}`."
-        )
-    with transaction.atomic():  # if the files are refused, nothing is published either
-        Staff(Gradebook(course, name), name, user()).publish(close)
-        book = Gradebook(course, name)
-        files = [make(book, name) for lms, make in exports.LMS.items() if out and lms in used]
-    untimed = (
-        "" if course.policy.schedule(name).due else " It has no deadline, so nothing was late."
-    )
-    say(f"{name} is published.{untimed}")
-    if not out:
-        say_what_is_left(book, name, in_brief=True)
-        return
-    for export in files:
-        _write(export, out)
-
-
-@in_course
-def export(course: Course, kind: str, subject: str | None, out: Path) -> None:
-    if kind in ("csv", "xlsx"):
-        if subject:
-            raise UserError(f"The {kind} file covers the whole semester. Leave {subject!r} out.")
-        _write(exports.semester(Gradebook(course), "csv" if kind == "csv" else "xlsx"), out)
-    elif not subject:
-        needed = "STUDENT" if kind == "student" else "SET"
-        raise UserError(f"Say which {needed.lower()}: grader export {kind} {needed}")
-    elif kind == "student":
-        student = find_student(subject)
-        _write(privacy.personal_data(Gradebook(course), student), out)
-    else:
-        name = course.name_of(subject)
-        _write(exports.LMS[kind](Gradebook(course, name), name), out)
-
-
-@in_course
-def similar(course: Course, name: str, out: Path) -> None:
-    from grader.authoring.notebooks import build_notebooks
-    from grader.course.similarity import similar
-    from grader.judge import Judge
-    from grader.similarity import pairs_page
-
-    assignment, notebooks = course.assignment(name), None
-    if assignment.solutions:
-        with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
-            notebooks = build_notebooks(judge, assignment.solutions, judge.prove())
-    pairs = similar(Gradebook(course, name), name, notebooks)
-    say(f"{working.plural(len(pairs), 'pair')} worth a look. No grade has changed.")
-    say(*(f"{one.share:6.0%}  {one.first.label}  and  {one.second.label}" for one in pairs[:10]))
-    page = exports.Export()
-    page.add(f"{name}-similar.html", pairs_page(assignment.title, pairs))
-    _write(page, out)
-
-
-def _write(export: exports.Export, out: Path) -> None:
-    for name, write in export.files.items():
-        with replacing(out / name) as draft:
-            write(draft)
-        say(f"Wrote {out / name}")
-    say(*export.notes)
-    say_under(
-        "No grade is sent for these, so the LMS keeps any that it has",
-        (f"{len(names)} {why}: {some(names)}" for why, names in export.left_out.items()),
-    )

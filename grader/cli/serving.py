@@ -1,4 +1,4 @@
-"""The command that runs a course's web service and its graders."""
+"""The commands that run a course's web service and its graders, and that try their parts."""
 
 import contextlib
 import fcntl
@@ -8,6 +8,7 @@ import resource
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +16,7 @@ from waitress.server import create_server
 
 from grader.batch.workers import LocalPool, Pool
 from grader.cli.grading import cores, graders
+from grader.cli.terminal import say
 from grader.course.database import DATA
 from grader.course.folder import Course, open_course
 from grader.course.models import Person
@@ -34,7 +36,7 @@ SERVER = {
 MOST_DESCRIPTORS = 16_384
 
 
-def serve(port: int, host: str, workers: int | None, cluster: str | None = None) -> None:
+def serve(port: int, host: str, workers: int | None, cluster: str | None) -> None:
     def announce(address: str) -> None:
         print(f"{course.policy.title} is at {address}. Ctrl-C stops it.", flush=True)
         if not Person.objects.filter(role=Person.Role.INSTRUCTOR).exists():
@@ -44,15 +46,38 @@ def serve(port: int, host: str, workers: int | None, cluster: str | None = None)
     course = open_course()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("grader").setLevel(logging.INFO)
-    run(course, port, host, graders(workers, cluster), announce)
+    _run(course, port, host, graders(workers, cluster), announce)
 
 
-def run(
-    course: Course,
-    port: int,
-    host: str,
-    workers: int | str | None,
-    on_ready: Callable[[str], object],
+def serve_demo(out: Path, port: int) -> None:
+    from grader.service.demo import fill, open_demo, ways_in
+
+    def let_in(address: str) -> None:
+        print(f"\nThe demo is at {address}. Sign in as any of these:\n", *ways_in(), sep="\n")
+        print("\nWork that waits is graded while you look. Ctrl-C stops it.", flush=True)
+
+    course = open_demo(out / "course")
+    if not Person.objects.exists():
+        print(f"Filling a course with synthetic students in {course.root} ...", flush=True)
+        with contextlib.closing(LocalPool(cores())) as pool:
+            fill(course, pool)
+    _run(Course(course.root), port, "127.0.0.1", cores(), let_in)
+
+
+def doctor(cluster: str | None) -> None:
+    from grader.doctor import findings
+
+    failed = []
+    for name, verdict, text in findings(cluster):
+        say(f"{name:10}{verdict:9}{text}")
+        sys.stdout.flush()
+        failed += [name] * (verdict == "FAILED")
+    if failed:
+        raise UserError(f"Mend what failed ({', '.join(failed)}), and run this again.")
+
+
+def _run(
+    course: Course, port: int, host: str, workers: int | str, on_ready: Callable[[str], object]
 ) -> None:
     """Until Ctrl-C or SIGTERM. `on_ready` is given the address, once the service listens there."""
     if host not in LOOPBACK and not course.policy.url:
@@ -64,7 +89,7 @@ def run(
     sys.setswitchinterval(0.001)  # or each query waits 5 ms behind a thread that renders a page
     with _alone(course):
         server = _listen(course, LOOPBACK.get(host, host), port)
-        dispatcher = settings.DISPATCHER = Dispatcher(course.root, _pool(workers or cores()))
+        dispatcher = settings.DISPATCHER = Dispatcher(course.root, _pool(workers))
         with contextlib.closing(server), dispatcher.working(), sending(course.root):
             place = server.effective_host
             on_ready(f"http://{f'[{place}]' if ':' in place else place}:{server.effective_port}")

@@ -17,7 +17,7 @@ import urllib3
 from grader.cli.terminal import printable, say
 from grader.errors import UserError
 
-#: With --late, the student agrees to whatever the course's rules allow.
+#: With --yes, the student agrees to whatever the course's rules allow.
 ANY_LATE_DAYS = "1000"
 PATIENCE_SECONDS = 120
 #: Ten times what the service takes; it gives the real limit. This only spares the memory.
@@ -25,12 +25,12 @@ MOST_BYTES = 500 * 2**20
 DETAILS = {"call": "We called", "returned": "You returned", "wanted": "We wanted"}
 
 
-def submit(url: str, paths: Sequence[Path], late: bool) -> None:
+def submit(url: str, paths: Sequence[Path], yes: bool) -> None:
     address = api_address(url)
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise UserError("These files are far too large. Send the notebook, and any PDF or photos.")
     fields: list[Any] = [("files", (_name(path), path.read_bytes())) for path in paths]
-    fields += [("late_days", ANY_LATE_DAYS)] * late
+    fields += [("late_days", ANY_LATE_DAYS)] * yes
     token = _token()
     attempt = _call(token, address, fields)
     say(
@@ -123,7 +123,7 @@ def _call(token: str, address: str, fields: list[Any] | None = None) -> Any:
         answer = response.json()
         if response.status < 300 and answer["sha256"]:
             return answer
-        advice = " To go ahead, add --late." * (answer["error"] == "late")
+        advice = " To go ahead, add --yes." * (answer["error"] == "late")
         raise UserError(printable(answer["message"]) + advice)
     except (ValueError, LookupError, TypeError):
         raise UserError(

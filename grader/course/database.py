@@ -1,4 +1,7 @@
-"""Opens a course's gradebook, and brings one from an earlier release up to date."""
+"""Opens a course's gradebook, and brings one from an earlier release up to date.
+
+On either engine, transactions take turns. So what one has read still holds when it writes.
+"""
 
 import contextlib
 import fcntl
@@ -124,6 +127,11 @@ def place(alias: str = DEFAULT_DB_ALIAS) -> str:
     if connections[alias].vendor == "sqlite":
         return str(settings["NAME"])
     return f"“{settings['NAME']}” on PostgreSQL at {settings['OPTIONS'].get('host', 'localhost')}"
+
+
+def storable(text: str) -> str:
+    """Databases refuse lone surrogates and NUL."""
+    return text.encode("utf-8", "replace").decode().replace("\0", "?")
 
 
 def in_brief(error: Exception) -> str:

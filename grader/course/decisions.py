@@ -1,6 +1,6 @@
 """What staff decide about students and their work, each with a record of who did so and why."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from grader.course.database import storable
 from grader.course.gradebook import SUBJECT, Gradebook, withdrawals
 from grader.course.models import Decision, Person, ProblemSet, Submission
-from grader.course.runs import storable
 from grader.course.standing import OVERTAKEN, TOO_HIGH, Standing
 from grader.course.working import described
 from grader.errors import UserError, did_you_mean
@@ -128,20 +128,22 @@ class Staff:
         return max((end for end in ends if end > timezone.now()), default=None)
 
     @transaction.atomic
-    def publish(self, close: bool) -> None:
+    def publish(self, close: bool) -> bool:
+        """Whether it was not published already."""
         if (row := self._row()).published_at:
-            return
+            return False
         if not row.fingerprint:
             raise UserError(f"Nothing has been graded for {self._name}, so nothing was published.")
         if (end := self.last_window()) and not close:
             raise UserError(
                 f"Late days and extensions for {self._name} run until {self._book.policy.show(end)}"
-                ", and the reports give the hidden tests away. Wait, or close them now (--close)."
+                ", and the reports give the hidden tests away. Wait, or close them now (--yes)."
             )
         row.published_at = timezone.now()
         row.save(update_fields=["published_at"])
         event = "published" + " early, which closed all late days and extensions" * bool(end)
         note(event, self._by, problem_set=row)
+        return True
 
     def counted(self, student: Person) -> int:
         if not (attempt := self._standing(student).history.counted):
@@ -171,14 +173,12 @@ class Staff:
         row, _ = ProblemSet.objects.get_or_create(name=self._name)
         subject |= {"kind": kind, "problem_set": row}
         if (seen := self._seen if seen is None else seen) is not None:
-            ProblemSet.objects.select_for_update().get(pk=row.pk)
             last = Decision.objects.filter(**subject, id__gt=seen).order_by("id").last()
             if last and last.value is not None:
-                theirs = described(last, self._book.policy) + f" ({last.reason})" * bool(
-                    last.reason
-                )
+                theirs = described(last, self._book.policy)
+                why = f" ({last.reason})" if last.reason else ""
                 raise Conflict(
-                    f"{last.by} has decided this meanwhile: {theirs}. Yours was not saved."
+                    f"{last.by} has decided this meanwhile: {theirs}{why}. Yours was not saved."
                 )
         subject |= {"by": self._by, "at": at or timezone.now()}
         Decision.objects.create(value=value, reason=storable(reason), **subject)
@@ -208,6 +208,17 @@ def undo(number: int, by: str) -> Decision:
             with suppress(UserError):  # theirs has been decided anew
                 _take_back(partners, by, now)
     return _take_back(decision, by, now)
+
+
+def numbered(ranges: Sequence[range]) -> list[Submission]:
+    """Refuses what looks like a slip of the finger."""
+    known = set(Submission.objects.values_list("id", flat=True))
+    if unknown := next((n for own in ranges for n in (own[0], own[-1]) if n not in known), None):
+        raise UserError(f"There is no submission #{unknown}, so nothing was changed.")
+    found = Submission.objects.in_bulk([n for n in known if any(n in own for own in ranges)])
+    if len({one.problem_set_id for one in found.values()}) > len(ranges):
+        raise UserError("That range covers several sets, so nothing was changed. Narrow it.")
+    return list(found.values())
 
 
 @transaction.atomic

@@ -7,11 +7,11 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.utils import timezone
 
+from grader.course.database import storable
 from grader.course.decisions import note
 from grader.course.models import Person, Team
 from grader.course.policy import Policy
 from grader.course.roster import Changes, update_roster
-from grader.course.runs import storable
 from grader.errors import UserError
 from grader.lms.directory import ID_FIELDS, Directory
 from grader.lms.roster import MOST_CHARACTERS, Enrolment

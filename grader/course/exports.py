@@ -67,7 +67,7 @@ def moodle(book: Gradebook, name: str) -> Export:
     export.add(
         f"{name}-moodle-grades.csv", uploads.moodle_worksheet(worksheet, grades, out_of, now)
     )
-    export.notes.append(MOODLE_OVERWRITES)
+    export.notes += [MOODLE_OVERWRITES] * bool(grades)
     if worksheet.maximum != out_of:
         export.notes.append(f"The {out_of:g} points are scaled to Moodle's {worksheet.maximum:g}.")
     return export
@@ -87,6 +87,17 @@ def canvas(book: Gradebook, name: str) -> Export:
 
 
 LMS = {"moodle": moodle, "canvas": canvas}
+
+
+def for_each_lms(book: Gradebook, name: str) -> list[Export]:
+    """For those that the set's work came from."""
+    used = set(Submission.objects.filter(problem_set=name).values_list("lms", flat=True))
+    if not used & LMS.keys():
+        raise UserError(
+            f"No submission to {name} came from an LMS's download. Publish without --out, "
+            f"and then say which: `grader export moodle {name}` or `grader export canvas {name}`."
+        )
+    return [export(book, name) for lms, export in LMS.items() if lms in used]
 
 
 def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:

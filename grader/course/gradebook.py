@@ -233,19 +233,23 @@ class Gradebook:
 
 def withdrawals() -> QuerySet[Decision]:
     """Those that hold."""
-    choices = Decision.objects.filter(kind="choice").values("submission")
-    latest = choices.annotate(last=Max("id")).values("last")
-    return Decision.objects.filter(id__in=latest, value=False)
+    choices = Decision.objects.filter(kind="choice")
+    later = choices.filter(submission=OuterRef("submission"), id__gt=OuterRef("id"))
+    return choices.filter(~Exists(later), value=False)
 
 
 def unmatched() -> QuerySet[Submission]:
     """Those of no known student, unless staff have withdrawn them."""
-    return Submission.objects.filter(team=None).exclude(id__in=withdrawals().values("submission"))
+    return _not_withdrawn().filter(team=None)
+
+
+def _not_withdrawn() -> QuerySet[Submission]:
+    return Submission.objects.filter(~Exists(withdrawals().filter(submission=OuterRef("pk"))))
 
 
 def _begun() -> QuerySet[ProblemSet]:
-    """A set that has only been verified, or had its rubric changed, is none of the gradebook's."""
-    signs = Submission.objects.all(), Release.objects.all(), Decision.objects.exclude(person=None)
+    """A set that has only been verified, or whose work is all withdrawn, is not the gradebook's."""
+    signs = _not_withdrawn(), Release.objects.all(), Decision.objects.exclude(person=None)
     any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
     return ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
 

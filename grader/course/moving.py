@@ -55,12 +55,13 @@ def _keep_others_out() -> None:
 
 def _fill(course: Course) -> int:
     try:
-        with contextlib.closing(connections[COPY]), transaction.atomic(COPY):
+        with contextlib.closing(target := connections[COPY]), transaction.atomic(COPY):
             _check_target()
             copying.make_tables()
-            count = copying.copy()
-            with connections[COPY].cursor() as cursor:
-                tables = connections[COPY].introspection.table_names()
+            with target.cursor() as cursor:
+                cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # a migration may have undone that
+                count = copying.copy()
+                tables = target.introspection.table_names()
                 cursor.execute(f"ANALYZE {', '.join(tables)}")  # or its first plans are guesses
             with replacing(course.root / BEFORE, is_private=True) as file:
                 back_up(course, file)

@@ -74,15 +74,21 @@ class Policy:
             raise UserError(f"{text!r} is not a time. Write it as 2027-01-15 23:59.")
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             stated = datetime.combine(stated, default)
-        if stated.tzinfo:
-            return stated.astimezone(UTC)
-        first, second = (stated.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1))
-        if first.utcoffset() != second.utcoffset():
+        if both := self.readings(stated.isoformat()):
             raise UserError(
                 f"The clocks of {self.zone} skip or repeat {text}. Choose another time, "
-                f"or add the offset, as in {first.isoformat(' ', 'minutes')}."
+                f"or add the offset, as in {both[0].isoformat(' ', 'minutes')}."
             )
-        return first.astimezone(UTC)
+        return stated.replace(tzinfo=stated.tzinfo or self.zone).astimezone(UTC)
+
+    def readings(self, wall: str) -> list[datetime]:
+        """Both meanings of a time that the clocks skip or repeat. None for any other text."""
+        try:
+            stated = datetime.fromisoformat(wall)
+            both = [stated.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)]
+            return both if not stated.tzinfo and both[0].utcoffset() != both[1].utcoffset() else []
+        except (ValueError, OverflowError):
+            return []
 
     def show(self, when: datetime) -> str:
         return when.astimezone(self.zone).strftime("%a %Y-%m-%d %H:%M %Z")

@@ -14,15 +14,7 @@ from grader.course.database import snapshot
 from grader.course.decisions import note
 from grader.course.exports import Export, report
 from grader.course.gradebook import Gradebook
-from grader.course.models import (
-    Decision,
-    File,
-    Participant,
-    Person,
-    RegradeRequest,
-    Submission,
-    Team,
-)
+from grader.course.models import Decision, File, Participant, Person, Submission, Team
 from grader.course.roster import DETAILS
 
 REQUEST = "submission", "exercise", "text", "at", "reply", "replied_by", "replied_at"
@@ -45,7 +37,7 @@ def personal_data(book: Gradebook, student: Person) -> Export:
             about = details | {"moodle": dict(rows), "lms": dict(accounts)}
             archive.writestr("person.json", json.dumps(about, indent=2, default=str))
             archive.writestr("grades.txt", "\n".join(lines) + "\n")
-            asked = RegradeRequest.objects.filter(person=student).order_by("id")
+            asked = student.regraderequest_set.order_by("id")
             requests = asked.values(*REQUEST, set=F("submission__problem_set"))
             archive.writestr("requests.json", json.dumps(list(requests), indent=2, default=str))
             for name, standing in book.standings[student.id].items():

@@ -78,7 +78,7 @@ def assign(number: int, student: Person, by: str, seen: int | None = None) -> Su
     """Say whose a submission is, where nothing matched or the wrong student did.
 
     `seen` is the team that it was shown to belong to, or 0 for none."""
-    if not (submission := Submission.objects.select_for_update().filter(pk=number).first()):
+    if not (submission := Submission.objects.filter(pk=number).first()):
         raise UserError(f"There is no submission #{number}. `grader status SET` lists them.")
     if seen is not None and submission.team_id not in (seen, student.team_id, None):
         names = Person.objects.filter(team=submission.team_id).values_list("name", flat=True)

@@ -17,6 +17,7 @@ from grader.lms.roster import Enrolment
 
 IDENTITY = ("name", "email", "student_id", "login", "canvas_id")
 DETAILS = (*IDENTITY, "groups", "team_name")
+FIXED = "and teams are fixed for the semester."
 
 
 @dataclass
@@ -91,31 +92,25 @@ def _ids(row: Enrolment) -> list[str]:
 def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = False) -> bool:
     """Whether anything changed. The members' work so far becomes the team's: if grades for it
     are published, only by `force`."""
-    people = Person.objects.filter(pk__in=[member.id for member in members])
-    locked = list(people.select_for_update().order_by("id"))
-    teams = Team.objects.filter(pk__in=[one.team_id for one in locked if one.team_id])
-    if len(ids := {person.team_id for person in locked}) < 2:
+    people = Person.objects.filter(pk__in=[member.id for member in members]).order_by("id")
+    if len(old := {person.team_id for person in people}) < 2:
         return False
-    names = " and ".join(map(str, locked))
-    work = Submission.objects.filter(team__in=ids)
-    if len(locked) > policy.team_size:
-        raise UserError(f"{names} cannot be a team: the most is {policy.team_size} in this course.")
-    if gone := next((person for person in locked if person.left_at), None):
-        raise UserError(f"{names} cannot be a team: {gone} has left the course.")
+    work = Submission.objects.filter(team__in=old)
+    refusal = f"{' and '.join(map(str, people))} cannot be a team:"
+    if len(people) > policy.team_size:
+        raise UserError(f"{refusal} the most is {policy.team_size} in this course.")
+    if gone := next((person for person in people if person.left_at), None):
+        raise UserError(f"{refusal} {gone} has left the course.")
     if taken := people.filter(team__is_fixed=True).first():
-        raise UserError(
-            f"{names} cannot be a team: {taken} has or had another partner, "
-            "and teams are fixed for the semester."
-        )
+        raise UserError(f"{refusal} {taken} has or had another partner, {FIXED}")
     if not force and has_published(work):
         raise UserError(
-            f"{names} cannot be a team: a grade has been published for work that one of them did "
-            "alone, and teams are fixed for the semester."
+            f"{refusal} a grade has been published for work that one of them did alone, {FIXED}"
         )
     team = Team.objects.create(is_fixed=True)
     work.update(team=team)
     people.update(team=team)
-    teams.delete()
+    Team.objects.filter(pk__in=filter(None, old)).delete()
     for member in members:
         member.team = team
         note("joined a team", by, person=member)

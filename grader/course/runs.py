@@ -1,18 +1,64 @@
-"""A Result in the form in which the gradebook keeps it."""
+"""Gives stored submissions to the judge, and keeps each Result as a Run."""
 
 import json
 import zlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
+from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from grader.course.models import Submission
+from grader.course.database import storable as storable
+from grader.course.models import File, ProblemSet, Run, Submission
+from grader.intake import Source
+from grader.intake.files import in_memory
 from grader.result import Grade, Result, total
 from grader.submission import Flag
 
+if TYPE_CHECKING:
+    from grader.judge import Judge
+
+#: A submission's places for a run: the one that counts, a regrade's, and the public checks'.
+Slot = Literal["run", "proposed", "preview"]
 #: From the judge's flags, which cannot be imported without the wait for pytest.
 ANOTHER_SET, UNTOUCHED = "has none of this set's answers", "holds no answers yet"
+
+
+def ungraded(name: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(Q(run=None) | Q(run__status="error"), problem_set=name)
+
+
+def grade_all(
+    judge: "Judge",
+    submissions: Sequence[Submission],
+    workers: int | str,
+    tick: Callable[[], object],
+    slot: Slot = "run",
+    also: Callable[[Result], object] = lambda _: None,
+) -> None:
+    """It ticks once a result is safe. Workers `also` do that with each result."""
+    from grader.batch.jobs import grade_each  # most callers need no pytest, which is slow to import
+
+    def finish(result: Result) -> tuple[int, dict[str, Any]]:
+        also(result)
+        return int(result.submission), columns(result, judge.max_scores)
+
+    if not submissions:
+        return
+    judge.prove()
+    by_number = {one.id: one for one in submissions}
+    for number, run in grade_each(judge, map(source_of, submissions), finish, workers):
+        keep(by_number[number], run, slot)
+        tick()
+
+
+def source_of(submission: Submission) -> Source:
+    """Named by its number."""
+    stored = File.objects.filter(submission=submission).order_by("id")
+    files = [in_memory(path, bytes(body)) for path, body in stored.values_list("path", "content")]
+    flags = tuple(Flag(*flag) for flag in submission.flags)
+    return Source(str(submission.id), tuple(files), flags=flags)
 
 
 def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
@@ -28,9 +74,21 @@ def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
     }
 
 
-def result_of(submission: int, name: str, which: str = "run") -> Result:
+@transaction.atomic
+def keep(submission: Submission, fields: dict[str, Any], slot: Slot = "run") -> None:
+    row = Submission.objects.filter(pk=submission.id, **{slot: submission.serializable_value(slot)})
+    if not row.exists():
+        return  # another process was quicker, or its owner has been erased meanwhile
+    run = Run.objects.create(submission=submission, **fields)
+    row.update(**{slot: run})
+    if slot == "run":  # a set's first result fixes the version that counts
+        unused = ProblemSet.objects.filter(name=submission.problem_set_id, fingerprint="")
+        unused.update(fingerprint=run.fingerprint, points=run.points)
+
+
+def result_of(submission: int, name: str, slot: str = "run") -> Result:
     """It is stored without a name, so that erasing a student leaves none behind."""
-    packed = Submission.objects.values_list(f"{which}__packed", flat=True).get(pk=submission)
+    packed = Submission.objects.values_list(f"{slot}__packed", flat=True).get(pk=submission)
     document = json.loads(zlib.decompress(packed)) | {"submission": name}
     return msgspec.convert(document, Result, str_keys=True)
 
@@ -46,8 +104,3 @@ def grades_of(name: str, numbers: Mapping[str, int]) -> list[Grade]:
         reasons = [Flag(*flag) for flag in flags]
         grades.append(Grade(label, status, score if scores else None, out_of, scores, reasons))
     return grades
-
-
-def storable(text: str) -> str:
-    """Databases refuse lone surrogates and NUL."""
-    return text.encode("utf-8", "replace").decode().replace("\0", "?")

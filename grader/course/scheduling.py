@@ -12,7 +12,7 @@ import tomlkit
 from django.db import transaction
 
 from grader.assignment import COURSE
-from grader.course.consequences import consequences
+from grader.course.changes import consequences
 from grader.course.decisions import confirm, note
 from grader.course.folder import Course
 from grader.course.policy import Policy, Schedule, read_policy
@@ -21,21 +21,12 @@ from grader.lms.roster import MOST_CHARACTERS
 from grader.report import replacing
 
 LABELS = {"release": "release", "due": "deadline", "canvas": "Canvas column"}
-
-
-def readings(policy: Policy, wall: str) -> list[datetime]:
-    """Both meanings of a time that the clocks skip or repeat. None for any other text."""
-    try:
-        stated = datetime.fromisoformat(wall)
-        both = [stated.replace(tzinfo=policy.zone, fold=fold) for fold in (0, 1)]
-        return both if not stated.tzinfo and both[0].utcoffset() != both[1].utcoffset() else []
-    except (ValueError, OverflowError):
-        return []
+readings = Policy.readings
 
 
 def settled(policy: Policy, wall: str, choice: str) -> datetime:
-    """The instant for a typed time. Where it has two `readings`, `choice` is one, in ISO form."""
-    options = [one.isoformat() for one in readings(policy, wall)]
+    """The instant for a typed time. Where it has two readings, `choice` is one, in ISO form."""
+    options = [one.isoformat() for one in policy.readings(wall)]
     if options and choice not in options:
         raise UserError(
             f"The clocks of {policy.zone} skip or repeat {wall.replace('T', ' ')}. "
@@ -95,7 +86,7 @@ def _written(policy: Policy, value: datetime | str | None) -> str:
         return value or ""
     local = value.astimezone(policy.zone)
     wall = local.replace(tzinfo=None).isoformat(" ", "minutes")
-    return local.isoformat(" ", "minutes") if readings(policy, wall) else wall
+    return local.isoformat(" ", "minutes") if policy.readings(wall) else wall
 
 
 def _edited(text: str, name: str, key: str, value: str) -> str:

@@ -1,41 +1,88 @@
-"""Verifies, releases and compares a whole set."""
+"""Verifies, releases and compares a whole set, and sees when its regrade is through."""
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
+from django import db
 from django.db import transaction
 from django.utils import timezone
 
-from grader.batch.workers import Task
+from grader.batch.snapshots import Snapshot
+from grader.batch.workers import Interrupted, Pool
+from grader.course.database import storable
 from grader.course.decisions import note
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
 from grader.course.models import Chore, Release
-from grader.course.runs import storable
-from grader.service import tasks
+from grader.errors import UserError
+from grader.service import queue, tasks
+from grader.service.versions import Versions
 
 log = logging.getLogger(__name__)
 
 
-def do(chore: Chore, course: Course, on_a_worker: Callable[[Task], Any]) -> None:
-    name = chore.problem_set_id
-    if chore.kind == Chore.Kind.SIMILAR:
-        from grader.course.similarity import similar
-        from grader.similarity import pairs_page
+class Chores:
+    """One at a time, on a thread of their own."""
 
-        pairs = similar(Gradebook(course, name), name, on_a_worker(tasks.notebooks))
-        return finish(chore, page=pairs_page(course.assignment(name).title, pairs))
-    claims, release = on_a_worker(tasks.verify)
-    with transaction.atomic():
-        if release and chore.kind == Chore.Kind.RELEASE:
-            Release(problem_set_id=name, **release).save()
-            note(f"released version {release['fingerprint'][:12]}", chore.by, problem_set_id=name)
-        finish(chore, claims=claims)
-    return None
+    def __init__(self, root: Path, pool: Pool, versions: Versions, wake: Callable[..., None]):
+        self._root, self._pool, self._versions, self._wake = root, pool, versions, wake
+        self.thread = ThreadPoolExecutor(1, "chore")
+        self._under_way: Future[None] | None = None
+        self._seen: set[int] = set()
+
+    def see_to_all(self) -> None:
+        if self._under_way and self._under_way.done():
+            done, self._under_way = self._under_way, None
+            done.result()
+        waiting = list(queue.open_chores())
+        for chore in waiting:
+            version = self._versions.of(chore.problem_set_id, afresh=chore.id not in self._seen)
+            if not (version.outline and version.snapshot):
+                if version.problem and not version.proof:
+                    _finish(chore, error=version.problem)
+            elif chore.kind == Chore.Kind.REGRADE:
+                if not queue.to_regrade(chore, version.outline.unscored.fingerprint).exists():
+                    _finish(chore)
+            elif not self._under_way:
+                self._under_way = self.thread.submit(self._try, chore, version.snapshot)
+                self._under_way.add_done_callback(self._wake)
+        self._seen = {chore.id for chore in waiting}
+
+    def _try(self, chore: Chore, snapshot: Snapshot) -> None:
+        try:
+            (self._compare if chore.kind == Chore.Kind.SIMILAR else self._verify)(chore, snapshot)
+        except db.Error:
+            raise
+        except Interrupted:
+            pass
+        except UserError as error:
+            _finish(chore, error=str(error))
+        except Exception as error:
+            log.exception("A chore failed.")
+            _finish(chore, error=f"The grader failed ({type(error).__name__}). See its log.")
+        finally:
+            db.connection.close()
+
+    def _compare(self, chore: Chore, snapshot: Snapshot) -> None:
+        from grader.course.similarity import compare
+
+        notebooks = self._pool.submit(snapshot, tasks.notebooks).result()
+        _, page = compare(Course(self._root), chore.problem_set_id, notebooks)
+        _finish(chore, page=page)
+
+    def _verify(self, chore: Chore, snapshot: Snapshot) -> None:
+        claims, release = self._pool.submit(snapshot, tasks.verify).result()
+        of_set: dict[str, Any] = {"problem_set_id": chore.problem_set_id}
+        with transaction.atomic():
+            if release and chore.kind == Chore.Kind.RELEASE:
+                Release(**of_set, **release).save()
+                note(f"released version {release['fingerprint'][:12]}", chore.by, **of_set)
+            _finish(chore, claims=claims)
 
 
-def finish(chore: Chore, error: str = "", **fields: Any) -> None:
+def _finish(chore: Chore, error: str = "", **fields: Any) -> None:
     row = Chore.objects.filter(pk=chore.pk)
     row.update(done_at=timezone.now(), error=storable(error), **fields)
     outcome = f"failed: {error}" if error else "is done."

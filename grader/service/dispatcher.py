@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,15 +17,14 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.utils import timezone
 
-from grader.batch.snapshots import Snapshot
 from grader.batch.tasks import WORKER_DIED, Grading, bug
-from grader.batch.workers import PATIENCE, Died, Interrupted, Pool
-from grader.course import grading
+from grader.batch.workers import PATIENCE, Died, Pool
+from grader.course import runs
 from grader.course.folder import Course
 from grader.course.models import Chore, Release, Submission
-from grader.course.runs import columns
 from grader.errors import UserError
-from grader.service import chores, queue, tasks
+from grader.service import queue, tasks
+from grader.service.chores import Chores
 from grader.service.queue import KINDS, Item, Kind
 from grader.service.versions import Version, Versions
 from grader.submission import Flag
@@ -49,14 +48,11 @@ class Job:
     started: float
 
     def set_aside(self, why: Flag) -> dict[str, Any]:
-        return columns(replace(self.outline.unscored, flags=[why]), self.outline.max_scores)
+        return runs.columns(replace(self.outline.unscored, flags=[why]), self.outline.max_scores)
 
     def record(self, run: dict[str, Any]) -> None:
         item = self.item
-        if item.kind == "preview":
-            grading.keep_preview(item.number, run)
-        else:
-            grading.keep(self.submission, run, is_regrade=item.kind == "regrade")
+        runs.keep(self.submission, run, KINDS[item.kind])
         said = (
             f"{item.name} #{item.number}: {item.kind} took {time.monotonic() - self.started:.2f} s"
         )
@@ -74,9 +70,7 @@ class Dispatcher(threading.Thread):
         self.versions = Versions(root, pool, self._wake)
         self.running: dict[Future[Any], Job] = {}
         self._rounds: dict[Kind, deque[Item]] = {kind: deque() for kind in KINDS}
-        self._chore_thread = ThreadPoolExecutor(1, "chore")
-        self._chore: Future[None] | None = None
-        self._seen_chores: set[int] = set()
+        self._chores = Chores(root, pool, self.versions, self._poll_now)
         self._warmed: dict[str, tuple[str, int]] = {}
         self._warming: list[Future[None]] = []
         self._polled_at = 0.0
@@ -118,7 +112,7 @@ class Dispatcher(threading.Thread):
             self._wake()
             self.join()
             self.pool.close()
-            self._chore_thread.shutdown()
+            self._chores.thread.shutdown()
 
     def _on_save(self, sender: type, **_: object) -> None:
         transaction.on_commit(self._poll_now if sender is Chore else self._wake)
@@ -144,7 +138,7 @@ class Dispatcher(threading.Thread):
             self.versions.of(name)
         if time.monotonic() - self._polled_at >= SECONDS_BETWEEN_POLLS:
             self._polled_at = time.monotonic()
-            self._see_to_chores()
+            self._chores.see_to_all()
             self._warm(width)
         for kind in KINDS:
             while self._has_room(kind, width) and (item := self._next(kind)):
@@ -179,10 +173,10 @@ class Dispatcher(threading.Thread):
     def _start(self, item: Item) -> None:
         version = self.versions.known[item.name]
         assert version.snapshot and version.outline
-        submission = Submission.objects.filter(pk=item.number).first()
-        if not submission or (item.kind in ("grade", "practice") and submission.run_id):
+        is_empty = {} if item.kind == "regrade" else {KINDS[item.kind]: None}
+        if not (submission := Submission.objects.filter(pk=item.number, **is_empty).first()):
             return  # erased, or graded by a command, since the round was drawn up
-        task = Grading(grading.source_of(submission), item.kind == "preview")
+        task = Grading(runs.source_of(submission), item.kind == "preview")
         future = self.pool.submit(version.snapshot, partial(tasks.run_of, task))
         self.running[future] = Job(item, submission, version, version.outline, time.monotonic())
         future.add_done_callback(self._wake)
@@ -195,42 +189,6 @@ class Dispatcher(threading.Thread):
             job.record(job.set_aside(WORKER_DIED) if error else future.result())
         except db.DataError as refusal:  # trying again would hold up all the rest for ever
             job.record(job.set_aside(bug(refusal)))
-
-    def _see_to_chores(self) -> None:
-        if self._chore and self._chore.done():
-            done, self._chore = self._chore, None
-            done.result()
-        waiting = list(queue.open_chores())
-        for chore in waiting:
-            version = self.versions.of(chore.problem_set_id, chore.id not in self._seen_chores)
-            if version.outline and version.snapshot:
-                self._see_to(chore, version.snapshot, version.outline)
-            elif version.problem and not version.proof:
-                chores.finish(chore, error=version.problem)
-        self._seen_chores = {chore.id for chore in waiting}
-
-    def _see_to(self, chore: Chore, snapshot: Snapshot, outline: tasks.Outline) -> None:
-        if chore.kind == Chore.Kind.REGRADE:
-            if not queue.to_regrade(chore, outline.unscored.fingerprint).exists():
-                chores.finish(chore)
-        elif not self._chore:
-            self._chore = self._chore_thread.submit(self._do, chore, snapshot)
-            self._chore.add_done_callback(self._poll_now)
-
-    def _do(self, chore: Chore, snapshot: Snapshot) -> None:
-        try:
-            chores.do(chore, Course(self._root), lambda t: self.pool.submit(snapshot, t).result())
-        except db.Error:
-            raise
-        except Interrupted:
-            pass
-        except UserError as error:
-            chores.finish(chore, error=str(error))
-        except Exception as error:
-            log.exception("A chore failed.")
-            chores.finish(chore, error=f"The grader failed ({type(error).__name__}). See its log.")
-        finally:
-            db.connection.close()
 
     def _warm(self, width: int) -> None:
         """Has each worker set up the open sets whose deadlines are nearest, while it is idle."""

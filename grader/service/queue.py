@@ -8,11 +8,18 @@ from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from grader.course import grading
+from grader.course.changes import outdated
 from grader.course.models import Chore, Submission
+from grader.course.runs import Slot
 
 Kind = Literal["preview", "grade", "regrade", "practice"]
-KINDS: tuple[Kind, ...] = ("preview", "grade", "regrade", "practice")
+#: With the place for each one's result.
+KINDS: dict[Kind, Slot] = {
+    "preview": "preview",
+    "grade": "run",
+    "regrade": "proposed",
+    "practice": "run",
+}
 #: The most teams in one round.
 ROUND = 100
 AFTER_PUBLICATION = Q(uploader__isnull=False, handed_in_at__gt=F("problem_set__published_at"))
@@ -42,8 +49,8 @@ def waiting(kind: Kind, fingerprints: Mapping[str, str]) -> QuerySet[Submission]
 
 
 def to_regrade(chore: Chore, fingerprint: str) -> QuerySet[Submission]:
-    outdated = grading.outdated(chore.problem_set_id, fingerprint, again=True)
-    return outdated.exclude(proposed__fingerprint=fingerprint, proposed__at__gte=chore.at)
+    untried = outdated(chore.problem_set_id, fingerprint, again=True)
+    return untried.exclude(proposed__fingerprint=fingerprint, proposed__at__gte=chore.at)
 
 
 def open_chores() -> QuerySet[Chore]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.batch.tasks import Grading
-from grader.course.runs import columns, storable
+from grader.course.database import storable
+from grader.course.runs import columns
 from grader.result import Result
 
 if TYPE_CHECKING:
@@ -38,11 +39,12 @@ def run_of(grading: Grading, judge: "Judge") -> dict[str, Any]:
     return columns(grading(judge), judge.max_scores)
 
 
-def notebooks(judge: "Judge") -> "Notebooks | None":
-    from grader.authoring.notebooks import build_notebooks
+def notebooks(judge: "Judge") -> "Notebooks":
+    """Empty if the set has no solutions."""
+    from grader.authoring.notebooks import Notebooks, build_notebooks
 
     solutions = judge.assignment.solutions
-    return build_notebooks(judge, solutions, judge.prove()) if solutions else None
+    return build_notebooks(judge, solutions, judge.prove()) if solutions else Notebooks()
 
 
 def verify(judge: "Judge") -> tuple[list[tuple[str, list[str]]], dict[str, Any] | None]:
@@ -54,29 +56,28 @@ def verify(judge: "Judge") -> tuple[list[tuple[str, list[str]]], dict[str, Any] 
         claims.append((claim, [storable(as_in_course(problem, judge)) for problem in problems]))
 
     claims: list[tuple[str, list[str]]] = []
-    if (proof := Proof(judge, judge.zygote)).problems(tell):
-        return claims, None
-    name, handout = _download(judge, proof.notebooks, is_worked=False)
-    _, worked = _download(judge, proof.notebooks, is_worked=True)
-    fingerprint = judge.assignment.fingerprint
-    return claims, {
-        "fingerprint": fingerprint,
-        "file_name": name,
-        "handout": handout,
-        "worked": worked,
-    }
+    proof = Proof(judge, judge.zygote)
+    return claims, None if proof.problems(tell) else _release(judge, proof.notebooks)
 
 
-def _download(judge: "Judge", both: "Notebooks", is_worked: bool) -> tuple[str, bytes]:
+def unverified_release(judge: "Judge") -> tuple["Notebooks", dict[str, Any]]:
+    """For the demo, which need not wait: the project's tests verify the bundled sets."""
+    both = notebooks(judge)
+    return both, _release(judge, both)
+
+
+def _release(judge: "Judge", both: "Notebooks") -> dict[str, Any]:
     from grader.authoring.release import write_release
 
-    assignment, cells = judge.assignment, both.worked if is_worked else both.handout
-    with tempfile.TemporaryDirectory(dir=judge.zygote.home) as folder:
-        path = write_release(assignment, cells, Path(folder), is_worked)
-        notebook = path.read_bytes()
-    if not assignment.data:
-        return path.name, notebook
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in {path.name: notebook, **assignment.data}.items():
-            archive.writestr(name, content)
-    return f"{path.stem}.zip", packed.getvalue()
+    assignment = judge.assignment
+    fields: dict[str, Any] = {"fingerprint": assignment.fingerprint}
+    for kind, cells in ("handout", both.handout), ("worked", both.worked):
+        with tempfile.TemporaryDirectory(dir=judge.zygote.home) as folder:
+            path = write_release(assignment, cells, Path(folder), is_worked=kind == "worked")
+            fields |= {"file_name": path.name, kind: path.read_bytes()}
+        if assignment.data:
+            with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, content in {path.name: fields[kind], **assignment.data}.items():
+                    archive.writestr(name, content)
+            fields |= {"file_name": f"{path.stem}.zip", kind: packed.getvalue()}
+    return fields

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,7 @@ from tests.sets import DOUBLE, TOTAL
 
 # isort: split
 from grader.cli import main
+from grader.course import changes, database
 from grader.course.models import File, Person, Run, Submission
 
 GRADER = str(Path(sys.executable).with_name("grader"))
@@ -95,7 +97,7 @@ def test_from_moodle_and_back_with_a_regrade(tmp_path, run):
     preview = run("regrade ps1")
     assert "+2  Student 001 (0012001): 3 of 3 -> 5 of 5" in preview
     assert [standing(course, n, "ps1").points for n in (1, 2, 5)] == [3, 3, None]
-    assert run("regrade ps1 --apply").splitlines()[:-1] == preview.splitlines()[:-1]
+    assert run("regrade ps1 --yes").splitlines()[:-1] == preview.splitlines()[:-1]
     assert "review, 5 of 5 so far -> 5 of 5" in run("accept ps1 0012005")
     assert [standing(course, n, "ps1").points for n in (1, 2, 5)] == [5, 5, 5]
     assert standing(course, 2, "ps1").history.late_days == 1
@@ -141,6 +143,30 @@ def test_from_canvas_and_back_with_marking(tmp_path, run, monkeypatch):
     assert b"Not &lt;b&gt; a reason." in marked and b">Final<" in marked
     assert b"Not final" in unmarked and b">Final<" not in unmarked
     assert book(course).days_left(student(1)) == 5
+
+
+def test_what_is_hard_to_take_back_needs_a_yes(tmp_path, run):
+    course = make_course(tmp_path, written=True)
+    first, _ = hand_in(1, "ps1", DUE["ps1"], score=1), hand_in(1, "ps1", DUE["ps1"])
+    assert "No grade in ps1 is final" in run("publish ps1", fails=True)
+    assert not book(course).sets["ps1"].published_at
+    run("publish ps1 --yes")
+    assert "3 of 4.5 so far -> pending, 1 of 4.5" in run(f"choose {first} --reason Asked.")
+    assert "has been published" in run("team 0012001 0012002", fails=True)
+    run("team 0012001 0012002 --yes")
+    assert "add --yes" in run("team 0012001", fails=True)
+    assert student(1).team == student(2).team
+    run("team 0012001 --yes")
+    assert student(1).team != student(2).team
+    assert "Say first whose" in run(f"choose {first} --reason Asked.", fails=True)
+
+
+def test_a_regrades_preview_waits_for_no_writer(tmp_path, monkeypatch):
+    monkeypatch.setitem(database.SQLITE, "timeout", 0)
+    course = make_course(tmp_path)
+    with closing(sqlite3.connect(tmp_path / database.DATABASE)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert changes.preview_regrade(course, "ps1") == []
 
 
 def test_after_kill_9_only_what_is_left_is_graded(tmp_path, run):

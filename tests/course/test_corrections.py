@@ -161,6 +161,17 @@ def test_the_bonus_waits_for_unplanned_sets_and_for_unmatched_work(tmp_path):
     assert not book(course).bonus.is_final
 
 
+def test_a_set_whose_work_is_all_withdrawn_is_as_if_never_used(tmp_path):
+    course = make_course(tmp_path, due={"ps1": DUE["ps1"]})
+    hand_in(1, "ps1", None)
+    staff(course).publish(close=False)
+    slip = Submission.objects.filter(pk=hand_in(1, "ps2", None))
+    withdraw(slip, "Of ps1.", "ta")
+    assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1"], True)
+    undo(Decision.objects.last().id, "ta")
+    assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1", "ps2"], False)
+
+
 def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
     course = make_course(tmp_path, team_size=2)
     notebook = Submission.objects.get(pk=hand_in(1, "ps1", "2025-03-14 12:00"))

@@ -5,7 +5,7 @@ import pytest
 from tests.courses import DUE, book, hand_in, make_course, standing, student
 
 # isort: split
-from grader.course import grading, runs, working
+from grader.course import runs, working
 from grader.course.decisions import Conflict, Staff, undo
 from grader.course.models import Decision, Submission
 from grader.errors import UserError
@@ -102,6 +102,6 @@ def test_a_result_comes_back_whole_and_is_kept_once(course):
     result.cells, result.outputs = [Cell("code", "\ud800\0é")], {1: [Output("stdout", "\udfff")]}
     waiting = Submission.objects.get(pk=hand_in(1, "ps1", None, status=None))
     for _ in range(2):
-        grading.keep(waiting, runs.columns(result, {"total": 3}))
+        runs.keep(waiting, runs.columns(result, {"total": 3}))
     assert runs.result_of(waiting.id, "x") == result
     assert waiting.runs.count() == 1

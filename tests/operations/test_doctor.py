@@ -16,7 +16,8 @@ from tests.service.running import GRADER, Cluster
 # isort: split
 from django.db import connection
 
-from grader.cli import main, operating
+from grader import doctor as trials
+from grader.cli import main
 from grader.course.database import ADDRESS, DATABASE
 from grader.course.models import Decision
 from grader.course.moving import move
@@ -33,7 +34,7 @@ def course(tmp_path, monkeypatch):
 @pytest.fixture
 def doctor(monkeypatch, capsys):
     """Gives one part's line. It spares the sandbox's trial, which takes a second."""
-    monkeypatch.setattr(operating, "_grading", lambda pool: "")
+    monkeypatch.setattr(trials, "_grading", lambda pool: "")
 
     def doctor(part, *options):
         status, lines = main(["doctor", *options]), findings(capsys.readouterr().out)
@@ -62,7 +63,7 @@ def test_the_sandbox_and_a_cluster_are_tried_outside_a_course(tmp_path):
 
 
 def test_a_probe_that_gets_through_is_a_failure(monkeypatch, capsys):
-    monkeypatch.setitem(operating.PROBES, "made a file", "open('other.txt', 'w')")
+    monkeypatch.setitem(trials.PROBES, "made a file", "open('other.txt', 'w')")
     assert main(["doctor"]) == 1
     output, complaint = capsys.readouterr()
     assert "notebook made a file" in findings(output)["sandbox"] and "(sandbox)" in complaint
@@ -101,7 +102,7 @@ def test_a_server_that_could_lose_uploads_or_is_not_there(course, postgres, doct
 
 
 def test_a_full_disk(doctor, monkeypatch):
-    monkeypatch.setattr(operating, "LEAST_FREE_BYTES", 2 * shutil.disk_usage(".").total + 2**50)
+    monkeypatch.setattr(trials, "LEAST_FREE_BYTES", 2 * shutil.disk_usage(".").total + 2**50)
     assert "Make room" in doctor("disk")
 
 

@@ -21,7 +21,7 @@ from tests.service.running import (
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
-from grader.course import grading, runs
+from grader.course import changes, runs
 from grader.course.folder import Course
 from grader.course.models import Release, Run, Submission
 
@@ -173,7 +173,7 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     assert (kept.run.fingerprint, kept.run.scores["double"]) == (first, 1)
     second = Course(root).assignment("ps2").fingerprint
     assert (kept.proposed.fingerprint, kept.proposed.scores["double"]) == (second, 5)
-    assert [one.gain for one in grading.regrade(Course(root), "ps2", "ta", apply=False)] == [4]
+    assert [one.gain for one in changes.preview_regrade(Course(root), "ps2")] == [4]
 
 
 def test_only_a_sound_set_is_released(service, root):

@@ -8,8 +8,7 @@ from django.db import connections, transaction
 from django.db.backends.postgresql import base
 from psycopg.types.json import Jsonb
 
-from grader.course.database import SECONDS_TO_WAIT
-from grader.course.runs import storable
+from grader.course.database import SECONDS_TO_WAIT, storable
 
 WRITING = int.from_bytes(b"grader")
 #: At a stricter level, a writer would see the rows as they were before it waited for its turn.

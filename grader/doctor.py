@@ -1,17 +1,15 @@
-"""The commands for whoever runs a course's server."""
+"""Tries each part that a course's server needs, and says how to mend those that fail."""
 
 import contextlib
-import getpass
 import json
 import os
 import shutil
 import smtplib
-import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from django.conf import settings
 from django.core.mail.backends.smtp import EmailBackend
 from django.db import DatabaseError, connection, transaction
 
@@ -19,9 +17,7 @@ from grader.assignment import Assignment, find_course, installed
 from grader.batch import snapshots
 from grader.batch.tasks import Grading
 from grader.batch.workers import Died, Interrupted, LocalPool, Pool
-from grader.cli.opening import in_course
-from grader.cli.terminal import say
-from grader.course import database, moving
+from grader.course import database
 from grader.course.decisions import note
 from grader.course.folder import Course, open_course
 from grader.course.working import plural
@@ -44,43 +40,26 @@ class NothingToTry(Exception):
     """Which is no fault."""
 
 
-@in_course
-def move(course: Course, url: str | None) -> None:
-    if url is None:
-        url = getpass.getpass("The URL (not shown): ") if sys.stdin.isatty() else sys.stdin.read()
-    count = moving.move(course, url)
-    say(
-        f"The gradebook is now {database.place()}. All {count:,} rows were copied and compared.",
-        f"Every command and the service find it through {database.ADDRESS}.",
-        f"{moving.BEFORE} is a backup of the course as it was. Delete it once you have a newer.",
-    )
-
-
-def doctor(cluster: str | None) -> None:
+def findings(cluster: str | None) -> Iterator[tuple[str, str, str]]:
+    """Each part, its verdict, and what was found."""
     root = find_course()
     trials: dict[str, Callable[[], str]] = {
         "sandbox": lambda: _grading(LocalPool(1)),
-        "settings": partial(_settings, root),
-        "database": partial(_database, root),
-        "disk": partial(_disk, root),
+        "settings": lambda: _settings(Course(_needed(root))),
+        "database": lambda: _database(_needed(root)),
+        "disk": lambda: _disk(root),
         "mail": _mail,
-        "cluster": partial(_cluster, cluster),
+        "cluster": lambda: _cluster(cluster),
     }
-    failed = []
     for name, trial in trials.items():
         try:
-            verdict, text = "ok", trial()
+            yield name, "ok", trial()
         except NothingToTry as reason:
-            verdict, text = "skipped", str(reason)
+            yield name, "skipped", str(reason)
         except UserError as error:
-            verdict, text = "FAILED", str(error)
+            yield name, "FAILED", str(error)
         except OSError as error:
-            verdict, text = "FAILED", f"{error}. Check the permissions and the free disk space."
-        failed += [name] * (verdict == "FAILED")
-        say(f"{name:10}{verdict:9}{text}")
-        sys.stdout.flush()
-    if failed:
-        raise UserError(f"Mend what failed ({', '.join(failed)}), and run this again.")
+            yield name, "FAILED", f"{error}. Check the permissions and the free disk space."
 
 
 def _grading(pool: Pool) -> str:
@@ -119,8 +98,7 @@ def _cluster(address: str | None) -> str:
     return _grading(ClusterPool(address))
 
 
-def _settings(root: Path | None) -> str:
-    course = Course(_needed(root))
+def _settings(course: Course) -> str:
     sets = [course.assignment(name) for name in course.names]
     if (data := course.root / database.DATA).exists() and data.stat().st_mode & 0o007:
         raise UserError(f"Every user of this machine can open {data}. Run: chmod o= {data}")
@@ -133,33 +111,26 @@ def _settings(root: Path | None) -> str:
     return f"{plural(len(sets), 'set')}, in the zone {course.policy.zone}. The service is {reach}."
 
 
-def _database(root: Path | None) -> str:
-    open_course(_needed(root))
+def _database(root: Path) -> str:
+    open_course(root)
     try:
         with transaction.atomic():
             note("a trial", "doctor")
             transaction.set_rollback(True)
-        _check_server() if connection.vendor == "postgresql" else _check_file()
+        if connection.vendor == "sqlite" and _ask("PRAGMA quick_check(1)") != "ok":
+            raise UserError(f"{database.place()} is damaged. Bring back a backup: grader restore")
+        for setting in ["fsync", "synchronous_commit"] if connection.vendor == "postgresql" else []:
+            if _ask(f"SHOW {setting}") == "off":
+                raise UserError(
+                    f"PostgreSQL runs with {setting} off, so a crash could lose an upload that has "
+                    "a receipt. Turn it on in postgresql.conf."
+                )
     except DatabaseError as error:
         raise UserError(
             f"The gradebook {database.place()} failed ({database.in_brief(error)}). "
             "Check that this user may write to it, and that its disk has room."
         ) from error
     return f"The gradebook {database.place()} can be read and written."
-
-
-def _check_server() -> None:
-    for setting in "fsync", "synchronous_commit":
-        if _ask(f"SHOW {setting}") == "off":
-            raise UserError(
-                f"PostgreSQL runs with {setting} off, so a crash could lose an upload that has a "
-                "receipt. Turn it on in postgresql.conf."
-            )
-
-
-def _check_file() -> None:
-    if _ask("PRAGMA quick_check(1)") != "ok":
-        raise UserError(f"{database.place()} is damaged. Bring back a backup: grader restore")
 
 
 def _ask(sql: str) -> object:
@@ -185,10 +156,9 @@ def _disk(root: Path | None) -> str:
 def _mail() -> str:
     if not os.environ.get(SMTP):
         raise NothingToTry(f"{SMTP} is not set, so staff hand out the links to join.")
-    settings = mail_settings()
-    names = {"username": "HOST_USER", "password": "HOST_PASSWORD"}
-    names |= {name: name.upper() for name in ("host", "port", "use_ssl", "use_tls", "timeout")}
-    server = EmailBackend(**{name: settings[f"EMAIL_{key}"] for name, key in names.items()})
+    for name, value in mail_settings().items():
+        setattr(settings, name, value)
+    server = EmailBackend()
     place = f"{server.host}, port {server.port}"
     try:
         server.open()

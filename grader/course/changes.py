@@ -1,0 +1,93 @@
+"""What a regrade, or an edit to the course's files, would do to the grades."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from grader.course.database import snapshot
+from grader.course.decisions import note
+from grader.course.folder import Course
+from grader.course.gradebook import Gradebook
+from grader.course.models import Person, ProblemSet, Run, Submission
+from grader.course.standing import Standing
+from grader.course.working import plural
+from grader.errors import UserError
+
+#: These may come out better without any change to the set, as when a module has been installed.
+WORTH_ANOTHER_TRY = ["review", "error"]
+
+
+@dataclass(frozen=True)
+class Change:
+    student: Person
+    before: Standing
+    after: Standing
+
+    @property
+    def gain(self) -> float:
+        old, new = (s.so_far if s.points is None else s.points for s in (self.before, self.after))
+        return round(new - old, 2)
+
+
+def consequences(now: Course, then: Course, only: str = "") -> str:
+    """In sentences, or none if nobody would notice. `only` names the one set that it can touch."""
+    before, after = Gradebook(now, only), Gradebook(then, only)
+    names = [name for name in before.sets if only in ("", name)]
+    stopped, costlier, regraded = set[int](), set[int](), 0
+    for one in _compared(before, after, before.enrolled, names):
+        old, new = one.before.history, one.after.history
+        if old.counted and old.counted != new.counted:
+            stopped.add(old.counted.id)
+        if new.counted and new.late_days > old.late_days:
+            costlier.add(new.counted.id)
+        regraded += one.before.is_closed and one.before.points != one.after.points
+    counts = [
+        (len(stopped), "attempt", "stop counting"),
+        (len(costlier), "attempt", "cost more late days"),
+        (regraded, "published grade", "change"),
+    ]
+    return " ".join(f"{plural(count, noun)} would {verb}." for count, noun, verb in counts if count)
+
+
+def outdated(name: str, fingerprint: str, again: bool) -> QuerySet[Submission]:
+    """Those that a regrade has yet to try. With `again`, also those where it met a doubt."""
+    done = Q(proposed__fingerprint=fingerprint)
+    if again:
+        done &= ~Q(proposed__status__in=WORTH_ANOTHER_TRY)
+    current = Q(run__fingerprint=fingerprint) & ~Q(run__status__in=WORTH_ANOTHER_TRY)
+    return Submission.objects.filter(problem_set=name).exclude(current).exclude(done)
+
+
+def proposed(name: str, fingerprint: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
+
+
+@snapshot()
+def preview_regrade(course: Course, name: str) -> list[Change]:
+    """Whose points or state the proposed results would change, the greatest loss first."""
+    fingerprint = course.assignment(name).fingerprint
+    if outdated(name, fingerprint, again=False).exclude(run__fingerprint=fingerprint).exists():
+        raise UserError(f"{name} has changed, or work has come in. Regrade it again.")
+    book = Gradebook(course, name)
+    everyone = _compared(book, book.regraded(name, fingerprint), book.students, [name])
+    moved = [one for one in everyone if one.gain or one.before.state != one.after.state]
+    return sorted(moved, key=lambda change: change.gain)
+
+
+@transaction.atomic
+def apply_regrade(course: Course, name: str, by: str) -> list[Change]:
+    moved, fingerprint = preview_regrade(course, name), course.assignment(name).fingerprint
+    runs = Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint)
+    if (points := runs.values_list("points", flat=True).last()) is not None:
+        ProblemSet.objects.filter(name=name).update(fingerprint=fingerprint, points=points)
+        if count := proposed(name, fingerprint).update(run=F("proposed"), proposed=None):
+            note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
+    return moved
+
+
+def _compared(
+    before: Gradebook, after: Gradebook, students: list[Person], names: Iterable[str]
+) -> list[Change]:
+    return [Change(s, before.standing(s, n), after.standing(s, n)) for n in names for s in students]

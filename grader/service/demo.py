@@ -1,0 +1,174 @@
+"""The demo's course: a published set, one that is being marked, and one that is open.
+
+It holds hand-ins and decisions, and one result. The service grades the rest as in any course.
+"""
+
+import io
+import re
+import secrets
+from datetime import datetime, timedelta
+from functools import partial
+from math import ceil
+from pathlib import Path
+from random import Random
+
+from django.db import transaction
+from django.utils import timezone
+from matplotlib.figure import Figure
+
+from grader.assignment import COURSE, Assignment
+from grader.assignment.variants import names_defined
+from grader.authoring.notebooks import TEAM, Notebooks
+from grader.batch import snapshots
+from grader.batch.tasks import Grading
+from grader.batch.workers import Pool
+from grader.course import recording, runs
+from grader.course.database import DATA
+from grader.course.decisions import Staff, note
+from grader.course.folder import Course, create_course, open_course
+from grader.course.gradebook import Gradebook
+from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
+from grader.course.roster import update_roster
+from grader.course.scheduling import reschedule
+from grader.course.staffing import appoint
+from grader.demo import packaging
+from grader.errors import UserError
+from grader.judge.findings import PLACEHOLDER
+from grader.lms.roster import Enrolment
+from grader.service import tasks
+from grader.submission import Cell
+
+#: Only a course that has this file gets new passwords.
+MARKER = f"{DATA}/demo"
+INSTRUCTOR, TA = "instructor@example.edu", "ta@example.edu"
+PUBLISHED, CLOSED, OPEN = "ps2", "ps5", "ps6"
+DUE_IN_DAYS = {PUBLISHED: -19, CLOSED: -5, OPEN: 9}
+SIZE = 40
+# By the students' numbers. All but the teams concern the closed set.
+TEAMS = [(1, 2), (3, 5), (9, 10), (25, 26), (29, 30), (33, 34), (37, 38)]
+HOURS_LATE = {13: 3, 15: 30, 17: 50, 21: 60}
+MISHAPS = {7: packaging.renamed_pdf, 12: packaging.cluttered_zip, 18: packaging.cut_off}
+WITH_PDF, LOST_AN_ANSWER, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 11, 17, 25, 35, 39
+PROOF = r"""The perceptron's bound (synthetic student-001)
+Each update adds at least 1 to $v^* \cdot v$, so $v^* \cdot v_T \geq T$.
+It adds at most $R^2 + 1$ to $\|v\|^2$, so $\|v_T\|^2 \leq T (R^2 + 1)$.
+By Cauchy and Schwarz, $T \leq B \sqrt{T (R^2 + 1)}$, so $T \leq (R^2 + 1) B^2$."""
+#: It would give away where the answer was taken from.
+FILE_DOCSTRING = re.compile(r'\A""".*?"""\s*', re.S)
+
+
+def open_demo(root: Path) -> Course:
+    if not (root / COURSE).exists():
+        create_course(root)
+        (root / MARKER).touch()
+    elif not (root / MARKER).exists():
+        raise UserError(
+            f"{root} is not the demo's course, and was left as it is. Give another --out."
+        )
+    return open_course(root)
+
+
+def ways_in() -> list[str]:
+    """A new password for one person in each role."""
+    lines = []
+    for role in reversed(Person.Role):
+        for person in Person.objects.filter(role=role, left_at=None).order_by("id")[:1]:
+            person.set_password(password := secrets.token_hex(6))
+            person.save(update_fields=["password"])
+            lines.append(f"  {role.label:<12}{person.email:<26}password {password}")
+    return lines
+
+
+@transaction.atomic
+def fill(course: Course, pool: Pool) -> None:
+    appoint(INSTRUCTOR, Person.Role.INSTRUCTOR, "demo", "Demo instructor")
+    appoint(TA, Person.Role.TA, "demo", "Demo TA")
+    update_roster([*map(_enrolment, range(1, SIZE + 1))], course.policy, INSTRUCTOR, drop=False)
+    taken = {name: snapshots.take(course.assignment(name), course.secrets) for name in DUE_IN_DAYS}
+    building = {name: pool.submit(one, tasks.unverified_release) for name, one in taken.items()}
+    today = timezone.now().astimezone(course.policy.zone).date()
+    for name, days in DUE_IN_DAYS.items():
+        due = course.policy.instant(today + timedelta(days))
+        reschedule(course, name, {"release": due - timedelta(14), "due": due}, INSTRUCTOR)
+        notebooks, release = building[name].result()
+        Release.objects.create(problem_set=ProblemSet.objects.create(name=name), **release)
+        _work_on(Course(course.root), name, notebooks, due)
+    # The student who is let in has a grade from the start, and the next one asks about theirs.
+    first, second = Submission.objects.filter(problem_set=PUBLISHED).order_by("id")[:2]
+    task = partial(tasks.run_of, Grading(runs.source_of(first)))
+    runs.keep(first, pool.submit(taken[PUBLISHED], task).result())
+    ProblemSet.objects.filter(name=PUBLISHED).update(published_at=timezone.now() - timedelta(12))
+    note("published", INSTRUCTOR, problem_set_id=PUBLISHED)
+    RegradeRequest.objects.create(
+        submission=second,
+        person=Person.objects.get(name=second.label),
+        exercise=next(iter(course.assignment(PUBLISHED).written)),
+        text="Could you look at this again? I think that the second part is there.",
+    )
+
+
+def _enrolment(number: int) -> Enrolment:
+    name, team = f"student-{number:03}", next((one for one in TEAMS if number in one), None)
+    group = f"Group {'ABC'[(team[0] if team else number) % 3]}"
+    ids = f"{name}@example.edu", f"{9_000_000 + number}"
+    return Enrolment(name, *ids, groups=group, team_name=f"Team {team[0]}" if team else "")
+
+
+def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> None:
+    everyone = sorted({*range(1, SIZE + 1)} - {partner for _, partner in TEAMS})
+    senders = {PUBLISHED: everyone, CLOSED: sorted({*everyone} - {MISSING}), OPEN: everyone[1:7]}
+    staff = Staff(Gradebook(course, name), name, TA)
+    for number in senders[name]:
+        student = Person.objects.get(name=_enrolment(number).name)
+        cells, shares = _answered(course.assignment(name), notebooks, student)
+        special = number if name == CLOSED else 0
+        if special == LOST_AN_ANSWER:
+            cells = [cell for cell in cells if "def stump_erm(" not in cell.source]
+        files = list(MISHAPS.get(special, packaging.plain)(name, cells).items())
+        late = timedelta(hours=HOURS_LATE.get(special, -number), minutes=7 * number % 60)
+        if special == WITH_PDF:
+            files.append(("proof.pdf", _pdf()))
+        submission = Submission(
+            problem_set_id=name,
+            team_id=None if special == UNMATCHED else student.team_id,
+            label="homework final" if special == UNMATCHED else student.name,
+            digest=recording.digest_of(files),
+            handed_in_at=min(due, timezone.now()) + late,
+            uploader=student if name == OPEN else None,
+        )
+        recording.store(submission, files)
+        if special == EXTENDED:
+            staff.extend(student, due + timedelta(2), "A doctor's note.")
+        for exercise, share in shares.items() if name != OPEN and special < FIRST_UNMARKED else ():
+            steps = range(1, round(share * len(staff.rubric(exercise))) + 1)
+            staff.mark(submission.id, exercise, steps, "The argument stops early." * (share < 1))
+
+
+def _answered(
+    assignment: Assignment, notebooks: Notebooks, student: Person
+) -> tuple[list[Cell], dict[str, float]]:
+    """The handout, filled in; and how much of each model answer was written down."""
+    random = Random(f"{assignment.title} {student.name}")
+    skill, cells, shares = random.uniform(0.35, 1), [], {}
+    for cell in notebooks.handout:
+        source = cell.source.replace(TEAM, f"Handed in by {student.name}")
+        if cell.kind == "code" and "NotImplementedError" in source:
+            variants = assignment.alternatives if random.random() < skill else assignment.mistakes
+            answers = names_defined(source) & notebooks.all_answers
+            fitting = [one.source for one in variants if one.defines & answers]
+            source = FILE_DOCSTRING.sub("", random.choice(fitting or [source]))
+        for name in assignment.written:
+            if f"({name})" in source and PLACEHOLDER in source:
+                paragraphs = assignment.exercises[name].answer.strip().split("\n\n")
+                count = ceil(len(paragraphs) * min(random.uniform(0.5, 1.5) * skill, 1))
+                source = source.replace(PLACEHOLDER, "\n\n".join(paragraphs[:count]))
+                shares[name] = count / len(paragraphs)
+        cells.append(Cell(cell.kind, source))
+    return cells, shares
+
+
+def _pdf() -> bytes:
+    page, file = Figure((8.3, 5.8)), io.BytesIO()
+    page.text(0.07, 0.5, PROOF, fontsize=14, linespacing=2.5)
+    page.savefig(file, format="pdf")
+    return file.getvalue()
