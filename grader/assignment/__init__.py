@@ -1,135 +1,33 @@
-"""A problem set as it lies in its folder."""
+"""Finds a problem set and loads it."""
 
-import hashlib
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from traceback import extract_tb
-from typing import Any
 
-from grader.assignment.settings import (
-    SCHEMA,
-    ExerciseSettings,
-    SettingsFile,
-    assignment_settings,
-    read_text,
+from grader.assignment.contents import (
+    HIDDEN,
+    NOTEBOOKS,
+    SETTINGS,
+    SOLUTIONS,
+    Assignment,
+    installed,
 )
-from grader.assignment.variants import Variant, read_variants
+from grader.assignment.notebook_set import NotebookSet, Slot
+from grader.assignment.settings import SCHEMA, SettingsFile, assignment_settings
 from grader.errors import UserError
-from grader.result import total
-from grader.sandbox.launcher import Zygote
-from grader.sandbox.limits import Limits
-from grader.submission import Cell, Submission
+
+__all__ = [
+    "COURSE", "HIDDEN", "NOTEBOOKS", "SETTINGS", "SOLUTIONS", "Assignment", "NotebookSet", "Slot",
+    "find_course", "installed", "load_assignment",
+]  # fmt: skip
 
 COURSE = "course.toml"
-SETTINGS = "assignment.toml"
-SOLUTIONS = "solutions.py"
-#: A notebook set has one of these, and may have a folder of files that only its tests read.
-NOTEBOOKS, HIDDEN = ("notebook.md", "notebook.ipynb"), "hidden"
-
-
-@dataclass(frozen=True)
-class Assignment:
-    folder: Path
-    title: str
-    #: Seeds the tests' inputs. Without one, the title does.
-    seed: str = ""
-    #: The supplied import cell. It runs first, in case the student has deleted it.
-    setup: str = "import numpy as np\nimport matplotlib.pyplot as plt"
-    preload: list[str] = field(default_factory=list)
-    limits: Limits = field(default_factory=Limits)
-    exercises: dict[str, ExerciseSettings] = field(default_factory=dict)
-    #: What all exercises should add up to.
-    points: float | None = None
-
-    def use_of(self, exercise: str) -> str:
-        return self.exercises.get(exercise, ExerciseSettings()).use
-
-    @cached_property
-    def written(self) -> dict[str, float]:
-        """The points of each answer that a person marks."""
-        rubrics = {name: own.rubric for name, own in self.exercises.items() if own.use == "graded"}
-        return {name: total(list(rubric.values())) for name, rubric in rubrics.items() if rubric}
-
-    @cached_property
-    def settings_file(self) -> SettingsFile:
-        return SettingsFile(self.folder / SETTINGS, SCHEMA)
-
-    @cached_property
-    def alternatives(self) -> list[Variant]:
-        return read_variants(self.folder / "alternatives.py")
-
-    @cached_property
-    def mistakes(self) -> list[Variant]:
-        return read_variants(self.folder / "mistakes.py")
-
-    def answered_with(self, variant: Variant) -> Submission:
-        model = self.solutions or Submission("", [])
-        return Submission(variant.text, [*model.cells, Cell("code", variant.source)], model.files)
-
-    @cached_property
-    def data(self) -> dict[str, bytes]:
-        return _contents(self.folder, "data/**/*")
-
-    @cached_property
-    def reference(self) -> Path:
-        """The course's own library if the set is part of a course, else the installed one."""
-        own = self.folder.parent.parent / "reference"
-        in_course = self.folder.parent.name == "assignments" and own.is_dir()
-        return own if in_course else installed("reference")
-
-    @cached_property
-    def solutions(self) -> Submission | None:
-        if not (path := self.folder / SOLUTIONS).is_file():
-            return None
-        code = _contents(self.folder, "*.py") | self._reference_code
-        return Submission("solutions", [Cell("code", read_text(path))], code)
-
-    def run_solutions(self) -> dict[str, Any]:
-        """Their names, defined in this process: they are the author's code, as the tests are."""
-        # Not "__main__", whose block is a script's. Dataclasses need a module that exists.
-        names: dict[str, Any] = {"__name__": "builtins"}
-        setup = re.sub(r"(?m)^[%!].*", "", self.setup)  # such as %matplotlib inline
-        path = self.folder / SOLUTIONS
-        for file, source in (f"`setup` in {SETTINGS}", setup), (str(path), read_text(path)):
-            try:
-                exec(compile(source, file, "exec"), names)
-            except Exception as error:
-                lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == file]
-                line = lines[-1] if lines else getattr(error, "lineno", 1)
-                raise UserError(f"{file}, line {line}: {type(error).__name__}: {error}") from error
-        return names
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of all that a result depends on. A rubric's steps and points are no part of that."""
-        uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
-        settings = self.title, self.seed, self.setup, self.limits, uses
-        digest = hashlib.sha256(repr(settings).encode())
-        files = self._reference_code
-        for pattern in "**/*.py", "data/**/*", f"{HIDDEN}/**/*", *NOTEBOOKS:
-            files = files | _contents(self.folder, pattern)
-        for name, content in sorted(files.items()):
-            digest.update(repr(name).encode() + hashlib.sha256(content).digest())
-        return digest.hexdigest()
-
-    def start_zygote(self, secrets: Iterable[Path] = (), **options: Any) -> Zygote:
-        hidden = [self.folder, self.reference, *secrets]
-        return Zygote(self.limits, self.preload, hidden, **options)
-
-    @cached_property
-    def _reference_code(self) -> dict[str, bytes]:
-        return _contents(self.reference.parent, "reference/**/*.py")
 
 
 def load_assignment(name: str | Path) -> Assignment:
     """The set in that folder, else of that name in the current course, else the bundled one."""
     folder = _find(name)
     settings = assignment_settings(SettingsFile(folder / SETTINGS, SCHEMA))
-    return Assignment(folder.resolve(), **settings)
+    kind = NotebookSet if any((folder / one).is_file() for one in NOTEBOOKS) else Assignment
+    return kind(folder.resolve(), **settings)
 
 
 def find_course() -> Path | None:
@@ -148,15 +46,3 @@ def _find(name: str | Path) -> Path:
         f"There is no assignment {str(name)!r}. Give a folder that holds an {SETTINGS}, "
         f"or one of these names: {', '.join(sorted(known))}."
     )
-
-
-def installed(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec and spec.submodule_search_locations
-    return Path(next(iter(spec.submodule_search_locations)))
-
-
-def _contents(root: Path, pattern: str) -> dict[str, bytes]:
-    paths = sorted(path for path in root.glob(pattern) if path.is_file())
-    named = {path.relative_to(root).as_posix(): path for path in paths}
-    return {name: path.read_bytes() for name, path in named.items() if "/." not in f"/{name}"}

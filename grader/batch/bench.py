@@ -2,7 +2,6 @@
 
 import contextlib
 import signal
-import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,25 +32,12 @@ class Bench:
             raise UserError(as_in_course(str(error), judge)) from None
 
     def _judge(self, key: str, fetch: Callable[[], Snapshot]) -> Judge:
-        if key != next(reversed(self._judges), None):
-            self._turn_to(key)
         if key not in self._judges:
             if len(self._judges) == KEPT:
                 self._judges.pop(next(iter(self._judges)))[1].close()
             self._judges[key] = _set_up(fetch())
         self._judges[key] = self._judges.pop(key)
         return self._judges[key][0]
-
-    def _turn_to(self, key: str) -> None:
-        """A test that imports only when it runs must get its own set's module, not a namesake."""
-        roots = tuple(str(_root(judge)) for judge, _ in self._judges.values())
-        for name, module in list(sys.modules.items()):
-            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(roots):
-                del sys.modules[name]
-        sys.path[:] = [entry for entry in sys.path if not entry.startswith(roots)]
-        if key in self._judges:
-            judge = self._judges[key][0]
-            sys.path[:0] = str(judge.assignment.folder), str(_root(judge))
 
 
 def as_in_course(message: str, judge: Judge) -> str:

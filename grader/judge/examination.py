@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from grader.judge import teaching
@@ -75,7 +75,7 @@ class Examination:
         for case in cases:
             by_exercise[case.exercise].append(case)
         sittings = {name: Sitting() for name in by_exercise}
-        with self._plugin.judging(self._caller):
+        with self._judging():
             for public in True, False:
                 for name, own in by_exercise.items():
                     self._run([case for case in own if case.public == public], sittings[name])
@@ -89,7 +89,7 @@ class Examination:
     def confirm(self, sittings: Iterable[Sitting], solutions: Session) -> None:
         """Try each smaller input on the solutions. The checks still hold this one's `student`."""
         self._caller.turn_to(solutions)
-        with self._plugin.judging(self._caller):
+        with self._judging():
             for sitting in sittings:
                 for case, _ in sitting.verdicts:
                     if lesson := sitting.lessons.get(id(case)):
@@ -97,8 +97,13 @@ class Examination:
 
     def observe(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
         """Just these cases, for as long as their verdicts are asked for."""
-        with self._plugin.judging(self._caller):
+        with self._judging():
             yield from self._verdicts(cases, attempt)
+
+    @contextlib.contextmanager
+    def _judging(self) -> Iterator[None]:
+        with self._suite.imports.entered(), self._plugin.judging(self._caller):
+            yield
 
     def _run(self, cases: list[Case], sitting: Sitting) -> None:
         sitting.verdicts += zip(cases, self._verdicts(cases, sitting.attempt), strict=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from grader.result import WrittenAnswer
+from grader.submission import WRONG_SET as WRONG_SET
 from grader.submission import Cell, Flag
 
 LACKS = {
@@ -36,10 +37,6 @@ LACKS = {
         "Check the answer by hand, or put what it downloads into the set's data folder.",
     ),
 }
-WRONG_SET = Flag(
-    "The notebook has none of this set's answers, so it may be for another assignment.",
-    "Check that the right file was handed in.",
-)
 #: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
 MARKER = re.compile(r"^[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I | re.M)
 PLACEHOLDER = "*Write your answer here.*"
@@ -49,17 +46,6 @@ NEW_PART = re.compile(r"\s*#")
 def lack_flags(lacks: Iterable[tuple[str, str]]) -> list[Flag]:
     named = [(LACKS[kind], name[:80]) for kind, name in sorted(lacks)[:5] if kind in LACKS]
     return [Flag(flag.reason.format(name), flag.fix.format(name)) for flag, name in named]
-
-
-def cell_defining(name: str, cells: Sequence[Cell], in_code: bool) -> int | None:
-    """The last cell whose text defines the name: in prose, with more than a signature."""
-    word = re.escape(name)
-    start = re.compile(rf"^[ \t]{{0,12}}(?:(def|class)[ \t]+{word}\b|{word}[ \t]*=[^=])", re.M)
-    for number, cell in reversed(list(enumerate(cells, 1))):
-        found = (cell.kind == "code") == in_code and start.search(cell.source)
-        if found and (in_code or not found[1] or "return " in cell.source[found.end() :]):
-            return number
-    return None
 
 
 def misplaced_code(name: str, number: int) -> Flag:

@@ -5,16 +5,16 @@ import time
 from collections.abc import Collection, Generator, Iterable, Iterator
 from typing import Self
 
-from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment import SOLUTIONS, Assignment, NotebookSet
 from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge import preview, scoring
 from grader.judge.caller import Attempt
 from grader.judge.examination import Examination, Sitting
-from grader.judge.layout import NotebookSet, laid_out
+from grader.judge.imported.examination import PlacedExamination
+from grader.judge.imported.places import Places, landmarks
+from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.mistakes import Recogniser
-from grader.judge.placed import PlacedExamination, SharingPlugin
-from grader.judge.places import Places, landmarks
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
@@ -32,7 +32,7 @@ class Judge:
     """Grades one submission at a time. After `release`, each fork of the process can do so too."""
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
-        self.assignment = assignment = laid_out(assignment)
+        self.assignment = assignment
         self._slots = assignment.slots if isinstance(assignment, NotebookSet) else None
         self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
         self._lane: Lane | None = None

@@ -13,11 +13,11 @@ from grader.assignment.variants import Variant
 from grader.judge.examination import Sitting
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
+from grader.kit.wrong import wording
 
 #: Runs a mistake on the cases, for as long as verdicts are asked for.
 Observe = Callable[[Variant, list[Case]], Generator[Verdict, None, None]]
 
-NUMBERS = re.compile(r"(?:[-+]?(?:\d[-+\d.e]*|\binf\b|\bnan\b)|[][,() ])+")
 WORDS = re.compile(r"\b(?!np\b|array\b|inf\b|True\b|False\b)[A-Za-z]+")
 PARTS = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\b(?!np\b|array\b)[a-z]+")
 RAISED = re.compile(r"(Your code raised \w+).*", re.S)
@@ -62,12 +62,12 @@ class Recogniser:
 def _outcome(verdict: Verdict) -> Outcome | None:
     if not (failure := verdict.failure):
         return None
-    wording = NUMBERS.sub(" ", RAISED.sub(r"\1", failure.message))
+    words = wording(RAISED.sub(r"\1", failure.message))
     is_variable = not failure.call.endswith(")")
     if not (is_variable or (failure.wanted and not WORDS.search(failure.wanted))):
-        return Outcome(wording, ())
+        return Outcome(words, ())
     parts = PARTS.findall(failure.returned.lower().replace("true", "1").replace("false", "0"))
-    return Outcome(wording, tuple(f"{float(p):.6g}" if p[-1].isdigit() else p for p in parts))
+    return Outcome(words, tuple(f"{float(p):.6g}" if p[-1].isdigit() else p for p in parts))
 
 
 def _fail_together(first: list[Outcome | None], second: list[Outcome | None]) -> bool:

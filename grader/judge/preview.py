@@ -5,12 +5,11 @@ import re
 import warnings
 from collections.abc import Collection, Mapping
 
-from grader.judge import findings, scoring
+from grader.judge import findings
 from grader.judge.examination import Sitting
 from grader.result import Result
-from grader.submission import Flag, Submission
+from grader.submission import UNTOUCHED, WRONG_SET, Flag, Submission
 
-UNTOUCHED = Flag(scoring.NO_ANSWERS, "Save the notebook, and hand it in again.")
 UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^\s*%run\b", re.M)
 
 
@@ -31,7 +30,7 @@ def add_lacks(
     if len(lacking) == len(answers):
         found = any(sitting.attempt.found for sitting in sittings.values())
         if not found and findings.is_for_another_set(names, submission.cells):
-            result.flags = [findings.WRONG_SET]
+            result.flags = [WRONG_SET]
             return
         if not any(answer.text for answer in result.written):
             result.flags.insert(0, UNTOUCHED)

@@ -5,14 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.examination import Sitting
-from grader.judge.places import Places
+from grader.judge.imported.places import Places
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
-from grader.submission import Cell, Flag
+from grader.submission import UNTOUCHED, WRONG_SET, Cell, Flag, cell_defining
 
 MAX_PICTURES = 4
-NO_ANSWERS = "This notebook holds no answers yet. Did you save it before handing it in?"
 
 
 def add_transcript(result: Result, notebook: Notebook, transcript: Transcript) -> None:
@@ -58,9 +57,9 @@ def add_exercises(
     if answers is not None and all(sitting.is_unanswered for sitting in sittings.values()):
         found = any(sitting.attempt.found for sitting in sittings.values())
         if not found and findings.is_for_another_set(answers, result.cells):
-            result.flags.append(findings.WRONG_SET)
+            result.flags.append(WRONG_SET)
         elif not result.flags:
-            result.exercises[0].notes.append(NO_ANSWERS)
+            result.exercises[0].notes.append(UNTOUCHED.reason)
     if given_up_at and result.score != result.max_score:
         reason = (
             f"The notebook kept crashing or hanging, and was not run past cell {given_up_at[0]}."
@@ -97,8 +96,8 @@ def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exerc
         flags.append(Flag(reason, "If the answer is fast enough, raise `cell_seconds`."))
     for answer in sorted(attempt.names):
         missing = answer not in attempt.found
-        if (missing or not exercise.score) and (n := findings.cell_defining(answer, cells, False)):
+        if (missing or not exercise.score) and (n := cell_defining(answer, cells, False)):
             flags.append(findings.misplaced_code(answer, n))
-        elif missing and (n := findings.cell_defining(answer, cells, True)):
+        elif missing and (n := cell_defining(answer, cells, True)):
             exercise.notes.append(f"Cell {n} was meant to define `{answer}`: see what it shows.")
     return exercise, flags

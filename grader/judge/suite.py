@@ -5,23 +5,21 @@ import inspect
 import io
 import os
 import re
-import sys
 import warnings
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import pluggy
 import pytest
 
-from grader.assignment import HIDDEN, SOLUTIONS, Assignment
+from grader.assignment import HIDDEN, SOLUTIONS, Assignment, NotebookSet
+from grader.assignment.imports import OwnImports
 from grader.errors import UserError, did_you_mean
 from grader.judge import markers
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
-from grader.judge.layout import NotebookSet
 from grader.judge.seeding import case_seed, sandbox_seed
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
@@ -54,6 +52,7 @@ class Suite:
         self._assignment = assignment
         self._solution: dict[str, Any] | None = None
         self._problems: list[str] = []
+        self.imports = OwnImports(assignment.folder, assignment.reference)
         self._cleanup = contextlib.ExitStack()
         try:
             items = self._collect(assignment, plugin)
@@ -83,8 +82,7 @@ class Suite:
         if not self._assignment.solutions:
             raise ImportError(f"the `solution` fixture needs a {SOLUTIONS}")
         if self._solution is None:
-            with _own_modules(self._assignment):
-                self._solution = self._assignment.run_solutions()
+            self._solution = self._assignment.run_solutions()
             self._fresh_solution = Snapshot([self._solution])
         self._fresh_solution.restore()
         return SimpleNamespace(**self._solution)
@@ -114,7 +112,6 @@ class Suite:
 
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
         folder, hidden = str(assignment.folder), HIDDEN * isinstance(assignment, NotebookSet)
-        self._cleanup.enter_context(_on_import_path(assignment.folder, assignment.reference.parent))
         arguments = [
             *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
             *("--import-mode=importlib", "--disable-plugin-autoload"),
@@ -123,7 +120,7 @@ class Suite:
         ]
         try:
             with (
-                _own_modules(assignment) as modules,
+                self.imports.entered(),
                 contextlib.chdir(folder),
                 contextlib.redirect_stdout(io.StringIO()),
                 warnings.catch_warnings(action="error", category=pytest.PytestCollectionWarning),
@@ -143,7 +140,7 @@ class Suite:
             self._problems.append(str(error))
             return []
         #: The globals of the set's own modules.
-        self.variables = Snapshot(map(vars, modules))
+        self.variables = Snapshot(map(vars, self.imports.modules.values()))
         return [item for item in items if isinstance(item, pytest.Function)]
 
 
@@ -193,37 +190,3 @@ def _marks(test: Any) -> list[Any]:
 def _function_id(item: pytest.Function) -> tuple[object, ...]:
     # A case with a marker of its own has points of its own.
     return item.parent, item.originalname, id(item.get_closest_marker("exercise"))
-
-
-@contextlib.contextmanager
-def _on_import_path(*folders: Path) -> Iterator[None]:
-    added = [str(folder) for folder in folders if str(folder) not in sys.path]
-    sys.path[:0] = added
-    try:
-        yield
-    finally:
-        sys.path[:] = [entry for entry in sys.path if entry not in added]
-
-
-@contextlib.contextmanager
-def _own_modules(assignment: Assignment) -> Iterator[list[ModuleType]]:
-    """Two sets may each have a test_stumps or a `reference`, and neither may get the other's."""
-    others = {
-        name: sys.modules.pop(name)
-        for name in list(sys.modules)
-        if name.partition(".")[0] == "reference" and not _is_from(name, assignment.reference)
-    }
-    before = set(sys.modules)
-    loaded: list[ModuleType] = []  # filled on the way out
-    try:
-        yield loaded
-    finally:
-        for name in sys.modules.keys() - before:
-            if _is_from(name, assignment.folder) or _is_from(name, assignment.reference):
-                loaded.append(sys.modules.pop(name))
-        sys.modules.update(others)
-
-
-def _is_from(module: str, folder: Path) -> bool:
-    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
-    return isinstance(file, str) and Path(file).is_relative_to(folder)

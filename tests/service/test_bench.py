@@ -43,7 +43,6 @@ def test_sets_keep_their_own_modules_and_are_fetched_once_while_kept(tmp_path, m
         assert fetched == [1, 2, 3]
         assert sorted(path.name for path in scratch.glob("*/course/*/ps*")) == ["ps1", "ps3"]
     finally:
-        worker._turn_to("")
         for _, cleanup in worker._judges.values():
             cleanup.close()
 

@@ -7,14 +7,13 @@ from typing import Any
 
 from grader.judge.caller import Attempt
 from grader.judge.examination import Examination, Sitting
-from grader.judge.findings import cell_defining
 from grader.judge.imported.caller import SharingCaller
 from grader.judge.imported.fixtures import PartlyRight
 from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
-from grader.submission import Cell, Flag
+from grader.submission import Cell, Flag, cell_defining
 
 
 class PlacedExamination(Examination):
@@ -33,7 +32,7 @@ class PlacedExamination(Examination):
         cases = list(cases)
         sittings = {case.exercise: Sitting() for case in cases}
         cases.sort(key=lambda case: (not case.public, self.places.of(case.exercise) or math.inf))
-        with self._plugin.judging(self._caller):
+        with self._judging():
             for case in cases:
                 sitting = sittings[case.exercise]
                 [verdict] = self._verdicts([case], sitting.attempt)

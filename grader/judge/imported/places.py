@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
-from grader.judge.layout import Slot
+from grader.assignment import Slot
 from grader.result import WrittenAnswer
 from grader.submission import Cell, Flag
 

@@ -1,5 +1,6 @@
 """What a test can do to an object of the student's."""
 
+import builtins
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -31,3 +32,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "float": float,
     "array": np.asarray,
 }
+
+
+def outcome_of(reply: tuple[Any, ...]) -> Any:
+    """What a test's own function returned or raised, when the student's code called it."""
+    if reply[0] == "raise":
+        raise getattr(builtins, reply[1], Exception)(reply[2])
+    return reply[1]

@@ -9,7 +9,6 @@ Requests, each followed by its replies:
               a byte without one ends the holding
 """
 
-import builtins
 import contextlib
 import io
 import os
@@ -29,10 +28,10 @@ from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, decode, encode
 from grader.sandbox.guest import paths, plots, seeds
 from grader.sandbox.guest.history import History, TimeLimit, lack_behind
-from grader.sandbox.guest.operations import OPERATIONS
+from grader.sandbox.guest.operations import OPERATIONS, outcome_of
 from grader.sandbox.guest.outputs import headline, own_lines
-from grader.sandbox.guest.sharing import Sharing
 from grader.sandbox.guest.shell import Shell
+from grader.sandbox.imported.requests import Sharing
 from grader.sandbox.limits import Step
 
 
@@ -152,9 +151,7 @@ class Guest:
             self._send("callback", key, args, kwargs)
             while (reply := self._receive())[0] == "do":  # the callback is using one of ours
                 self._handle(reply)
-        if reply[0] == "raise":
-            raise getattr(builtins, reply[1], Exception)(reply[2])
-        return reply[1]
+        return outcome_of(reply)
 
     def _lend(self, value: Any) -> Reference:
         self._lent[id(value)] = value

@@ -5,10 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from grader.judge.layout import NotebookSet
-from grader.judge.placed import SharingSandbox, beside_the_data, go_to
-from grader.judge.places import Places
-from grader.judge.sharing import SharingCaller, SharingStudent
+from grader.assignment import NotebookSet
+from grader.judge.imported.caller import SharingCaller
+from grader.judge.imported.examination import go_to
+from grader.judge.imported.fixtures import SharingSandbox
+from grader.judge.imported.handles import SharingStudent
+from grader.judge.imported.places import Places
+from grader.judge.imported.plugin import beside_the_data
 from grader.sandbox.lane import Lane
 from grader.sandbox.notebook import Notebook
 from grader.sandbox.session import Session
