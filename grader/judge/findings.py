@@ -32,6 +32,10 @@ LACKS = {
         "Marks were lost where the sandbox refused something, such as a file outside its folder.",
         "See the report for what was refused, and check the answer by hand if it is harmless.",
     ),
+    "order": Flag(
+        "Marks were lost where `{}` is used above the cell that defines it.",
+        "Move the definition of `{}` up and grade again, or check the answer by hand.",
+    ),
     "network": Flag(
         "Marks were lost where the code needs the network, which is off while grading.",
         "Check the answer by hand, or put what it downloads into the set's data folder.",

@@ -19,7 +19,7 @@ from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
 from grader.result import Exercise, Result, Status, total
-from grader.sandbox.lane import Lane
+from grader.sandbox.lane import Lanes
 from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine
 from grader.sandbox.notebook import Notebook
 from grader.sandbox.session import Session
@@ -35,7 +35,6 @@ class Judge:
         self.assignment = assignment
         self._slots = assignment.slots if isinstance(assignment, NotebookSet) else None
         self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
-        self._lane: Lane | None = None
         self._is_proven = False
         self._recogniser = Recogniser(assignment.mistakes)
         self._renewed = contextlib.ExitStack()
@@ -43,6 +42,7 @@ class Judge:
             self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
             self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
             self._cleanup = cleanup.pop_all()
+        self._lanes = Lanes(self.zygote)
         cases = self.suite.cases
         self.max_scores = {
             name: total([case.points for case in cases if case.exercise == name])
@@ -108,6 +108,7 @@ class Judge:
         self.release()
         self._renewed.close()
         self.zygote = self._renewed.enter_context(self.assignment.start_zygote(self.zygote.secrets))
+        self._lanes = Lanes(self.zygote)
         self.prove()
 
     def _result(
@@ -136,10 +137,8 @@ class Judge:
         return Result(name, title, status, self.max_score, fingerprint, flags=list(flags))
 
     def release(self) -> None:
-        """Give up this process's lane, which no other may share. The next run takes a new one."""
-        if self._lane:
-            self._lane.close()
-            self._lane = None
+        """Give up this process's lanes, which no other may share. The next run takes a new one."""
+        self._lanes.close()
 
     def __enter__(self) -> Self:
         return self
@@ -150,13 +149,12 @@ class Judge:
         self._cleanup.close()
 
     def _start(self, submission: Submission) -> tuple[Notebook, Session]:
-        if self._lane and not self._lane.is_clean:
-            self.release()
-        self._lane = self._lane or Lane(self.zygote)
-        data = self.assignment.data
+        setup, data = self.assignment.setup, self.assignment.data
+        code = [cell.source for cell in submission.cells if cell.kind == "code"]
+        lane = self._lanes.suiting([setup, *code])
         own = {name: body for name, body in submission.files.items() if not _clashes(name, data)}
-        notebook = Notebook(self._lane, self.assignment.setup, submission.cells, own | data)
-        return notebook, Session(self._lane, notebook)
+        notebook = Notebook(lane, setup, submission.cells, own | data)
+        return notebook, Session(lane, notebook)
 
     @contextlib.contextmanager
     def _examination(

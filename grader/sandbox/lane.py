@@ -5,17 +5,20 @@ import json
 import os
 import socket
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from grader.sandbox import scratch
 from grader.sandbox.channel import connect
 from grader.sandbox.launcher import SandboxError, Zygote
+from grader.sandbox.libraries import wanted_by
 from grader.sandbox.limits import ON_LINUX
+
+KEPT = 4
 
 
 class Lane:
-    def __init__(self, zygote: Zygote) -> None:
+    def __init__(self, zygote: Zygote, libraries: tuple[str, ...] = ()) -> None:
         self.limits, self.as_nobody = zygote.limits, zygote.as_nobody
         #: False from the start of a run until nothing is left of it.
         self.is_clean = True
@@ -23,7 +26,7 @@ class Lane:
         import_path = zygote.import_path
         self.folder = Path(tempfile.mkdtemp(dir=zygote.home))
         cores = sorted(os.sched_getaffinity(0)) if ON_LINUX else []
-        request = json.dumps([str(self.folder), cores]).encode()
+        request = json.dumps([str(self.folder), cores, libraries]).encode()
         ruleset = []
         with contextlib.ExitStack() as cleanup:
             if zygote.uses_landlock:
@@ -61,6 +64,28 @@ class Lane:
 
     def close(self) -> None:
         self._socket.close()
+
+
+class Lanes:
+    """One worker's lanes: one for each choice of libraries that its latest notebooks made."""
+
+    def __init__(self, zygote: Zygote) -> None:
+        self._zygote = zygote
+        #: The last used comes last.
+        self._open: dict[tuple[str, ...], Lane] = {}
+
+    def suiting(self, sources: Iterable[str]) -> Lane:
+        libraries = wanted_by(sources, self._zygote.limits)
+        if not all(lane.is_clean for lane in self._open.values()):
+            self.close()
+        if libraries not in self._open and len(self._open) == KEPT:
+            self._open.pop(next(iter(self._open))).close()
+        lane = self._open.pop(libraries, None)
+        return self._open.setdefault(libraries, lane or Lane(self._zygote, libraries))
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
 
 
 @contextlib.contextmanager

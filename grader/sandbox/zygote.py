@@ -59,6 +59,7 @@ def serve(
     worker: socket.socket,
     folder: str,
     cores: list[int],
+    libraries: list[str],
     limits: Limits,
     guest: Guest,
     confine: ModuleType,
@@ -73,6 +74,10 @@ def serve(
     worker.send(b"R")
     if cores:
         os.sched_setaffinity(0, cores)
+    for name in libraries:
+        with contextlib.suppress(Exception):  # the notebook's own import will say what is wrong
+            import_module(name)
+    gc.freeze()
     guest.move_into(folder)
     confine.confine_zygote()
     try:

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from grader.submission import Cell
-from tests.sets import DOUBLE, TOTAL, grade, scores, shown
+from tests.sets import DOUBLE, TOTAL, grade, judge_for, scores, shown
 
 #: These run without an error, as they would for the student.
 HARMLESS = {
@@ -298,3 +298,48 @@ def test_unseeded_randomness_repeats(judge):
     first, second = grade(judge, cell), grade(judge, cell)
     assert first.outputs == second.outputs and first.exercises == second.exercises
     assert len(set(shown(first).split())) == 6
+
+
+VALUE = (
+    "import pytest\n@pytest.mark.exercise('slope')\ndef test(student): assert student.slope == 6"
+)
+FIT = "def fit(x):\n    return 2 * x"
+
+
+@pytest.fixture(scope="module")
+def asks_for_a_value(tmp_path_factory):
+    with judge_for(tmp_path_factory.mktemp("value"), VALUE, settings="") as judge:
+        yield judge
+
+
+@pytest.mark.parametrize(
+    ("cells", "score", "status"),
+    [
+        (["slope = fit(3)", FIT], 1, "graded"),
+        (["slope = twice + 0", "twice, _ = fit(x), 0", FIT, "x = 3", "x = 4"], 1, "graded"),
+        (["slope = float(np.sum(m.sqrt(36)))", "import math as m"], 1, "graded"),
+        (["slope = fit(4)", "slope = 6", FIT], 1, "graded"),
+        (["box.append(1)", "box[0] = 1", "box = [6]", "slope = sum(box)"], 1, "graded"),
+        (["slope = None", "slope = fit(3)", FIT], 0, "review"),
+        (["slope = 0\nfor x in 1, 2:\n    slope += fit(x)", FIT], 0, "review"),
+        (["slope = fit(4)", FIT], 0, "review"),
+        (["slope = fti(3)", FIT], 0, "graded"),
+    ],
+)
+def test_cells_out_of_order_earn_their_marks_or_a_look(asks_for_a_value, cells, score, status):
+    result = grade(asks_for_a_value, *cells)
+    assert (result.score, result.status) == (score, status)
+    assert all("above the cell that defines it" in flag.reason for flag in result.flags)
+
+
+def test_a_slow_library_is_loaded_for_those_who_ask_and_for_nobody_else(asks_for_a_value):
+    loaded = "import sys\nprint(sorted({'pandas', 'sklearn', 'joblib'} & {*sys.modules}), end='')"
+    for imports, expected in (
+        ("import os, pandas as pd", ["pandas"]),
+        ("import joblib", []),
+        ("from sklearn.svm import SVC", ["joblib", "pandas", "sklearn"]),
+        ("# import pandas", []),
+        ("def f():\n    import pandas", ["pandas"]),
+    ):
+        result = grade(asks_for_a_value, loaded, imports, "slope = 6")
+        assert (shown(result), shown(result, "error"), result.score) == (str(expected), "", 1)

@@ -134,5 +134,5 @@ def test_no_path_of_this_machine_is_shown(judge):
 
 def test_a_library_that_is_too_slow_to_import_in_a_call_is_flagged(tmp_path):
     with judge_for(tmp_path, settings="[limits]\ncell_seconds = 0.03") as judge:
-        result = grade(judge, DOUBLE, "def total(x):\n    import pandas\n    while True: pass")
-    assert "Add `pandas` to `preload`" in result.flags[0].fix
+        result = grade(judge, DOUBLE, "def total(x):\n    import distributed\n    while True: pass")
+    assert "Add `distributed` to `preload`" in result.flags[0].fix

@@ -59,6 +59,7 @@ class History:
         self._namespace = namespace
         self._before = dict(namespace)
         self._bindings: dict[str, list[Binding]] = defaultdict(list)
+        self._is_lacking = False
 
     def record(
         self, step: Step, code: CodeType, altered: Iterable[str], error: BaseException | None
@@ -67,6 +68,7 @@ class History:
         before, now = self._before, dict(self._namespace)
         self._before = now
         statement = Statement(step, code, lack_behind(error))
+        self._is_lacking |= bool(statement.lack)
         changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
         for name in [*changed, *before.keys() - now.keys()]:
             value = now.get(name)
@@ -86,6 +88,9 @@ class History:
         if not definitions:
             return []
         defined = max(statement.step for statement in definitions.values())
+        every = [binding for bindings in self._bindings.values() for binding in bindings]
+        if not any(binding.replaces and binding.statement.step > defined for binding in every):
+            return []  # without reading any bytecode, which is slow
         reads = {name for statement in definitions.values() for name in statement.reads}
         found = {
             binding.statement.step: name
@@ -97,11 +102,15 @@ class History:
 
     def lacks(self, answers: Iterable[str]) -> list[Lack]:
         """What was lacking for the statements that the answers depend on."""
+        if not self._is_lacking:
+            return []
         names = self._reach(answers, through_data=True)
         if any(name not in self._namespace and name not in vars(builtins) for name in names):
             names.add("*")
         statements = [binding.statement for name in names for binding in self._bindings[name]]
-        return sorted({statement.lack for statement in statements if statement.lack})
+        lacks = {statement.lack for statement in statements if statement.lack}
+        # A name that never came to be is the student's own slip, and no matter of order.
+        return sorted(lack for lack in lacks if lack[0] != "order" or lack[1] in self._namespace)
 
     def _definition(self, name: str) -> Statement | None:
         """Where the name last became a function or, if it never was one, an object."""
@@ -131,6 +140,8 @@ def lack_behind(error: BaseException | None) -> Lack | None:
                 return "module" if missing else "version", error.name
             case ImportError() if error.__cause__ is None and error.__context__ is None:
                 return "import", ""
+            case NameError(name=str(name)):
+                return "order", name
             case TimeLimit(importing=str(module)):
                 return "slow import", module
             case PermissionError() | OSError(errno=errno.EXDEV | errno.ENOSYS):

@@ -21,11 +21,12 @@ from traitlets.config import Config
 from grader.sandbox.guest import plots
 from grader.sandbox.guest.history import History
 from grader.sandbox.guest.outputs import CELL_PREFIX, Outputs, Stream, headline, own_lines
-from grader.sandbox.guest.statements import altered_by, separated
+from grader.sandbox.guest.statements import altered_by, defined_by, separated
 from grader.sandbox.limits import OUT_OF_MEMORY, Step
 
 INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|update|add)\b")
 NOT_INSTALLED = "Nothing is installed while grading, so this command was left out."
+TRIED_AGAIN = "Line {} was run again once `{}` had been defined."
 #: These would wait for a person, open a window or reload the grader itself.
 IGNORED_MAGICS = "matplotlib gui autoreload aimport pdb debug autosave colors xmode".split()
 #: These have only one form, which spares asking each of IPython's formatters.
@@ -50,7 +51,7 @@ class Shell(InteractiveShell):
         shell: Shell = cls.instance(config=config, display_pub_class=Publisher, colors="nocolor")
         shell.outputs = Outputs()
         shell.folder = os.getcwd()
-        shell.interruptible = False
+        shell.interruptible, shell.too_early = False, []
         shell.display_page = True
         shell.builtin_trap.activate()
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
@@ -74,6 +75,8 @@ class Shell(InteractiveShell):
     extension_manager: Any
     outputs: Outputs
     history: History
+    #: Definitions that failed, each with the name that it needed.
+    too_early: list[tuple[Step, ast.stmt, str]]
     folder: str
     #: Whether the student's code is running, as opposed to ours.
     interruptible: bool
@@ -87,6 +90,7 @@ class Shell(InteractiveShell):
         self.step = (number, 0, 0)
         if self.may_take(self.step, "step"):
             self.run_cell(source)
+            self.catch_up()
             if self.events.callbacks["post_run_cell"]:
                 self.attempt(lambda: self.events.trigger("post_run_cell", None))
         if plots.are_open():
@@ -106,6 +110,19 @@ class Shell(InteractiveShell):
                 shown = statement is statements[-1] and not raw_cell.rstrip().endswith(";")
                 self.run_statement(statement, shown)
         return ExecutionResult(ExecutionInfo(raw_cell, False, False, True, None))
+
+    def catch_up(self) -> None:
+        """Students run cells out of order. A definition that came too early is tried again.
+
+        It must not replace anything, or a stale line could spoil an answer.
+        """
+        while ready := next((one for one in self.too_early if one[2] in self.user_ns), None):
+            self.too_early.remove(ready)
+            self.step, statement, needed = ready
+            is_new = self.user_ns.keys().isdisjoint(defined_by(statement) - {"_"})
+            if is_new and self.may_take(self.step, "step"):
+                self.outputs.add("note", TRIED_AGAIN.format(statement.lineno, needed))
+                self.run_statement(statement, shown=False)
 
     def parse(self, source: str, lines_above: int) -> list[ast.stmt]:
         name = f"{CELL_PREFIX}{self.step[0]}"
@@ -137,6 +154,9 @@ class Shell(InteractiveShell):
                 self.display_pub.publish(formats or self.display_formatter.format(value)[0])
 
         error = self.attempt(run)
+        needed = error.name if isinstance(error, NameError) else None
+        if needed and needed not in self.user_ns and defined_by(statement):
+            self.too_early.append((step, statement, needed))
         if code:
             self.history.record(step, code, altered_by(statement), error)
 

@@ -32,3 +32,14 @@ def altered_by(statement: ast.stmt) -> Iterator[str]:
             place = place.value
         if isinstance(place, ast.Name):
             yield place.id
+
+
+def defined_by(statement: ast.stmt) -> set[str]:
+    """The names that it binds, if it is a definition and nothing else."""
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.AnnAssign(ast.Name(name)):
+            return {name}
+        case ast.Assign(targets) if not any(altered_by(statement)):
+            parts = [part for target in targets for part in ast.walk(target)]
+            return {part.id for part in parts if isinstance(part, ast.Name)}
+    return set()

@@ -1,0 +1,29 @@
+"""Libraries that take far longer to import than a notebook takes to grade.
+
+A notebook that asks for some runs in a lane that has them loaded. That depends on its own text
+alone, so its run is the same whatever was graded before. A lane imports before it is confined,
+which is why students choose only from this list.
+"""
+
+import re
+from collections.abc import Iterable
+
+from grader.sandbox.limits import Limits
+
+#: Each with the others that it would load anyway, so that a class needs few lanes.
+MODULES = {
+    "pandas": ["pandas"],
+    "scipy": ["scipy.stats"],
+    "seaborn": ["pandas", "scipy.stats", "seaborn"],
+    "sklearn": ["pandas", "scipy.stats", "sklearn.datasets", "sklearn.svm"],
+}
+IMPORT = re.compile(r"^[ \t]{0,40}(?:import|from) .{0,200}", re.M)
+#: Below this limit, a part that the notebook does not use could take the memory that it needs.
+LEAST_MEMORY_MB = 1024
+
+
+def wanted_by(sources: Iterable[str], limits: Limits) -> tuple[str, ...]:
+    if limits.memory_mb < LEAST_MEMORY_MB:
+        return ()
+    words = re.findall(r"\w+", " ".join(IMPORT.findall("\n".join(sources))))
+    return tuple(sorted({module for word in words for module in MODULES.get(word, ())}))
