@@ -48,7 +48,8 @@ def _draw() -> None:
     import pypdfium2
     from PIL import Image
 
-    Image.preinit()
+    # Pillow imports as it goes, and nothing can be imported once this is confined.
+    Image.frombuffer("RGB", (1, 1), bytes(3), "raw", "BGR", 3, 1).save(io.BytesIO(), "JPEG")
     _confine()
     document = pypdfium2.PdfDocument(sys.stdin.buffer.read())
     print(len(document), flush=True)
