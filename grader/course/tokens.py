@@ -1,9 +1,26 @@
-"""Personal tokens for the API. Only their hashes are kept."""
+"""The service's own keys, and students' tokens for the API, of which only hashes are kept."""
 
+import contextlib
 import hashlib
+import os
 import secrets
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 
+from grader.course.database import DATA
 from grader.course.models import Person
+
+
+def key(root: Path, name: str, make: Callable[[], bytes]) -> bytes:
+    """Made once, whole or not at all, and for its owner alone. It is in no backup."""
+    if not (path := root / DATA / f"{name}.key").exists():
+        with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft:
+            draft.write(make())
+            os.fsync(draft.fileno())
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_bytes()
 
 
 def renew(student: Person) -> str:

@@ -2,8 +2,6 @@
 
 import contextlib
 import functools
-import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,7 @@ from pylti1p3.exception import LtiException, LtiServiceException, ToolConfExcept
 from pylti1p3.registration import Registration
 from pylti1p3.service_connector import ServiceConnector
 
-from grader.course.database import DATA
+from grader.course import tokens
 from grader.course.folder import Course
 from grader.errors import UserError
 from grader.lti.models import Platform
@@ -94,11 +92,6 @@ def public_key(course: Course) -> str:
 
 @functools.cache
 def _key(root: Path) -> JWK:
-    """It is in no backup, so a restored copy elsewhere cannot send grades."""
-    if not (path := root / DATA / "lti.key").exists():
-        with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft:
-            draft.write(JWK.generate(kty="RSA", size=2048).export_to_pem(True, None))
-            os.fsync(draft.fileno())
-            with contextlib.suppress(FileExistsError):
-                os.link(draft.name, path)
-    return JWK.from_pem(path.read_bytes())
+    """A restored copy of the course gets another, and so cannot send grades."""
+    new = functools.partial(JWK.generate, kty="RSA", size=2048)
+    return JWK.from_pem(tokens.key(root, "lti", lambda: new().export_to_pem(True, None)))

@@ -1,7 +1,5 @@
 """The WSGI application of one course."""
 
-import contextlib
-import os
 import secrets
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +10,7 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from whitenoise import WhiteNoise
 
-from grader.course.database import DATA
+from grader.course import tokens
 from grader.course.folder import Course
 from grader.web.accounts.settings import ACCOUNTS, mail_settings
 
@@ -49,7 +47,7 @@ def configure(course: Course) -> None:
     is_tls = url.scheme == "https"
     chosen: dict[str, Any] = {
         "COURSE_ROOT": course.root,
-        "SECRET_KEY": _secret_key(course),
+        "SECRET_KEY": tokens.key(course.root, "secret", lambda: secrets.token_hex().encode()),
         "ALLOWED_HOSTS": [*LOOPBACK, *filter(None, [url.hostname])],
         "ROOT_URLCONF": "grader.web.urls",
         "MIDDLEWARE": MIDDLEWARE,
@@ -64,13 +62,3 @@ def configure(course: Course) -> None:
     }
     for name, value in (chosen | ACCOUNTS | mail_settings()).items():
         setattr(settings, name, value)
-
-
-def _secret_key(course: Course) -> str:
-    """It is in no backup, so a restored course signs everybody out."""
-    path = course.root / DATA / "secret.key"
-    with contextlib.suppress(FileExistsError):
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with open(descriptor, "w") as file:
-            file.write(secrets.token_urlsafe(48))
-    return path.read_text()
