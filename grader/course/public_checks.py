@@ -19,6 +19,8 @@ OUR_FAULT = "The checks could not be run, and the fault is ours. Your upload is 
 NO_NOTEBOOK = (
     "There is no notebook in this upload, so it does not count. Send it with your notebook."
 )
+RUN_ALL = "We run the cells from top to bottom. To see what we see, use Restart and Run All."
+MOST_ERRORS = 5
 FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
 
@@ -39,7 +41,7 @@ def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any] | None:
         "summary": _summary(attempt, result, sum(passed), len(passed)),
         "passed": all(passed) and not result.flags,
         "problems": list(map(_shown, [*_losses(own, attempt), *_problems(own, attempt, result)])),
-        "notes": list(map(_shown, result.notes)),
+        "notes": list(map(_shown, [*result.notes, *_errors(result)])),
         "exercises": exercises,
     }
 
@@ -90,6 +92,13 @@ def _problems(own: OwnSet, attempt: OwnAttempt, result: Result) -> Iterator[str]
                 if is_fine
                 else "Write it there, or send a PDF or photo with the notebook."
             )
+
+
+def _errors(result: Result) -> list[str]:
+    """The student has no report yet in which to read them, and their own kernel may hide them."""
+    outputs = (output for shown in result.outputs.values() for output in shown)
+    errors = [output.content.strip() for output in outputs if output.kind == "error"]
+    return [*errors[:MOST_ERRORS], RUN_ALL] if errors else []
 
 
 def _has_attachment(own: OwnSet, attempt: OwnAttempt, since: int = 0) -> bool:

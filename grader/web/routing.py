@@ -134,5 +134,5 @@ def _form(request: Request) -> Form:
         request.session.pop(REFUSED, None)  # this may be its confirmation
         return Form(dict(request.POST.lists()))
     page, _ = request.session.get(REFUSED, ("", {}))
-    is_awaited = page == request.path and "HX-Trigger" not in request.headers  # not by a poll
+    is_awaited = page == request.path and "HX-Request" not in request.headers  # not by a poll
     return Form(request.session.pop(REFUSED)[1] if is_awaited else {})

@@ -23,7 +23,7 @@ from grader.course.models import File, Person, ProblemSet, RegradeRequest, Relea
 from grader.course.roster import form_team, update_roster
 from grader.judge.findings import WRONG_SET
 from grader.judge.preview import UNTOUCHED
-from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
+from grader.result import Check, Exercise, Failure, Output, Result, WrittenAnswer
 from grader.submission import Flag
 from grader.web.students.sets import FATES
 from tests import lms_files
@@ -283,6 +283,26 @@ def test_an_unreadable_upload_is_told_at_once_and_costs_nothing(course, clock):
     assert before["late_days_left"] == 5
     grade("unreadable")
     assert program.get("/api/sets/ps1").json() == before
+
+
+def test_the_receipt_quotes_the_errors_that_the_cells_raised(course):
+    client, error = browser_of(course, 1), "Cell 6, line 1\n    a = f(x)\nNameError: no <f>"
+    send(client, WORK)
+    preview(outputs={6: [Output("stdout", "Printed.")] + [Output("error", error)] * 9})
+    page = client.get("/sets/ps1").text
+    assert page.count("a = f(x)\nNameError: no &lt;f&gt;") == 5
+    assert "Restart and Run All" in page and "Printed." not in page
+
+
+def test_a_refusal_shows_a_student_nothing_of_a_broken_sets_files(course, clock):
+    hand_in(1, "ps1", ON_TIME)
+    publish(course, clock)
+    client, path = browser_of(course, 1), course.root / "assignments/ps1/assignment.toml"
+    sound = path.read_text()
+    path.write_text(f"{sound}\nsecret_answer = 1")
+    refused = client.post("/sets/ps1/regrade", {"exercise": "total", "text": "Why?"})
+    path.write_text(sound)
+    assert refused.status_code == 503 and "secret" not in refused.text + client.get("/sets").text
 
 
 def everything_seen_by(course, number):

@@ -15,6 +15,7 @@ from grader.course.policy import Policy
 from grader.lms.tables import table_bytes
 from grader.web.accounts.settings import LINK_DAYS
 from grader.web.request import Request, site_of
+from grader.web.responses import referrer
 
 log = logging.getLogger(__name__)
 LETTER = """Hello {name},
@@ -63,4 +64,5 @@ def invitations(request: Request, people: Sequence[Person]) -> HttpResponse:
     rows = [[person.name, person.email, person.student_id, link] for person, link in links]
     table = table_bytes([["name", "email", "student_id", "link"], *rows], "csv")
     shown = {"sent": len(sent), "trouble": trouble, "links": links, "table": table}
-    return render(request, "accounts/invited.html", shown | {"days": LINK_DAYS})
+    shown |= {"days": LINK_DAYS, "back": referrer(request)}
+    return render(request, "accounts/invited.html", shown)
