@@ -1,6 +1,7 @@
 """Walks every address as every role, before and after publication."""
 
 import io
+from copy import deepcopy
 
 import pytest
 from PIL import Image
@@ -19,7 +20,6 @@ from tests.courses import (
 
 # isort: split
 from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from grader.course import grading, runs, tokens
@@ -53,19 +53,29 @@ def fill(course):
     return addresses("ps1", "why", attempt=number, student=student(1).id, request=asked.id)
 
 
-def visit(course, role, method, address):
-    """The response, its body, and whether it wrote to the gradebook. Nothing that it did stays."""
+def visitor(course, role):
+    """Gives a response, its body, and whether it wrote to the gradebook. Nothing of it stays."""
     number = {"owner": 1, "classmate": 2}.get(role)
-    with transaction.atomic():
-        person = student(number) if number else staff_member(role) if role in STAFF else None
-        client = client_for(course, person)
-        headers = {"Authorization": f"Bearer {tokens.renew(person)}"} if person else {}
-        with CaptureQueriesContext(connection) as queries:
+    person = student(number) if number else staff_member(role) if role in STAFF else None
+    client = client_for(course, person)
+    headers = {"Authorization": f"Bearer {tokens.renew(person)}"} if person else {}
+    cookies = deepcopy(client.cookies)
+
+    def visit(method, address):
+        client.cookies, statements = deepcopy(cookies), []
+
+        def note(execute, sql, *more):
+            statements.append(sql)
+            return execute(sql, *more)
+
+        with transaction.atomic(), connection.execute_wrapper(note):
             response = getattr(client, method)(address, headers=headers)
             body = response.getvalue()
-        transaction.set_rollback(True)
-    written = [one["sql"] for one in queries if one["sql"][:6] in ("INSERT", "UPDATE", "DELETE")]
-    return response, body, any('"course_' in sql for sql in written)
+            transaction.set_rollback(True)
+        written = [sql for sql in statements if sql[:6] in ("INSERT", "UPDATE", "DELETE")]
+        return response, body, any('"course_' in sql for sql in written)
+
+    return visit
 
 
 @pytest.mark.parametrize("is_published", [False, True])
@@ -75,19 +85,21 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
     assert known.keys() == ALLOWED.keys(), "Say in tests/addresses.py who may open the new address."
     if is_published:
         Staff(book(course), "ps1", "ta").publish(close=False)
-    seen_by_owner = b""
+    seen_by_owner, writers = b"", set()
+    visitors = {role: visitor(course, role) for role in sorted(ANYONE)}
     for name, address in known.items():
-        for role in sorted(ANYONE):
+        for role, visit in visitors.items():
             is_allowed = role in ALLOWED[name] and (is_published or name not in RESULTS)
             statuses = set()
             for method in "get", "post":
-                response, body, has_written = visit(course, role, method, address)
+                response, body, has_written = visit(method, address)
                 where = f"{method} {address} as {role}: {response.status_code}"
                 is_sent_away = response.get("Location", "").startswith("/sign-in?")
                 statuses.add(401 if is_sent_away else response.status_code)
                 assert response.status_code != 405 or body, where
                 assert "Content-Security-Policy" in response, where
                 assert not has_written or (is_allowed and method == "post"), where
+                writers |= {role} if has_written else set()
                 secrets = HIDDEN * (not is_published or name != "own_solutions") + PRIVATE
                 if role == "owner":
                     seen_by_owner += body
@@ -98,15 +110,17 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
             assert bool(statuses - refusals) == is_allowed, f"{where}, {statuses}"
     shown = [secret in seen_by_owner for secret in (b"HIDDEN", b"1.37", b"2.37")]
     assert shown == [is_published] * 3
+    assert writers == ANYONE - {"anonymous"}
 
 
 def test_opening_an_address_that_takes_a_form_leads_to_a_page(tmp_path):
     course = make_course(tmp_path, written=True)
+    own, teacher = client_for(course, student(1)), client_for(course, staff_member("instructor"))
     led = {}
     for name, address in fill(course).items():
-        person = staff_member("instructor") if "instructor" in ALLOWED[name] else student(1)
+        client = teacher if "instructor" in ALLOWED[name] else own
         if not name.startswith(("api_", "lti_", "health")) and name not in RESULTS:
-            page = client_for(course, person).get(address, follow=True)
+            page = client.get(address, follow=True)
             assert page.status_code == 200, address
             led[address] = page.request["PATH_INFO"]
     assert led["/sets/ps1/regrade"] == "/sets/ps1"

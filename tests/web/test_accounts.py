@@ -1,11 +1,11 @@
+import asyncio
 import re
-import socket
 import subprocess
 import threading
 from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import SMTP
 
 from tests.browsing import GRADER, inspect, serving, visitor
 from tests.courses import client_for, make_course, staff_member, student
@@ -47,13 +47,16 @@ def letters(monkeypatch):
             self.arrived.release()
             return "250 OK"
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = Controller(inbox := Inbox(), hostname="127.0.0.1", port=port)
-    server.start()
+    inbox, loop = Inbox(), asyncio.new_event_loop()
+    opening = loop.create_server(lambda: SMTP(inbox, hostname="test", loop=loop), "127.0.0.1", 0)
+    server = loop.run_until_complete(opening)
+    (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
+    port = server.sockets[0].getsockname()[1]
     monkeypatch.setenv("GRADER_SMTP_URL", f"smtp://127.0.0.1:{port}?from=course@example.edu")
     yield inbox
-    server.stop()
+    loop.call_soon_threadsafe(server.close)
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
 
 
 def sign_in(course, name, password=PASSWORD, address="127.0.0.1"):

@@ -221,7 +221,7 @@ def test_marks_survive_any_row_of_changes(course, attempts):
         Staff(book(course), "ps1", "ta").mark(attempt, "why", steps)
     for _ in range(20):
         free = {"Names the law", "Applies it", "A"} - {*book(course).scheme("ps1").rubrics["why"]}
-        change(course, rng.choice([1, 2]), free.pop(), rng.choice([1, 2]))
+        change(course, rng.choice([1, 2]), min(free), rng.choice([1, 2]))
         assert [one.given for one in answers.to(book(course), "ps1", "why")[:4]] == given
 
 

@@ -78,6 +78,7 @@ def upload(page, folder):
     page.get_by_role("button", name="Assign").click()
     expect(page.get_by_role("row", name="Student 005")).to_contain_text("3 so far")
     page.get_by_role("link", name="Problem sets").click()
+    expect(page.get_by_role("link", name="4 to mark")).to_be_visible()
     inspect(page, "marking-sets")
 
 
@@ -144,7 +145,7 @@ def mark(page, course):
     press("2", "q", "Enter")
     expect(page.locator(".rival")).to_contain_text("So.")
     inspect(page, "marking-conflict")
-    page.wait_for_timeout(1000)
+    page.clock.run_for(1000)
     press("Enter")
     press("2", "q", "Enter")
     press("2", "q", "Enter")
