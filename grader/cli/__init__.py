@@ -1,5 +1,6 @@
 """The `grader` command. Nothing heavy is imported here, so that --help answers at once."""
 
+import atexit
 import gc
 import io
 import os
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Each worker has one core, and sums that do not depend on how many the machine has.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     gc.set_threshold(50_000)  # at the default, imports spend a sixth of their time in collections
+    atexit.register(gc.freeze)  # or a command ends with one more, over every module
     for name in "SIGTERM", "SIGHUP":  # clean up as after Ctrl-C, except under nohup
         if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
             signal.signal(signal.Signals[name], signal.default_int_handler)

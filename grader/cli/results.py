@@ -6,7 +6,6 @@ from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
 from grader.course import importing, working
 from grader.course.attempts import UNTIMED
-from grader.course.backlog import is_untimed
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook, unmatched
 from grader.course.models import Person
@@ -44,7 +43,7 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         by_state[standing.state].append(str(student))
         is_stale |= standing.is_stale
         uncounted += [f"#{a.id} {student}" for a, fate in standing.history.fates if fate == UNTIMED]
-        if is_untimed(standing):
+        if standing.is_untimed:
             untimed.append(str(student))
     lines = []
     for state, meaning in STATES.items():

@@ -50,7 +50,7 @@ def serve(port: int, host: str, workers: int | None, cluster: str | None) -> Non
 
 
 def serve_demo(out: Path, port: int) -> None:
-    from grader.service.demo import fill, open_demo, ways_in
+    from grader.demo.course import fill, open_demo, ways_in
 
     def let_in(address: str) -> None:
         print(f"\nThe demo is at {address}. Sign in as any of these:\n", *ways_in(), sep="\n")

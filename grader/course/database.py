@@ -3,6 +3,7 @@
 On either engine, transactions take turns. So what one has read still holds when it writes.
 """
 
+import atexit
 import contextlib
 import fcntl
 from collections.abc import Iterator
@@ -41,6 +42,7 @@ BEGIN_READING = {
 }
 
 _is_reading = ContextVar("is_reading", default=False)
+atexit.register(connections.close_all)  # SQLite then moves its log into the gradebook's file
 
 
 def connect(root: Path) -> None:

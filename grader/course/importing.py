@@ -13,11 +13,11 @@ from grader.course.folder import Course
 from grader.course.gradebook import withdrawals
 from grader.course.models import Submission
 from grader.course.recording import Recorded, record
-from grader.course.runs import ANOTHER_SET
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import Times
+from grader.submission import WRONG_SET
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def imports(name: str) -> list[Import]:
         last=Max("id"),
         size=Count("id"),
         withdrawn=Count("id", filter=Q(id__in=withdrawals().values("submission"))),
-        wrong=Count("id", filter=Q(run__flags__icontains=ANOTHER_SET)),
+        wrong=Count("id", filter=Q(run__flags__icontains=WRONG_SET.reason)),
     )
     return [Import(*row) for row in rows.filter(size__gt=1).order_by("-first")]
 

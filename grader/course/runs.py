@@ -84,6 +84,8 @@ def keep(submission: Submission, fields: dict[str, Any], slot: Slot = "run") -> 
     if slot == "run":  # a set's first result fixes the version that counts
         unused = ProblemSet.objects.filter(name=submission.problem_set_id, fingerprint="")
         unused.update(fingerprint=run.fingerprint, points=run.points)
+    elif slot == "preview" and run.status == "unreadable" and not submission.run_id:
+        keep(submission, fields)  # no test can run on it, so this is its result too
 
 
 def result_of(submission: int, name: str, slot: str = "run") -> Result:

@@ -113,6 +113,12 @@ class Standing:
         return bool(counted and counted.fingerprint not in (None, self.scheme.fingerprint))
 
     @property
+    def is_untimed(self) -> bool:
+        """Whether it counts as on time only because nobody knows when it came."""
+        counted = self.history.counted
+        return bool(counted and not counted.handed_in_at and self.history.window.due)
+
+    @property
     def parts(self) -> list[Part]:
         parts = []
         for name, points in self.earned.items():

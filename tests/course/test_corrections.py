@@ -17,9 +17,9 @@ from grader.course.gradebook import unmatched
 from grader.course.models import Decision, File, ProblemSet, Submission
 from grader.course.roster import form_team, split_team, update_roster
 from grader.errors import UserError
-from grader.judge.findings import WRONG_SET
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times
+from grader.submission import WRONG_SET
 
 FIRST, SECOND = lms_files.students(2)
 

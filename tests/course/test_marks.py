@@ -9,7 +9,7 @@ from grader.course import runs, working
 from grader.course.decisions import Conflict, Staff, undo
 from grader.course.models import Decision, Submission
 from grader.errors import UserError
-from grader.result import Output
+from grader.result import Output, Result
 from grader.submission import Cell
 
 
@@ -94,6 +94,15 @@ def test_an_accepted_review_returns_only_for_a_new_doubt(tmp_path):
     other = Submission.objects.get(pk=hand_in(2, "ps1", DUE["ps1"], status="review", doubt="New."))
     Submission.objects.filter(pk=attempt).update(run=other.run)
     assert standing(course, 1, "ps1").doubts == ["New."]
+
+
+def test_an_unreadable_preview_is_the_result_at_once(course):
+    numbers = [hand_in(1, "ps1", None, status=None) for _ in range(2)]
+    for number, status in zip(numbers, ["graded", "unreadable"], strict=True):
+        fields = runs.columns(Result("", "Sums", status, 3, "v1"), {"total": 3})
+        runs.keep(Submission.objects.get(pk=number), fields, "preview")
+    kept = Submission.objects.order_by("id").values_list("preview__status", "run__status")
+    assert list(kept) == [("graded", None), ("unreadable", "unreadable")]
 
 
 def test_a_result_comes_back_whole_and_is_kept_once(course):

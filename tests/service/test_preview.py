@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from grader.judge.findings import WRONG_SET
-from grader.judge.preview import UNTOUCHED
-from grader.submission import Cell, Submission
+from grader.submission import UNTOUCHED, WRONG_SET, Cell, Submission
 from tests.courses import PUBLIC_TEST
 from tests.sets import DOUBLE, TESTS, TOTAL, judge_for
 
