@@ -134,6 +134,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
                      choices=["moodle", "canvas", "csv", "xlsx", "student", "gradescope"]),
             argument("subject", "SET|STUDENT", "the set, or the student", nargs="?"),
             HERE,
+            argument("--times", "FILE", "for Moodle: its grading worksheet, if `grade` was not "
+                     "given it", type=Path),
         ]),
     },
     "Deciding": {

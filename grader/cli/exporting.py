@@ -12,9 +12,11 @@ from grader.course import exports, privacy
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
+from grader.course.recording import keep_worksheet
 from grader.course.roster import find_student
 from grader.course.working import plural
 from grader.errors import UserError
+from grader.lms.times import read_times
 from grader.report import replacing
 
 
@@ -39,7 +41,9 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         _write(one, out)
 
 
-def export(kind: str, subject: str | None, out: Path) -> None:
+def export(kind: str, subject: str | None, out: Path, times: Path | None) -> None:
+    if times and kind != "moodle":
+        raise UserError("Only Moodle needs a worksheet. Leave --times out.")
     if subject and kind in ("csv", "xlsx"):
         raise UserError(f"The {kind} file covers the whole semester. Leave {subject!r} out.")
     if not subject and kind not in ("csv", "xlsx"):
@@ -50,15 +54,17 @@ def export(kind: str, subject: str | None, out: Path) -> None:
 
         write_autograder(subject, out)
     else:
-        _export(kind=kind, subject=subject, out=out)
+        _export(kind=kind, subject=subject, out=out, times=times)
 
 
 @in_course
-def _export(course: Course, kind: str, subject: str, out: Path) -> None:
+def _export(course: Course, kind: str, subject: str, out: Path, times: Path | None) -> None:
     if kind == "student":
         _write(privacy.personal_data(Gradebook(course), find_student(subject)), out)
     elif kind in exports.LMS:
         name = course.name_of(subject)
+        if times:
+            keep_worksheet(name, read_times(times.name, times.read_bytes(), course.policy.zone))
         _write(exports.LMS[kind](Gradebook(course, name), name), out)
     else:
         _write(exports.semester(Gradebook(course), "csv" if kind == "csv" else "xlsx"), out)

@@ -60,7 +60,7 @@ def moodle(book: Gradebook, name: str) -> Export:
     if not (kept := book.sets[name].worksheet):
         raise UserError(
             f"Moodle takes grades only in its own worksheet, and {name} has none. Download it, "
-            f"and run `grader grade {name} DOWNLOAD.zip --times WORKSHEET.csv`."
+            f"and run `grader export moodle {name} --times WORKSHEET.csv`."
         )
     worksheet, out_of = Worksheet(**kept), book.scheme(name).out_of
     now = timezone.now().astimezone(book.policy.zone)

@@ -51,10 +51,9 @@ def record(
             "The worksheet has none of these hand-ins, so nothing was recorded. "
             "Download it from the same Moodle assignment as the zip."
         )
-    problem_set, _ = ProblemSet.objects.get_or_create(name=name)
     if times and times.worksheet:
-        _keep_worksheet(problem_set, times, students)
-    register = _Register(problem_set, policy, by)
+        keep_worksheet(name, times)
+    register = _Register(ProblemSet.objects.get_or_create(name=name)[0], policy, by)
     recorded: list[Recorded] = []
     for start in range(0, len(matches), AT_ONCE):
         with transaction.atomic():
@@ -170,10 +169,13 @@ class _Register:
 
 
 @transaction.atomic
-def _keep_worksheet(problem_set: ProblemSet, times: Times, students: Sequence[Person]) -> None:
-    assert times.worksheet
-    problem_set.worksheet = asdict(times.worksheet)
-    problem_set.save(update_fields=["worksheet"])
+def keep_worksheet(name: str, times: Times) -> None:
+    """Moodle takes grades back only in the rows of its own worksheet."""
+    if not times.worksheet:
+        raise UserError("That is not Moodle's grading worksheet. Download it from the assignment.")
+    kept = {"worksheet": asdict(times.worksheet)}
+    problem_set, _ = ProblemSet.objects.update_or_create(kept, name=name)
+    students = list(Person.objects.filter(role=Person.Role.STUDENT))
     Participant.objects.bulk_create(
         [
             Participant(problem_set=problem_set, person=person, identifier=identifier)

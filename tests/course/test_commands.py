@@ -104,6 +104,17 @@ def test_from_moodle_and_back_with_a_regrade(tmp_path, run):
     assert Run.objects.filter(submission__team=student(1).team).count() == 2
 
 
+def test_work_that_did_not_come_from_moodle_can_go_there(tmp_path, run):
+    make_course(tmp_path)
+    hand_in(1, "ps1", DUE["ps1"])
+    run("publish ps1")
+    assert "export moodle ps1 --times" in run("export moodle ps1", fails=True)
+    nobody = [Work(who) for who in lms_files.students(4)]
+    Path("w.csv").write_bytes(lms_files.moodle_grading_worksheet(nobody, maximum=30))
+    run("export moodle ps1 --times w.csv")
+    assert [row[:2] for row in rows("ps1-moodle-grades.csv")[1:]] == [["Participant 401", "30"]]
+
+
 def test_moodle_groups_become_teams_unless_the_policy_forbids_it(tmp_path, run):
     course = make_course(tmp_path, students=5)
     teams = "Team 1", "Team 1", "Team 2", "Team 2", "Team 2"
