@@ -1,10 +1,10 @@
 """Time every command, page and API call, on a small input and on ten times the usual one.
 
-python -m tests.benchmarks.everything [batches] [commands] [course]
+python -m tests.benchmarks.everything [--parts batches commands course]
 """
 
+import argparse
 import random
-import sys
 import tempfile
 from pathlib import Path
 
@@ -40,7 +40,9 @@ ODD = {
 
 def main():
     parts = {"batches": batches, "commands": commands, "course": course}
-    for name in sys.argv[1:] or parts:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    for name in parser.parse_args().parts:
         with scratch(name) as folder:
             for label, *seconds in parts[name](folder):
                 cells = (

@@ -6,6 +6,7 @@ Each answer is graded through the real sandbox, on a set that holds one growth t
 The stump answers meet the speed tests of ps5.
 """
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -127,7 +128,10 @@ def measure(order, style, source, runs):
     return verdicts
 
 
-def main(runs=200):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("runs", type=int, nargs="?", default=200)
+    runs = parser.parse_args().runs
     few = max(1, runs // 40)
     print("Cost, with no load added")
     for answer in EFFICIENT + PLAIN:
@@ -142,4 +146,4 @@ def main(runs=200):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

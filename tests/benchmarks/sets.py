@@ -3,6 +3,7 @@
 python -m tests.benchmarks.sets
 """
 
+import argparse
 import time
 
 import psutil
@@ -17,6 +18,7 @@ ROUNDS = 10
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print("set  points  CPU s")
     for number in range(1, 9):
         with Judge(assignment := load_assignment(f"ps{number}")) as judge:

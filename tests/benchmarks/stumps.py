@@ -6,6 +6,7 @@ Times are CPU seconds, the best of five turns each. The tree gets its input as f
 would otherwise have to convert to. It minimises Gini impurity, so it can make more mistakes.
 """
 
+import argparse
 import time
 
 import numpy as np
@@ -50,6 +51,7 @@ def race(name, x, y):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(f"{POINTS:,} points, numpy {np.__version__}, scikit-learn {sklearn.__version__}")
     if min(race(*sample) for sample in samples()) < TARGET:
         raise SystemExit(f"The stump was not {TARGET} times as fast on every sample.")

@@ -218,6 +218,12 @@ def test_an_answer_is_judged_as_it_stood_before_a_later_cell_broke_it(judge, lat
     assert result.exercises[1].notes == []
 
 
+def test_a_helper_that_is_pasted_again_uses_up_no_earlier_state(judge):
+    right, wrong = "def add(x): return sum(x)", "def add(x): return 0"
+    cells = "def total(x): return add(x)", "def add(x): return 1", "def add(x): return 2", right
+    assert_full_marks(grade(judge, *cells, *[wrong] * 5, DOUBLE))
+
+
 def test_a_helper_that_is_mended_later_counts_as_mended(judge):
     cells = "add = max\ndef total(x): return add(x)", "add = sum", DOUBLE
     assert_full_marks(grade(judge, *cells))

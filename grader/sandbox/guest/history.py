@@ -1,5 +1,6 @@
 """Which statement bound which name, to tell what else in a notebook an answer depends on."""
 
+import ast
 import builtins
 import dis
 import errno
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.sandbox.guest.statements import altered_by
 from grader.sandbox.limits import Step
 
 #: Something that the student had and this machine lacks: its kind (see `lack_behind`) and its name.
@@ -38,6 +40,7 @@ class TimeLimit(BaseException):
 @dataclass
 class Statement:
     step: Step
+    syntax: ast.stmt
     code: CodeType
     lack: Lack | None
 
@@ -62,20 +65,21 @@ class History:
         self._is_lacking = False
 
     def record(
-        self, step: Step, code: CodeType, altered: Iterable[str], error: BaseException | None
+        self, step: Step, syntax: ast.stmt, code: CodeType, error: BaseException | None
     ) -> None:
-        """`altered` are the names whose objects the statement assigns into, as in `w[0] = 1`."""
         before, now = self._before, dict(self._namespace)
         self._before = now
-        statement = Statement(step, code, lack_behind(error))
+        statement = Statement(step, syntax, code, lack_behind(error))
         self._is_lacking |= bool(statement.lack)
         changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
         for name in [*changed, *before.keys() - now.keys()]:
             value = now.get(name)
-            replaces = name in before or name in vars(builtins)
+            replaces = (name in before or name in vars(builtins)) and not self._repeats(
+                name, syntax
+            )
             binding = Binding(statement, replaces, callable(value), issubclass(type(value), INERT))
             self._bindings[name].append(binding)
-        for name in altered:
+        for name in altered_by(syntax):
             self._bindings[name].append(Binding(statement, replaces=True))
         if error:  # what it would have bound or filled depends on it too
             filled = [name for name in statement.reads if type(now.get(name)) in (list, dict, set)]
@@ -111,6 +115,14 @@ class History:
         lacks = {statement.lack for statement in statements if statement.lack}
         # A name that never came to be is the student's own slip, and no matter of order.
         return sorted(lack for lack in lacks if lack[0] != "order" or lack[1] in self._namespace)
+
+    def _repeats(self, name: str, syntax: ast.stmt) -> bool:
+        """A function that is pasted twice changes nothing."""
+        earlier = self._bindings[name][-1:] if isinstance(syntax, ast.FunctionDef) else []
+        return any(
+            one.is_callable and ast.dump(one.statement.syntax) == ast.dump(syntax)
+            for one in earlier
+        )
 
     def _definition(self, name: str) -> Statement | None:
         """Where the name last became a function or, if it never was one, an object."""

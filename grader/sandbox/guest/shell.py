@@ -21,7 +21,7 @@ from traitlets.config import Config
 from grader.sandbox.guest import plots
 from grader.sandbox.guest.history import History
 from grader.sandbox.guest.outputs import CELL_PREFIX, Outputs, Stream, headline, own_lines
-from grader.sandbox.guest.statements import altered_by, defined_by, separated
+from grader.sandbox.guest.statements import defined_by, separated
 from grader.sandbox.limits import OUT_OF_MEMORY, Step
 
 INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|update|add)\b")
@@ -158,7 +158,7 @@ class Shell(InteractiveShell):
         if needed and needed not in self.user_ns and defined_by(statement):
             self.too_early.append((step, statement, needed))
         if code:
-            self.history.record(step, code, altered_by(statement), error)
+            self.history.record(step, statement, code, error)
 
     def attempt(self, action: Callable[[], object]) -> BaseException | None:
         """Run student code, and show what it raises."""
