@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from grader.assignment import Assignment
+from grader.assignment import Assignment, NotebookSet
 from grader.course import rubrics
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook
-from grader.course.grading import source_of
 from grader.course.models import Person, Submission
 from grader.course.roster import IDENTITY
-from grader.course.runs import result_of
+from grader.course.runs import result_of, source_of
 from grader.course.standing import Ruling, Standing, steps_given
 from grader.errors import UserError
 from grader.intake import Unreadable, attachments, files
@@ -139,12 +138,11 @@ def comments(name: str, exercise: str) -> list[str]:
 
 def question(assignment: Assignment, exercise: str) -> Cells:
     """From the set's own text, as a student may have changed the notebook's."""
-    from grader.authoring.problem import read_problem  # these are slow to import
-    from grader.judge.layout import NotebookSet, laid_out
+    from grader.authoring.problem import read_problem  # it is slow to import
 
     cells: list[Cell] = []
-    if isinstance(notebook := laid_out(assignment), NotebookSet):
-        for slot in notebook.slots:  # all since the answer before it
+    if isinstance(assignment, NotebookSet):
+        for slot in assignment.slots:  # all since the answer before it
             if slot.exercise == exercise:
                 return [(cell, []) for cell in [*cells, slot.cell]]
             cells = [] if slot.answer or slot.checks else [*cells, slot.cell]

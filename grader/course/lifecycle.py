@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db import transaction
 
 from grader.assignment import Assignment
-from grader.course import grading
+from grader.course.changes import Change, apply_regrade, preview_regrade, proposed
 from grader.course.database import snapshot
 from grader.course.folder import Course
 from grader.course.models import Chore, ProblemSet, Submission
@@ -42,7 +42,7 @@ def edited_since(assignment: Assignment, time: datetime) -> bool:
 
 @dataclass(frozen=True)
 class Proposal:
-    changes: list[grading.Change]
+    changes: list[Change]
     #: How many results it would replace.
     results: int
     #: The same only for a regrade that would do the same.
@@ -51,19 +51,19 @@ class Proposal:
 
 @snapshot()
 def preview(course: Course, name: str) -> Proposal:
-    changes, fingerprint = grading.changes(course, name), course.assignment(name).fingerprint
-    runs = sorted(grading.proposed(name, fingerprint).values_list("proposed", flat=True))
+    changes, fingerprint = preview_regrade(course, name), course.assignment(name).fingerprint
+    runs = sorted(proposed(name, fingerprint).values_list("proposed", flat=True))
     shown = [(one.student.id, headline(one.before), headline(one.after)) for one in changes]
     digest = hashlib.sha256(repr((fingerprint, runs, shown)).encode()).hexdigest()
     return Proposal(changes, len(runs), digest)
 
 
 @transaction.atomic
-def regrade(course: Course, name: str, by: str, seen: str) -> list[grading.Change]:
+def regrade(course: Course, name: str, by: str, seen: str) -> list[Change]:
     """Applies just the preview whose digest was `seen`, or nothing."""
     if preview(course, name).digest != seen:
         raise UserError(
             "Grades have changed since you saw the preview, so nothing was applied. "
             "Read the new preview, and apply that."
         )
-    return grading.regrade(course, name, by, apply=True)
+    return apply_regrade(course, name, by)

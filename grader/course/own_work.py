@@ -10,14 +10,14 @@ from typing import IO
 from django.utils import timezone
 
 from grader.course import attempts, exports
-from grader.course.attempts import History
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook, Total
 from grader.course.models import File, Person, Release, Submission
-from grader.course.runs import ANOTHER_SET, UNTOUCHED, result_of
+from grader.course.runs import result_of
 from grader.course.standing import Standing
 from grader.intake.names import is_attachment
 from grader.report import report_html
+from grader.submission import UNTOUCHED, WRONG_SET
 
 NOT_COUNTED = "This attempt does not count. Nothing here changes your grade."
 REJECTED = attempts.UNREADABLE, attempts.TOO_LATE, attempts.OUT_OF_DAYS, attempts.PASSED_OVER
@@ -29,19 +29,20 @@ class OwnAttempt:
     handed_in_at: datetime | None
     digest: str
     files: list[str]
-    #: Who uploaded it; empty for what came from an LMS.
-    sender: str
     fate: str
-    has_preview: bool
     has_report: bool
-    #: Whether there is more for the student to see soon.
-    is_waiting: bool
-    #: Its preview found none of the set's answers.
-    is_empty: bool
+    #: Who uploaded it, and the flags of its preview. What came from an LMS has neither.
+    sender: str | None
+    flags: list[list[str]] | None
 
     @property
     def counts(self) -> bool:
         return self.fate in (attempts.COUNTS, attempts.CHOSEN)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether its preview found none of the set's answers."""
+        return any(why in (WRONG_SET.reason, UNTOUCHED.reason) for why, _ in self.flags or ())
 
     @property
     def is_loose(self) -> bool:
@@ -57,89 +58,57 @@ class OwnAttempt:
 class OwnSet:
     def __init__(self, book: Gradebook, student: Person, name: str, is_released: bool) -> None:
         self.book, self.student, self.name = book, student, name
-        start = book.policy.schedule(name).release
-        self.is_published = name in book.sets and bool(book.sets[name].published_at)
-        has_begun = self.is_published or not start or start <= timezone.now()
+        self.history, plan = book.history(student, name), book.policy.schedule(name)
+        self.window = self.history.window
+        self.published_at = book.sets[name].published_at if name in book.sets else None
+        has_begun = self.published_at or not plan.release or plan.release <= timezone.now()
         self.has_handout = is_released and has_begun
-        self._recorded = book.history(student, name)
-        self.window = self._recorded.window
-        self.is_visible = self.has_handout or self.is_published or bool(self._recorded.fates)
+        self.is_visible = self.has_handout or self.published_at or self.history.fates
+        self.is_extended = self.window.due != plan.due
+        self.is_excused = bool(book.personal("excuse", student, name))
+        self.days_left = book.days_left(student)
 
     @property
     def title(self) -> str:
         return self.book.course.assignment(self.name).title
 
-    @property
-    def is_extended(self) -> bool:
-        return self.window.due != self.book.policy.schedule(self.name).due
-
-    @property
-    def is_excused(self) -> bool:
-        return bool(self.book.personal("excuse", self.student, self.name))
-
     @cached_property
     def revealed(self) -> Standing | None:
         """The grade, once the set is published and no extension holds it open for this team."""
-        standing = self.book.standing(self.student, self.name) if self.is_published else None
+        standing = self.book.standing(self.student, self.name) if self.published_at else None
         return standing if standing and standing.is_closed else None
-
-    @cached_property
-    def history(self) -> History:
-        """The gradebook's, but it knows that a file is unreadable as soon as the preview does."""
-        own = [attempt for attempt, _ in self._recorded.fates]
-        unreadable = {
-            key for key, (_, status, _) in self._previews.items() if status == "unreadable"
-        }
-        for place, one in enumerate(own):
-            if one.id in unreadable and not one.status:
-                own[place] = one._replace(status="unreadable")
-        return attempts.sift(own, self.window, self.book.policy, self.chosen)
-
-    @property
-    def chosen(self) -> int | None:
-        return next((one.id for one, fate in self._recorded.fates if fate == attempts.CHOSEN), None)
-
-    @property
-    def days_left(self) -> int:
-        returned = 0 if self.is_excused else self._recorded.late_days - self.history.late_days
-        return self.book.days_left(self.student) + returned
 
     @cached_property
     def attempts(self) -> list[OwnAttempt]:
         """The latest first."""
-        published_at = self.book.sets[self.name].published_at if self.is_published else None
-        files, made = defaultdict(list), []
-        stored = File.objects.filter(submission__in=list(self._previews)).order_by("id")
+        numbers, files = [one.id for one, _ in self.history.fates], defaultdict(list)
+        stored = File.objects.filter(submission__in=numbers).order_by("id")
         for number, path in stored.values_list("submission", "path"):
             files[number].append(path)
+        rows = Submission.objects.filter(pk__in=numbers)
+        more = {n: rest for n, *rest in rows.values_list("id", "uploader__name", "preview__flags")}
         is_marked = self.history.counted and self.book.scheme(self.name).rubrics
-        beside = {one.id for one in self.history.beside(self.book.policy) if is_marked}
+        beside, made = self.history.beside(self.book.policy) if is_marked else [], []
         for one, fate in reversed(self.history.fates):
-            sender, preview, flags = self._previews.get(one.id, (None, None, None))
-            if one.id in beside and _is_loose(files[one.id]):
+            if one in beside and _is_loose(files[one.id]):
                 fate = attempts.ATTACHED
             # The gradebook calls it too late if the set was opened again, and has closed since.
-            is_practice = fate == attempts.TOO_LATE and published_at and one.time > published_at
-            has_report = bool(self.revealed and one.id in self._graded)
-            made.append(
-                OwnAttempt(
-                    one.id,
-                    one.handed_in_at,
-                    one.digest,
-                    files[one.id],
-                    sender or "",
-                    attempts.PRACTICE if is_practice and self.revealed else fate,
-                    has_preview=bool(preview),
-                    has_report=has_report,
-                    is_waiting=not has_report if self.revealed else bool(sender and not preview),
-                    is_empty=any(ANOTHER_SET in why or UNTOUCHED in why for why, _ in flags or ()),
-                )
-            )
+            is_after = self.revealed and self.published_at and one.time > self.published_at
+            fate = attempts.PRACTICE if is_after and fate == attempts.TOO_LATE else fate
+            has_report = bool(self.revealed and one.status)
+            receipt = one.id, one.handed_in_at, one.digest, files[one.id]
+            made.append(OwnAttempt(*receipt, fate, has_report, *more.get(one.id, (None, None))))
         return made
 
     @property
     def is_empty(self) -> bool:
         return any(one.counts and one.is_empty for one in self.attempts)
+
+    def is_waiting(self, attempt: OwnAttempt) -> bool:
+        """Whether there is more for the student to see soon."""
+        if self.revealed:
+            return not attempt.has_report
+        return bool(attempt.sender) and attempt.flags is None
 
     def attempt(self, number: int) -> OwnAttempt | None:
         return next((one for one in self.attempts if one.number == number), None)
@@ -158,17 +127,6 @@ class OwnSet:
         releases = Release.objects.values_list("file_name", "worked" if is_worked else "handout")
         name, content = releases.get(pk=self.name)
         return "solutions-" * is_worked + name, bytes(content)
-
-    @cached_property
-    def _graded(self) -> set[int]:
-        return {one.id for one, _ in self._recorded.fates if one.status}
-
-    @cached_property
-    def _previews(self) -> dict[int, tuple[str | None, str | None, list[list[str]] | None]]:
-        """Each attempt's uploader, and the status and flags of its preview."""
-        rows = Submission.objects.filter(pk__in=[one.id for one, _ in self._recorded.fates])
-        columns = rows.values_list("id", "uploader__name", "preview__status", "preview__flags")
-        return {number: (sender, status, flags) for number, sender, status, flags in columns}
 
 
 def _is_loose(files: list[str]) -> bool:
@@ -195,7 +153,7 @@ def unchecked_since(student: Person, name: str, number: int) -> datetime | None:
 
 def total(sets: list[OwnSet]) -> Total | None:
     """None while it would give away the grade of a set that is open again."""
-    published = [one for one in sets if one.is_published]
+    published = [one for one in sets if one.published_at]
     if not published or not all(one.revealed for one in published):
         return None
     return published[0].book.total(published[0].student)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.course import attempts
-from grader.course.grading import source_of
 from grader.course.models import Submission
 from grader.course.own_work import OwnAttempt, OwnSet
-from grader.course.runs import result_of
+from grader.course.runs import result_of, source_of
 from grader.intake import attachments, names
 from grader.report.findings import Finding, findings
 from grader.report.page import PICTURE_LIMIT
@@ -25,7 +24,7 @@ FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
 
 def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any] | None:
-    if not attempt.has_preview:
+    if attempt.flags is None:
         return None
     result = result_of(attempt.number, "", "preview")
     exercises: list[dict[str, Any]] = [

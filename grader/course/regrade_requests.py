@@ -4,10 +4,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from grader.course.database import storable
 from grader.course.decisions import LONGEST_TEXT, Conflict, Staff
 from grader.course.models import RegradeRequest
 from grader.course.own_work import OwnSet
-from grader.course.runs import storable
 from grader.errors import UserError
 
 

@@ -13,7 +13,7 @@ from django.db.models import Max, QuerySet
 from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
-from grader.course.consequences import consequences
+from grader.course.changes import consequences
 from grader.course.decisions import confirm, note
 from grader.course.folder import Course
 from grader.course.gradebook import Gradebook

@@ -77,7 +77,8 @@ class Terms:
 def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
     new, spent = Attempt(0, digest, arrival, arrival), own.history.late_days
     earlier = [attempt for attempt, _ in own.history.fates]
-    then = attempts.sift([*earlier, new], own.window, own.book.policy, own.chosen)
+    chosen = next((one.id for one, fate in own.history.fates if fate == attempts.CHOSEN), None)
+    then = attempts.sift([*earlier, new], own.window, own.book.policy, chosen)
     fate = next(fate for attempt, fate in then.fates if attempt is new)
     if fate in WHY_NOT:
         fate = attempts.PRACTICE if own.revealed else fate

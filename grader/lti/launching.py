@@ -13,7 +13,7 @@ from pylti1p3.contrib.django.message_launch import DjangoMessageLaunch
 from pylti1p3.exception import LtiKeyException
 from pylti1p3.tool_config.dict import ToolConfDict
 
-from grader.course.runs import storable
+from grader.course.database import storable
 from grader.errors import UserError
 from grader.lti.connection import MALFORMED, Session
 from grader.lti.models import Platform

@@ -9,11 +9,11 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db import transaction
 
+from grader.course.database import storable
 from grader.course.decisions import note
 from grader.course.folder import Course
 from grader.course.models import Person
 from grader.course.roster import IDENTITY, Changes, update_roster
-from grader.course.runs import storable
 from grader.errors import UserError
 from grader.intake.names import folded
 from grader.lms.directory import Directory

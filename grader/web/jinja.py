@@ -9,7 +9,6 @@ from jinja2 import Environment, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from grader.course.scheduling import readings
 from grader.course.standing import STATES
 from grader.course.working import headline, plural
 from grader.report.notebook import Renderer
@@ -22,7 +21,7 @@ from grader.web.routing import viewed_student
 def environment(**options: Any) -> Environment:
     options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     made = Environment(**options)
-    made.globals.update(url=url, now=timezone.now, readings=readings, STATES=STATES)
+    made.globals.update(url=url, now=timezone.now, STATES=STATES)
     made.globals.update(messages=get_messages, viewed_student=viewed_student)
     made.filters.update(number=number, sentence=sentence, plural=plural, headline=headline)
     made.filters.update(when=_when, markdown=_markdown)

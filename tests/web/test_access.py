@@ -22,7 +22,7 @@ from tests.courses import (
 from django.db import connection, transaction
 from django.utils import timezone
 
-from grader.course import grading, runs, tokens
+from grader.course import runs, tokens
 from grader.course.decisions import Staff
 from grader.course.models import Chore, File, RegradeRequest, Release, Submission
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
@@ -43,7 +43,7 @@ def fill(course):
     result = Result(str(number), "Sums", "graded", 3, "v1")
     result.exercises = [Exercise("total", checks, ["HIDDEN"], "HIDDEN")]
     result.written = [WrittenAnswer("why", 1.5, "PRIVATE")]
-    grading.keep(submission, runs.columns(result, {"total": 3}))
+    runs.keep(submission, runs.columns(result, {"total": 3}))
     Staff(book(course), "ps1", "ta").mark(number, "why", [1], "HIDDEN")
     Release.objects.create(problem_set_id="ps1", file_name="a", handout=b"a", worked=b"HIDDEN")
     Chore.objects.create(

@@ -35,7 +35,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from grader.course import answers, backlog, grading, pdf_pages, rubrics, runs, shares
+from grader.course import answers, backlog, pdf_pages, rubrics, runs, shares
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.models import (
@@ -49,9 +49,8 @@ from grader.course.models import (
     Submission,
 )
 from grader.errors import UserError
-from grader.judge.findings import WRONG_SET
 from grader.result import Output
-from grader.submission import Cell
+from grader.submission import WRONG_SET, Cell
 
 SET, WHY = "/staff/sets/ps1", "/staff/sets/ps1/marking/why"
 ON_TIME = "2025-03-15 12:00"
@@ -477,7 +476,7 @@ def test_no_page_makes_more_queries_for_a_larger_class(tmp_path):
 
 def regraded(attempt, **changes):
     made = replace(runs.result_of(attempt, ""), **changes)
-    grading.keep(Submission.objects.get(pk=attempt), runs.columns(made, {"total": 3}))
+    runs.keep(Submission.objects.get(pk=attempt), runs.columns(made, {"total": 3}))
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import answers, attempts, grading, runs, teaming, tokens, uploads
+from grader.course import answers, attempts, runs, teaming, tokens, uploads
 from grader.course.decisions import Staff
-from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Run, Submission
+from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Submission
 from grader.course.roster import form_team, update_roster
-from grader.judge.findings import WRONG_SET
-from grader.judge.preview import UNTOUCHED
 from grader.result import Check, Exercise, Failure, Output, Result, WrittenAnswer
-from grader.submission import Flag
+from grader.submission import UNTOUCHED, WRONG_SET, Flag
 from grader.web.students.sets import FATES
 from tests import lms_files
 
@@ -97,13 +95,11 @@ def result(status="graded", failure=None, title="A hidden test"):
 
 def preview(*arguments, **changes):
     made = replace(result(*arguments, title="A public check"), **changes)
-    fields = runs.columns(made, {"total": 3})
-    run = Run.objects.create(submission=latest(), **fields)
-    Submission.objects.filter(pk=run.submission_id).update(preview=run)
+    runs.keep(latest(), runs.columns(made, {"total": 3}), "preview")
 
 
 def grade(*arguments):
-    grading.keep(latest(), runs.columns(result(*arguments), {"total": 3}))
+    runs.keep(latest(), runs.columns(result(*arguments), {"total": 3}))
 
 
 def staff(course):

@@ -186,9 +186,9 @@ def test_the_command_tells_at_once_what_is_wrong(submit, content, code, told):
 def test_the_command_spends_late_days_only_when_told_to(service, submit):
     url = f"{service[1]}/sets/ps2"
     status, printed = submit(GOOD, url=url)
-    assert status == 1 and "add --late" in printed
+    assert status == 1 and "add --yes" in printed
     assert not Submission.objects.filter(problem_set="ps2").exists()
-    status, printed = submit(GOOD, "--late", url=url)
+    status, printed = submit(GOOD, "--yes", url=url)
     assert status == 0 and "Übung 1.ipynb" in printed and "counts, with 1 late day" in printed
 
 

@@ -18,7 +18,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import grading, lifecycle, rubrics, scheduling, staffing, statistics
+from grader.course import changes, lifecycle, rubrics, runs, scheduling, staffing, statistics
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.models import (
@@ -168,7 +168,7 @@ def propose(course, number, score):
     submission = Submission.objects.get(pk=number)
     fields = Run.objects.values("status", "points", "mistakes", "flags", "packed").first()
     fields |= {"fingerprint": course.assignment("ps1").fingerprint, "scores": {"total": score}}
-    grading.keep(submission, fields, is_regrade=True)
+    runs.keep(submission, fields, "proposed")
 
 
 def test_only_the_regrade_that_was_previewed_is_applied(course, client):
@@ -199,16 +199,16 @@ def test_the_preview_is_what_a_regrade_does(tmp_path):
         fields = Run.objects.values("mistakes", "packed").first() | {"points": points, "flags": []}
         fields |= {"status": random.choice(statuses), "scores": {"total": random.randrange(4)}}
         fields["fingerprint"] = course.assignment("ps2").fingerprint
-        grading.keep(Submission.objects.get(pk=attempt), fields, is_regrade=True)
+        runs.keep(Submission.objects.get(pk=attempt), fields, "proposed")
 
     def outcomes():
         now = book(course)
         standings = {one: now.standing(one, "ps2") for one in now.students}
         return {one: (own.state, own.so_far) for one, own in standings.items()}
 
-    before, changes = outcomes(), lifecycle.preview(course, "ps2").changes
-    previewed = {one.student: (one.after.state, one.after.so_far) for one in changes}
-    grading.regrade(course, "ps2", "me", apply=True)
+    before, moved = outcomes(), lifecycle.preview(course, "ps2").changes
+    previewed = {one.student: (one.after.state, one.after.so_far) for one in moved}
+    changes.apply_regrade(course, "ps2", "me")
     assert outcomes() == before | previewed
     assert len(previewed) > 10
 

@@ -69,7 +69,7 @@ def own_attempt(request: Request, name: str, number: int) -> Shown:
         return _part(request, "waiting", "students/waiting.html", _poll(name, number, since))
     own = find_set(request, name)
     shown = found(own.attempt(number))
-    if is_poll and shown.is_waiting:
+    if is_poll and own.is_waiting(shown):
         return _part(request, "waiting", "students/waiting.html", _poll_for(own, shown))
     return _page(request, own, shown)
 
