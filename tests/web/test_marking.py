@@ -601,7 +601,8 @@ def test_the_question_comes_from_the_sets_own_text(course):
     (folder / "problem.md").write_text("## Total {#total}\nAdd.\n## Order {#why}\nWhy?")
 
     def question():
-        return [cell.source for cell, _ in answers.question(course.assignment("ps1"), "why")]
+        afresh = Course(course.root).assignment("ps1")
+        return [cell.source for cell, _ in answers.question(afresh, "why")]
 
     assert question() == ["## Order", "Why?"]
     cells = ("Add.", ""), ("Here.", "total"), ("Why so?", ""), ("Write.", "why"), ("Bye.", "")
