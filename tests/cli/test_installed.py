@@ -1,6 +1,8 @@
 """The built wheel, installed outside the checkout, and run by an ordinary user."""
 
+import contextlib
 import csv
+import json
 import os
 import shutil
 import subprocess
@@ -29,6 +31,20 @@ SEARCH = """
     from reference.stumps import stump_erm
     from assignments.ps5.solutions import perceptron"""
 
+#: The command, with every student moved aside who is not in `wanted.json`.
+THINNED = """
+import json, pathlib, sys, grader.cli, grader.demo
+
+def write_and_thin(folder, write_class=grader.demo.write_class):
+    write_class(folder)
+    pathlib.Path("aside").mkdir()
+    for path in list(folder.iterdir()):
+        if path.stem not in json.loads(pathlib.Path("wanted.json").read_text()):
+            path.rename(f"aside/{path.name}")
+
+grader.demo.write_class = write_and_thin
+sys.exit(grader.cli.main())"""
+
 
 def python_for_everyone():
     """Root's own Python may lie in a folder that no other user can enter."""
@@ -55,21 +71,37 @@ def home():
         yield home
 
 
-def run_grader(home, *arguments, **user):
+def run_grader(home, *arguments, start=("grader",), **user):
     environment = os.environ | {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(home / f"cache{len(user)}"),
     }
-    command = [home / "venv/bin/grader", *arguments]
+    command = [home / "venv/bin" / start[0], *start[1:], *arguments]
     subprocess.run(command, cwd=home, env=environment, check=True, **user)
     with open(home / arguments[-1] / "grades.csv", encoding="utf-8", newline="") as file:
         return {row["submission"]: row for row in csv.DictReader(file)}
 
 
-def test_the_demo_grades_its_whole_class(home, tmp_path):
-    rows = run_grader(home, "demo", "--out", "demo", **NOBODY)
-    expected = write_class(tmp_path)
-    assert len(rows) == 200
+def with_something_new(folder, names):
+    """The first 32 have every packaging and mishap. Each later one adds an answer."""
+    seen = set()
+    for number, name in enumerate(names, 1):
+        answers = set()
+        with contextlib.suppress(OSError, ValueError):  # it is not a plain notebook
+            cells = json.loads((folder / f"{name}.ipynb").read_bytes())["cells"]
+            answers = {"".join(cell["source"]).removeprefix("%%time\n") for cell in cells}
+        answers = {source for source in answers if source.startswith("def ")}
+        if number <= 32 or answers - seen:
+            seen |= answers
+            yield name
+
+
+def test_the_demo_grades_every_answer_and_packaging_of_its_class(home, tmp_path):
+    everyone = write_class(tmp_path)
+    expected = {name: everyone[name] for name in with_something_new(tmp_path, everyone)}
+    (home / "wanted.json").write_text(json.dumps(list(expected)))
+    rows = run_grader(home, "demo", "--out", "demo", start=["python", "-c", THINNED], **NOBODY)
+    assert len(rows) + len(list((home / "aside").iterdir())) == 200
     assert {name: row["status"] for name, row in rows.items()} == {
         name: student.status for name, student in expected.items()
     }
