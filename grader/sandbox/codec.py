@@ -6,15 +6,16 @@ it lets us count items and depth as they arrive, before memory is spent on them.
 
 import math
 import re
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from enum import Enum
 from fractions import Fraction
-from itertools import islice
-from operator import index
+from functools import lru_cache
+from itertools import chain, islice
+from operator import attrgetter, index
 from typing import Any
 
 import msgpack
@@ -27,7 +28,8 @@ MAX_ITEMS = 2_000_000
 MAX_DEPTH = 100
 MAX_COLLISIONS = 1000
 MAX_INTEGER_BITS = 2**17
-PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[\w{1,8}\])?")
+# A unit of time with a count of 0 makes numpy divide by zero.
+PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[(?!0)\w{1,8}\])?")
 TOO_LARGE = (
     f"the value is too large: at most {MAX_ITEMS:,} items, {MAX_DEPTH} levels of nesting and "
     f"{MAX_BYTES >> 20} MB can be checked"
@@ -58,85 +60,165 @@ Lend = Callable[[Any], Reference]
 Borrow = Callable[[Reference], Any]
 
 
-def _integer(digits: bytes) -> int:
-    if len(digits) > MAX_INTEGER_BITS // 8 + 1:
+@dataclass(frozen=True, slots=True)
+class Form:
+    """How one kind of value crosses."""
+
+    #: Its parts, or None if this one is not data after all.
+    apart: Callable[[Any], Any]
+    together: Callable[..., Any]
+    #: The types of the first parts. Another could be small to send and huge to use, like a range.
+    types: tuple[type, ...] = ()
+
+
+def _at_most(size: int, limit: int) -> None:
+    if size > limit:
         raise ValueError(TOO_LARGE)
+
+
+def _digits(number: int) -> tuple[bytes]:
+    if number.bit_length() > MAX_INTEGER_BITS:
+        raise ValueError(f"the number is too large: at most {MAX_INTEGER_BITS:,} bits")
+    return (number.to_bytes(number.bit_length() // 8 + 1, signed=True),)
+
+
+def _integer(digits: bytes) -> int:
+    _at_most(len(digits), MAX_INTEGER_BITS // 8 + 1)
     return int.from_bytes(digits, signed=True)
 
 
 def _decimal(text: str) -> Decimal:
-    if len(text) > 10_000 or abs((number := Decimal(text)).adjusted()) > 10_000:
-        raise ValueError(TOO_LARGE)
+    _at_most(len(text), 10_000)
+    _at_most(abs((number := Decimal(text)).adjusted()), 10_000)
     return number
 
 
-def _keys(keys: list[Any]) -> list[Any]:
+def _bounded(numbers: range) -> range:
+    _at_most(len(numbers), MAX_BYTES)
+    return numbers
+
+
+def _keys(keys: tuple[Any, ...]) -> tuple[Any, ...]:
     """Keys that were crafted to share a hash would take quadratic time to insert."""
-    if len(keys) > MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > MAX_COLLISIONS:
-        raise ValueError(TOO_LARGE)
+    if len(keys) > MAX_COLLISIONS:
+        _at_most(max(Counter(map(hash, keys)).values()), MAX_COLLISIONS)
     return keys
 
 
-def _array(dtype: str, shape: tuple[int, ...], content: bytes | list[Any]) -> np.ndarray:
+def _pairs(mapping: dict[Any, Any]) -> list[Any]:
+    return [*chain.from_iterable(mapping.items())]
+
+
+def _dict(*parts: Any) -> dict[Any, Any]:
+    return dict(zip(_keys(parts[::2]), parts[1::2], strict=True))
+
+
+def _array_parts(value: Any) -> tuple[Any, ...] | None:
+    array = np.asarray(value)
+    if (kind := array.dtype.kind) == "V":
+        return None
+    _at_most(array.nbytes, MAX_BYTES)
+    content = array.ravel().tolist() if kind in "OT" else array.tobytes()
+    return array.dtype.str, content, *array.shape
+
+
+def _array(dtype: str, content: bytes | list[Any], *shape: int) -> np.ndarray:
     # An empty array can claim 10**18 rows, and whoever loops over them would never finish.
-    if math.prod(max(int(length), 1) for length in shape[:65]) > MAX_BYTES:
-        raise ValueError(TOO_LARGE)
-    if isinstance(content, list):
+    _at_most(abs(math.prod(filter(None, map(index, shape[:65])))), MAX_BYTES)
+    if type(content) is list:
         return np.fromiter(content, object, len(content)).reshape(shape)
-    if not PLAIN_DTYPE.fullmatch(dtype):
-        raise ValueError("not a plain dtype")
+    if type(content) is not bytes or not PLAIN_DTYPE.fullmatch(dtype):
+        raise ValueError("not a plain array")
     flat = np.frombuffer(content, dtype)
-    return (flat.view(np.uint8) != 0 if flat.dtype == bool else flat.copy()).reshape(shape)
+    if dtype[1] == "U" and (flat.view(f"{dtype[0]}u4") > sys.maxunicode).any():
+        raise ValueError("not text")
+    return (flat.view(np.uint8) != 0 if dtype[1] == "b" else flat.copy()).reshape(shape)
 
 
 def _record(fields: tuple[str, ...], *values: Any) -> Record:
     record = Record(values)
-    record._fields = tuple(fields[: len(values)])
+    record._fields = fields[: len(values)]
     return record
 
 
-def _generator(name: str, state: dict[str, Any]) -> np.random.Generator:
-    known = np.random.PCG64, np.random.PCG64DXSM
-    bits = {kind.__name__: kind for kind in known}[name](0)
-    bits.state = state  # type: ignore[assignment]
+def _generator_parts(generator: np.random.Generator) -> tuple[Any] | None:
+    bits = generator.bit_generator
+    return (bits.state,) if "PCG64" in type(bits).__name__ else None
+
+
+def _generator(state: Any) -> np.random.Generator:
+    known = {"PCG64": np.random.PCG64, "PCG64DXSM": np.random.PCG64DXSM}
+    bits = known[state["bit_generator"]](0)
+    bits.state = state
     return np.random.Generator(bits)
 
 
-Tag = Enum(
-    "Tag",
-    "LIST TUPLE SET FROZENSET DICT RECORD INTEGER COMPLEX FRACTION DECIMAL RANGE SLICE ARRAY "
-    "GENERATOR DATE DATETIME TIMEDELTA TABLE REFERENCE KIND",
+def _table_parts(value: Any) -> tuple[Any, ...] | None:
+    return frames.take_apart(value) if frames.is_table(value) else None
+
+
+def _iso(day: date) -> tuple[str]:
+    return (day.isoformat(),)
+
+
+_ends = attrgetter("start", "stop", "step")
+#: By type. The first that a value is an instance of counts.
+_FORMS: dict[Any, Form] = {
+    tuple: Form(tuple, lambda *items: items),
+    list | deque | KeysView | ValuesView | ItemsView: Form(list, lambda *items: [*items]),
+    dict: Form(_pairs, _dict),
+    set: Form(tuple, lambda *items: set(_keys(items))),
+    frozenset: Form(tuple, lambda *items: frozenset(_keys(items))),
+    np.ndarray: Form(_array_parts, _array, (str,)),
+    int: Form(_digits, _integer, (bytes,)),
+    complex | np.complexfloating: Form(attrgetter("real", "imag"), complex, (float, float)),
+    Fraction: Form(lambda q: (int(q.numerator), int(q.denominator)), Fraction, (int, int)),
+    Decimal: Form(lambda number: (str(number),), _decimal, (str,)),
+    range: Form(lambda r: _ends(_bounded(r)), lambda *ends: _bounded(range(*ends)), (int,) * 3),
+    slice: Form(_ends, slice),
+    np.random.Generator: Form(_generator_parts, _generator, (dict,)),
+    datetime: Form(_iso, datetime.fromisoformat),
+    date: Form(_iso, date.fromisoformat),
+    timedelta: Form(attrgetter("days", "seconds", "microseconds"), timedelta, (int,) * 3),
+    object: Form(_table_parts, frames.put_together),
+}
+#: The types that only an exact copy keeps.
+_EXACT_FORMS: dict[type, Form] = {
+    Counter: Form(_pairs, lambda *parts: Counter(_dict(*parts))),
+    OrderedDict: Form(_pairs, lambda *parts: OrderedDict(_dict(*parts))),
+    defaultdict: Form(_pairs, lambda *parts: defaultdict(None, _dict(*parts))),
+    deque: Form(list, lambda *items: deque(items)),
+}
+_NUMPY_SCALAR = Form(_array_parts, lambda dtype, content: _array(dtype, content)[()], (str, bytes))
+_RECORD = Form(lambda record: (tuple(record._fields), *record), _record, (tuple,))
+_REFERENCE = Form(attrgetter("in_sandbox", "key", "type_name"), Reference)
+_BY_TAG = dict(
+    enumerate([_REFERENCE, _RECORD, _NUMPY_SCALAR, *_FORMS.values(), *_EXACT_FORMS.values()])
 )
-_MARKS = {tag: msgpack.ExtType(tag.value, b"") for tag in Tag}
-_BUILDERS: dict[Tag, Callable[[list[Any]], Any]] = {
-    Tag.LIST: lambda parts: parts,
-    Tag.TUPLE: tuple,
-    Tag.SET: lambda parts: set(_keys(parts)),
-    Tag.FROZENSET: lambda parts: frozenset(_keys(parts)),
-    Tag.DICT: lambda parts: dict(zip(_keys(parts[::2]), parts[1::2], strict=True)),
-    Tag.RECORD: lambda parts: _record(*parts),
-    Tag.INTEGER: lambda parts: _integer(*parts),
-    Tag.COMPLEX: lambda parts: complex(*map(float, parts)),
-    Tag.FRACTION: lambda parts: Fraction(index(parts[0]), index(parts[1])),
-    Tag.DECIMAL: lambda parts: _decimal(*parts),
-    Tag.RANGE: lambda parts: _bounded(range(*parts)),
-    Tag.SLICE: lambda parts: slice(*parts),
-    Tag.ARRAY: lambda parts: _array(*parts),
-    Tag.DATE: lambda parts: date.fromisoformat(*parts),
-    Tag.DATETIME: lambda parts: datetime.fromisoformat(*parts),
-    Tag.TIMEDELTA: lambda parts: timedelta(*parts),
-    Tag.TABLE: lambda parts: frames.put_together(*parts),
-    Tag.GENERATOR: lambda parts: _generator(*parts),
-    Tag.KIND: lambda parts: _KINDS[parts[0]](parts[1]),
+_TAGS = {id(form): msgpack.ExtType(tag, b"") for tag, form in _BY_TAG.items()}
+
+_SCALARS = frozenset({type(None), bool, float, str, bytes})
+#: A scalar crosses without its subclass, and so without its own idea of `==`.
+_PLAIN: dict[Any, Callable[[Any], Any]] = {
+    np.bool_: bool,
+    int | np.integer: int,
+    float | np.floating: float,
+    str: str.__str__,
+    bytes | bytearray: bytes,
 }
-#: The types that only an exact copy keeps, and how each is made from its plain value.
-_KINDS: dict[str, Callable[[Any], Any]] = {
-    "scalar": lambda array: array[()],
-    "Counter": lambda pairs: Counter(pairs.copy()),
-    "OrderedDict": lambda pairs: OrderedDict(pairs.items()),
-    "defaultdict": lambda pairs: defaultdict(None, pairs.items()),
-    "deque": lambda items: deque(items.copy()),
-}
+
+
+@lru_cache(maxsize=1024)
+def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
+    """The form in which a type crosses, or else what makes a plain scalar of it."""
+    if exact and kind in _EXACT_FORMS:
+        return _EXACT_FORMS[kind]
+    if exact and issubclass(kind, np.generic) and not issubclass(kind, np.flexible):
+        return _NUMPY_SCALAR
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return _RECORD
+    ways: Any = _FORMS if kind is int else _PLAIN | _FORMS
+    return next(ways[base] for base in ways if issubclass(kind, base))  # type: ignore[no-any-return]
 
 
 def is_students(value: Any) -> bool:
@@ -144,145 +226,41 @@ def is_students(value: Any) -> bool:
     return type(value).__module__ == "__main__" and not hasattr(value, "_fields")
 
 
-def _exactly(value: Any, lend: Lend) -> tuple[Tag, Any] | None:
-    """The parts of a value that would lose its type."""
-    if is_students(value):
-        reference = lend(value)
-        return Tag.REFERENCE, (reference.in_sandbox, reference.key, reference.type_name)
-    if isinstance(value, np.generic) and not isinstance(value, np.void | np.flexible):
-        return Tag.KIND, ("scalar", np.asarray(value))
-    if type(value) in (Counter, OrderedDict, defaultdict, deque):
-        return Tag.KIND, (type(value).__name__, (list if type(value) is deque else dict)(value))
-    return None
-
-
-def _bounded(numbers: range) -> range:
-    if len(numbers) > MAX_BYTES:
-        raise ValueError(TOO_LARGE)
-    return numbers
-
-
-def _take_apart(value: Any, lend: Lend | None) -> tuple[Tag, Any]:
-    match value:
-        case tuple() if hasattr(value, "_fields"):
-            return Tag.RECORD, (tuple(value._fields), *value)
-        case tuple():
-            return Tag.TUPLE, value
-        case list():
-            return Tag.LIST, value
-        case np.ndarray() if value.dtype.kind != "V":
-            array = np.asarray(value)
-            if array.nbytes > MAX_BYTES:
-                raise ValueError(TOO_LARGE)
-            plain = array.dtype.kind not in "OT"
-            content = array.tobytes() if plain else array.ravel().tolist()
-            return Tag.ARRAY, (array.dtype.str, array.shape, content)
-        case dict():
-            return Tag.DICT, [part for pair in value.items() for part in pair]
-        case set():
-            return Tag.SET, value
-        case frozenset():
-            return Tag.FROZENSET, value
-        case deque() | KeysView() | ValuesView() | ItemsView():
-            return Tag.LIST, list(value)
-        case int():
-            if value.bit_length() > MAX_INTEGER_BITS:
-                raise ValueError(f"the number is too large: at most {MAX_INTEGER_BITS:,} bits")
-            return Tag.INTEGER, (value.to_bytes(value.bit_length() // 8 + 1, signed=True),)
-        case complex() | np.complexfloating():
-            return Tag.COMPLEX, (value.real, value.imag)
-        case Fraction():
-            return Tag.FRACTION, (value.numerator, value.denominator)
-        case Decimal():
-            return Tag.DECIMAL, (str(value),)
-        case range():
-            return Tag.RANGE, (_bounded(value).start, value.stop, value.step)
-        case slice():
-            return Tag.SLICE, (value.start, value.stop, value.step)
-        case np.random.Generator() if "PCG64" in (name := type(value.bit_generator).__name__):
-            return Tag.GENERATOR, (name, value.bit_generator.state)
-        case date():
-            return Tag.DATETIME if isinstance(value, datetime) else Tag.DATE, (value.isoformat(),)
-        case timedelta():
-            return Tag.TIMEDELTA, (value.days, value.seconds, value.microseconds)
-        case _ if frames.is_table(value):
-            return Tag.TABLE, frames.take_apart(value)
-    if lend is None:
-        raise TypeError(f"a {type(value).__name__} is not data")
-    reference = lend(value)
-    return Tag.REFERENCE, (reference.in_sandbox, reference.key, reference.type_name)
-
-
-def _plain(value: Any) -> Any:
-    """A scalar without its subclass, and so without its own idea of `==`."""
-    match value:
-        case np.bool_():
-            return bool(value)
-        case int() | np.integer():
-            return int(value)
-        case float() | np.floating():
-            return float(value)
-        case str():
-            return str.__str__(value)
-        case bytes() | bytearray():
-            return bytes(value)
-    return value
-
-
-_SCALARS = frozenset({type(None), bool, float, str, bytes})
-_CONTAINERS = frozenset({tuple, list, np.ndarray, dict})
-
-
 def encode(value: Any, lend: Lend | None = None, exact: bool = False) -> bytes:
     """`lend` gives a reference for each object that is not data. `exact` keeps more types."""
     tokens: list[Any] = []
-
-    def add(values: Any, depth: int) -> None:
-        if depth > MAX_DEPTH or len(tokens) + len(values) > MAX_ITEMS:
-            raise ValueError(TOO_LARGE)
-        for value in values:
-            kind = type(value)
-            if kind not in _SCALARS and kind is not int and kind not in _CONTAINERS:
-                if exact and lend and (typed := _exactly(value, lend)):
-                    tokens.extend((_MARKS[typed[0]], len(typed[1])))
-                    add(typed[1], depth + 1)
-                    continue
-                kind = type(value := _plain(value))
-            if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
-                tokens.append(value)
-            else:
-                tag, parts = _take_apart(value, lend)
-                tokens.extend((_MARKS[tag], len(parts)))
-                add(parts, depth + 1)
-
-    add((value,), 0)
+    _add(tokens, (value,), 0, lend, exact and lend is not None)
     data: bytes = msgpack.packb(tokens, unicode_errors="replace")
     if len(data) > MAX_BYTES or len(tokens) > MAX_ITEMS:
         raise ValueError(TOO_LARGE)
     return data
 
 
+def _add(tokens: list[Any], values: Any, depth: int, lend: Lend | None, exact: bool) -> None:
+    if depth > MAX_DEPTH or len(tokens) + len(values) > MAX_ITEMS:
+        raise ValueError(TOO_LARGE)
+    for value in values:
+        kind: type = type(value)
+        if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
+            tokens.append(value)
+            continue
+        form = None if exact and is_students(value) else _form(kind, exact)
+        if callable(form):
+            _add(tokens, (form(value),), depth, lend, exact)
+            continue
+        if form is None or (parts := form.apart(value)) is None:
+            if lend is None:
+                raise TypeError(f"a {kind.__name__} is not data")
+            form, parts = _REFERENCE, _REFERENCE.apart(lend(value))
+        tokens += _TAGS[id(form)], len(parts)
+        _add(tokens, parts, depth + 1, lend, exact)
+
+
 def decode(data: bytes, borrow: Borrow | None = None) -> Any:
     """`borrow` gives an object for each reference. Raises ValueError for anything malformed."""
-
-    def take(count: int, depth: int) -> list[Any]:
-        if depth > MAX_DEPTH:
-            raise ValueError(TOO_LARGE)
-        values = []
-        for _ in range(count):
-            value = next(tokens)
-            if type(value) is Tag:
-                parts = take(next(tokens), depth + 1)
-                if value is Tag.REFERENCE and borrow:
-                    value = borrow(Reference(*parts))
-                else:
-                    value = _BUILDERS[value](parts)
-            values.append(value)
-        return values
-
     try:
         unpacker = msgpack.Unpacker(
-            ext_hook=lambda code, _: Tag(code),
+            ext_hook=_BY_TAG.get,
             timestamp=1,
             max_array_len=0,
             max_map_len=0,
@@ -291,7 +269,20 @@ def decode(data: bytes, borrow: Borrow | None = None) -> Any:
         )
         unpacker.feed(data)
         unpacker.read_array_header()
-        tokens = islice(unpacker, MAX_ITEMS)
-        return take(1, 0)[0]
+        return _take(islice(unpacker, MAX_ITEMS), 1, 0, borrow)[0]
     except Exception as error:
         raise ValueError("not a valid message") from error
+
+
+def _take(tokens: Iterator[Any], count: int, depth: int, borrow: Any) -> list[Any]:
+    if depth > MAX_DEPTH:
+        raise ValueError(TOO_LARGE)
+    values = []
+    for _ in range(count):
+        if type(value := next(tokens)) is Form:
+            form, parts = value, _take(tokens, next(tokens), depth + 1, borrow)
+            if form.types and tuple(map(type, parts[: len(form.types)])) != form.types:
+                raise ValueError("not the parts of its kind")
+            value = borrow(Reference(*parts)) if form is _REFERENCE else form.together(*parts)
+        values.append(value)
+    return values

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+MOST_LEVELS = 100
 #: pandas' own dtypes that its name alone restores.
 DTYPE = re.compile(r"str(ing)?|category|boolean|(U?Int|Float)\d+|datetime64\[\w+, [\w/+:-]+\]")
 
@@ -24,21 +25,30 @@ def take_apart(table: Any) -> tuple[Any, ...]:
     if isinstance(table, pandas.Series):
         return "series", _values(table), table.index, table.name
     if isinstance(table, pandas.RangeIndex):
-        return "index", (range(table.start, table.stop, table.step), ""), None, [table.name]
+        return "index", range(table.start, table.stop, table.step), None, [table.name]
     return "index", _values(table), None, list(table.names)
 
 
-def put_together(kind: str, values: Any, index: Any, names: Any) -> Any:
+def put_together(*parts: Any) -> Any:
+    """pandas would pad or expand parts that do not fit together, so these are refused."""
     import pandas
 
-    if kind == "frame":
-        frame = pandas.DataFrame({i: _column(*column) for i, column in enumerate(values)})
-        return frame.reindex(range(len(index))).set_axis(index).set_axis(names, axis=1)
-    if kind == "series":
-        return _column(*values).set_axis(index).rename(names)
-    if len(names) > 1:
-        return pandas.MultiIndex.from_tuples(values[0], names=names)
-    return pandas.Index(values[0] if type(values[0]) is range else _column(*values), name=names[0])
+    match parts:
+        case "frame", list(values), pandas.Index() as index, pandas.Index() as names:
+            rows = pandas.RangeIndex(len(index))
+            columns = {i: _column(column).set_axis(rows) for i, column in enumerate(values)}
+            return pandas.DataFrame(columns, rows).set_axis(index).set_axis(names, axis=1)
+        case "series", values, pandas.Index() as index, name:
+            return pandas.Series(_column(values).set_axis(index), name=name)
+        case "index", range() as numbers, None, [name]:
+            return pandas.Index(numbers, name=name)
+        case "index", values, None, [name]:
+            return pandas.Index(_column(values), name=name)
+        case "index", values, None, list(names) if len(names) <= MOST_LEVELS:
+            rows = _column(values).tolist()
+            if all(type(row) is tuple and len(row) == len(names) for row in rows):
+                return pandas.MultiIndex.from_tuples(rows, names=names)
+    raise ValueError("not a table")
 
 
 def _values(column: Any) -> tuple[np.ndarray, str]:
@@ -47,8 +57,11 @@ def _values(column: Any) -> tuple[np.ndarray, str]:
     return np.where(column.isna(), np.array(None), column.to_numpy(object)), str(column.dtype)
 
 
-def _column(values: np.ndarray, dtype: str) -> Any:
+def _column(parts: Any) -> Any:
     import pandas
 
-    column = pandas.Series(values, dtype=values.dtype)
-    return column.infer_objects().astype(dtype) if DTYPE.fullmatch(dtype) else column
+    match parts:
+        case tuple((np.ndarray(ndim=1) as values, str(dtype))):
+            column = pandas.Series(values, dtype=values.dtype)
+            return column.infer_objects().astype(dtype) if DTYPE.fullmatch(dtype) else column
+    raise ValueError("not a column")

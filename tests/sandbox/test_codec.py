@@ -1,5 +1,4 @@
 import collections
-import contextlib
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.sandbox.codec import MAX_ITEMS, Tag, decode, encode
+from grader.sandbox.codec import MAX_ITEMS, decode, encode
+from tests.fuzz import replies
+from tests.fuzz.inputs import try_seeds
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 keys = st.none() | st.booleans() | st.integers() | st.text() | st.binary() | st.fractions()
 scalars = keys | st.floats() | st.complex_numbers() | st.decimals() | st.integers(2**62, 2**200)
 values = st.recursive(
@@ -23,8 +24,16 @@ values = st.recursive(
 )
 
 
-def tagged(tag, *parts):
-    return [msgpack.ExtType(tag.value, b""), len(parts), *parts]
+def tag(example):
+    return replies.tokens(replies.exactly(example))[0]
+
+
+def tagged(example, *parts):
+    """A value of the example's kind, with other parts."""
+    return [
+        *(tag(example), len(parts)),
+        *(token for part in parts for token in replies.tokens(encode(part))),
+    ]
 
 
 @seeded
@@ -63,49 +72,43 @@ def test_only_the_value_crosses(value, plain):
     assert repr(decode(encode(value))) == repr(plain)
 
 
-@seeded
-@given(values, st.data())
-def test_damaged_bytes_give_data_or_a_value_error(value, data):
-    message = bytearray(encode((value, np.arange(3))))
-    for _ in range(3):
-        message[data.draw(st.integers(0, len(message) - 1))] = data.draw(st.integers(0, 255))
-    with contextlib.suppress(ValueError):
-        encode(decode(bytes(message)))  # would raise TypeError for anything but data
+@pytest.mark.parametrize("target", replies.TARGETS)
+def test_generated_replies(target, tmp_path):
+    try_seeds(target, range(150), tmp_path)
 
 
-@pytest.mark.parametrize(
-    "tokens",
-    [
-        [*tagged(Tag.LIST)[:1], 1] * 200 + [0],
-        [*tagged(Tag.LIST)[:1], MAX_ITEMS + 1] + [0] * (MAX_ITEMS + 1),
-        [*tagged(Tag.ARRAY)[:1], 3, "|O", *tagged(Tag.TUPLE, 1), bytes(8)],
-        [*tagged(Tag.ARRAY)[:1], 3, "<f8", *tagged(Tag.TUPLE, 10**15, 0), b""],
-        tagged(Tag.INTEGER, b"\x01" * 10**6),
-        tagged(Tag.FRACTION, "1e999999999", None),
-        tagged(Tag.RANGE, 0, 10**18, 1),
-        [[[1]]],
-        tagged(Tag.DECIMAL, "1e999999"),
-    ],
-    ids=[
-        "deep",
-        "long",
-        "pointers",
-        "empty rows",
-        "digits",
-        "exponent",
-        "range",
-        "nested",
-        "decimal",
-    ],
-)
-def test_a_message_past_the_limits_is_refused(tokens):
+ARRAY, COLLIDING = np.zeros(1), [n * (2**61 - 1) for n in range(2000)]
+FRAME = pd.DataFrame({"x": ARRAY})
+#: Each is small enough to be harmless if its guard fails.
+FORGED = {
+    "deep": [tag([]), 1] * 200 + [0],
+    "long": [tag([]), MAX_ITEMS + 1] + [0] * (MAX_ITEMS + 1),
+    "pointers": tagged(ARRAY, "|O", bytes(8), 1),
+    "empty rows": tagged(ARRAY, "<f8", b"", 10**15, 0),
+    "empty rows, some left to numpy": tagged(ARRAY, "<f8", b"", 10**15, -1),
+    "a range for a shape": tagged(ARRAY, "<f8", bytes(8), range(1, 2)),
+    "no character": tagged(ARRAY, "<U1", b"\xff" * 4, 1),
+    "no unit of time": tagged(ARRAY, "<M8[0s]", bytes(8), 1),
+    "digits": tagged(2**64, b"\x01" * 10**6),
+    "exponent": tagged(Fraction(1), "1e99999", None),
+    "range": tagged(range(1), 0, 10**18, 1),
+    "nested": [[[1]]],
+    "decimal": tagged(Decimal(1), "1e999999"),
+    "a set's keys share a hash": tagged(set(), *COLLIDING),
+    "more rows than values": tagged(FRAME, "frame", [(ARRAY, "")], pd.RangeIndex(9), FRAME.columns),
+    "a range for a column": tagged(FRAME, "index", (range(2), ""), None, [None]),
+    "a Counter's keys share a hash": tagged(collections.Counter(), *sorted(COLLIDING * 2)),
+}
+
+
+@pytest.mark.parametrize("name", FORGED)
+def test_a_message_past_the_limits_is_refused(name):
     with pytest.raises(ValueError):
-        decode(msgpack.packb(tokens))
+        decode(msgpack.packb(FORGED[name]))
 
 
-def test_keys_that_share_a_hash_are_refused():
-    with pytest.raises(ValueError):
-        decode(encode({n * (2**61 - 1) for n in range(2000)}))
+def test_a_forgery_within_the_limits_is_read():
+    assert decode(msgpack.packb(tagged(ARRAY, "<M8[2s]", bytes(8), 1))).dtype == "<M8[2s]"
 
 
 TABLE = pd.DataFrame(

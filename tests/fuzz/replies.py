@@ -1,0 +1,112 @@
+"""Whatever a student's process sends is refused, or is data that the judge can use."""
+
+import re
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+import msgpack
+import numpy as np
+import pandas as pd
+
+from grader.sandbox.codec import Reference, decode, encode
+from tests.fuzz.inputs import mutated
+
+
+class Pair(namedtuple("Pair", "left right")):
+    __repr__ = tuple.__repr__
+
+
+FRAME = pd.DataFrame({"x": [1.5, None], "y": pd.array([1, None], "Int64")})
+KEYS = [
+    *(None, True, 0, -1, 2, 2**63, -(2**200), 0.5, float("inf"), 1j, "", "é😀", b"", b"\xff" * 8),
+    *(Fraction(1, 3), Decimal("1.50"), range(2, 9, 3), (), frozenset({1}), np.float32(0.5)),
+    *(date(2027, 2, 1), datetime(2027, 2, 1, 9, tzinfo=UTC), timedelta(-1, 2, 3)),
+]
+LEAVES = [
+    *(*KEYS, slice(1, None), np.eye(2), np.array(["a", "é"]), np.array([None, 1]), np.array(True)),
+    *(np.array([1], "M8[s]"), np.zeros((3, 0)), np.random.default_rng(0)),
+    *(FRAME, FRAME[[]], FRAME.x, FRAME.index, pd.MultiIndex.from_tuples([(1, "a")])),
+]
+#: Small to send, and large or hard to use.
+AWKWARD = [
+    *(range(2**26), np.zeros((2**26, 0)), pd.RangeIndex(2**26), (2**26,), (-1,), (1,) * 70, 2**26),
+    *([n * (2**61 - 1) for n in range(30_000)], float("nan"), Decimal("sNaN"), Decimal("1e9999")),
+    *("<U1", "<U0", "|S999999", "<M8[0s]", ">m8[0D]", "<M8", "<m8[99999Y]", "<f16", "|O", "|V8"),
+    *("frame", "series", "index", "category", "string", "datetime64[ns, UTC]", "PCG64"),
+]
+
+
+def value(rng, depth=0):
+    if depth > 2 or rng.random() < 0.4:
+        return rng.choice(LEAVES)
+    items = [value(rng, depth + 1) for _ in range(rng.randint(0, 3))]
+    pairs = {rng.choice(KEYS): item for item in items}
+    sequences = [items, tuple(items), deque(items), Pair(items, None), set(list(pairs)[:1])]
+    mappings = [pairs, OrderedDict(pairs), defaultdict(None, pairs), Counter(list(pairs))]
+    return rng.choice([*sequences, *mappings])
+
+
+def exactly(data):
+    return encode(data, lambda part: Reference(True, 0, ""), exact=True)
+
+
+def values(rng, folder):
+    """An exact copy has the same types too."""
+    data = value(rng)
+    assert _shown(decode(exactly(data))) == _shown(data)
+
+
+def _shown(data):
+    return re.sub(r" at 0x\w+", "", repr(data))
+
+
+def tokens(message):
+    return msgpack.unpackb(message)
+
+
+def check_usable(message):
+    try:
+        data = decode(message)
+    except ValueError as refusal:
+        assert not isinstance(refusal.__cause__, MemoryError)
+        return
+    with suppress(ValueError):  # too large to send on, or a Counter of arrays
+        encode(data)  # raises TypeError for anything but data
+        repr(data)
+
+
+def forged_replies(rng, folder):
+    """A well-formed message, in which some tags and parts are replaced with others."""
+    parts = tokens(exactly(value(rng, 1)))
+    for _ in range(rng.randint(1, 2)):
+        start = rng.choice(_starts(parts))
+        if type(parts[start]) is msgpack.ExtType and rng.random() < 0.3:
+            parts[start] = msgpack.ExtType(rng.randrange(32), b"")
+        else:
+            other = rng.choice(AWKWARD) if rng.random() < 0.6 else value(rng, 2)
+            parts[start : _end(parts, start)] = tokens(exactly(other))
+    check_usable(msgpack.packb(parts))
+
+
+def _starts(parts):
+    counts = {n + 1 for n, part in enumerate(parts) if type(part) is msgpack.ExtType}
+    return [n for n in range(min(len(parts), 200)) if n not in counts]
+
+
+def _end(parts, position):
+    wanted = 1
+    while wanted:
+        is_tag = type(parts[position]) is msgpack.ExtType
+        wanted += (parts[position + 1] if is_tag else 0) - 1
+        position += 1 + is_tag
+    return position
+
+
+def damaged_replies(rng, folder):
+    check_usable(mutated(rng, exactly(value(rng))))
+
+
+TARGETS = [values, forged_replies, damaged_replies]
