@@ -4,11 +4,23 @@ from pathlib import Path
 
 from grader.report.files import replacing
 from grader.report.gradescope import results_json
-from grader.report.page import report_html, warm_up
 from grader.report.table import write_grades
-from grader.result import Result
+from grader.result import Marking, Result
+from grader.submission import Cell
 
 __all__ = ["clear_grades", "replacing", "report_html", "warm_up", "write_grades", "write_report"]
+
+
+def report_html(result: Result, marking: Marking | None = None) -> bytes:
+    from grader.report import page  # its libraries would slow down every command that shows none
+
+    return page.report_html(result, marking)
+
+
+def warm_up() -> None:
+    """Import and compile all that a report needs, so that forked workers inherit it."""
+    sample = "# a\n\n*b* **c** `d` [e](f) $x^2$ <br>\n\n- g\n\n1. h\n\n> i\n\n|j|\n|-|\n|k|"
+    report_html(Result("", "", "graded", 0, "", cells=[Cell("markdown", sample)]))
 
 
 def clear_grades(out: Path) -> None:

@@ -13,7 +13,6 @@ from grader.report import notebook
 from grader.report.findings import findings
 from grader.report.text import FIELD_LIMIT, cut, number, utf8
 from grader.result import Marking, Result
-from grader.submission import Cell
 
 #: Characters of SVG.
 PICTURE_LIMIT = 500_000
@@ -27,13 +26,6 @@ def report_html(result: Result, marking: Marking | None = None) -> bytes:
         result=result, score=result.score, marking=marking, parts=parts, show=notebook.Renderer()
     )
     return utf8(page)
-
-
-def warm_up() -> None:
-    """Compile the template and the Markdown patterns, so that forked workers inherit them."""
-    _template()
-    sample = "# a\n\n*b* **c** `d` [e](f) $x^2$ <br>\n\n- g\n\n1. h\n\n> i\n\n|j|\n|-|\n|k|"
-    notebook.Renderer().cell(Cell("markdown", sample))
 
 
 def sentence(text: str) -> Markup:
