@@ -3,8 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
 
 from grader.intake import names
 from grader.intake.files import File
@@ -13,67 +11,40 @@ from grader.submission import Cell
 _DEFINED = re.compile(
     r"^[ \t]*+(?:(?:async )?def|class) +(\w+)|^\(?(\w[\w, ]*+)(?:\) *+)?(?::[^=\n]*+)?=(?!=)", re.M
 )
+_STATEMENT = re.compile(r"^[^\S\n]*+(?![#%!]|get_ipython\(\))\S(?:.*\S)?", re.M)
 _IMPORTED = re.compile(
     r"^[ \t]*+(?:(?:from +([\w.]++) +)?import +(\([^()]*+\)|.*)|%run +(?:-\w +)*+(.*))", re.M
 )
 
 
-@dataclass
 class Candidate:
-    file: File
-    cells: list[Cell]
+    """A notebook or script, and what its code shows without being run."""
 
-    @cached_property
-    def code(self) -> str:
-        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
-
-    @cached_property
-    def lines(self) -> set[str]:
-        return {line for cell in self.cells for line in cell.source.splitlines()}
-
-    @cached_property
-    def words(self) -> set[str]:
-        return _words(self.code)
-
-    def mentions(self, name: str) -> bool:
-        return _words(name) <= self.words
-
-    @cached_property
-    def statements(self) -> list[str]:
-        """The lines that a notebook and its export have in common."""
-        skipped = ("#", "%", "!", "get_ipython()")
-        lines = map(str.rstrip, self.code.split("\n"))
-        return [line for line in lines if line and not line.lstrip().startswith(skipped)]
-
-    @cached_property
-    def defined(self) -> set[str]:
-        return _words(" ".join(name or targets for name, targets in _DEFINED.findall(self.code)))
-
-    @cached_property
-    def imported(self) -> set[str]:
-        """The modules and names in its import statements."""
-        return _words(" ".join(map(" ".join, _IMPORTED.findall(self.code))))
-
-    @cached_property
-    def included(self) -> set[str]:
-        """The modules of which it takes every name."""
-        found = _IMPORTED.findall(self.code)
-        return _words(" ".join(module + run for module, what, run in found if run or "*" in what))
-
-    @cached_property
-    def module(self) -> str:
-        """The name by which other code would load it."""
-        parts = self.file.parts
-        return parts[-2] if parts[1:] and parts[-1] == "__init__.py" else names.stem(parts[-1])
+    def __init__(self, file: File, cells: list[Cell]) -> None:
+        self.file = file
+        self.lines = {line for cell in cells for line in cell.source.splitlines()}
+        code = code_of(cells)
+        imports = _IMPORTED.findall(code)
+        self.defined = words(" ".join(name or targets for name, targets in _DEFINED.findall(code)))
+        #: The modules and names in its import statements.
+        self.imported = words(" ".join(map(" ".join, imports)))
+        #: The modules of which it takes every name.
+        self.included = words(" ".join(m + run for m, what, run in imports if run or "*" in what))
+        #: The lines that a notebook and its export have in common.
+        self.statements = _STATEMENT.findall(code)
+        #: The name by which other code would load it.
+        is_package = file.name == "__init__.py" and len(file.parts) > 1
+        self.module = file.parts[-2] if is_package else names.stem(file.name)
 
 
 def choose(
-    candidates: list[Candidate], answers: Collection[str]
-) -> tuple[Candidate, bool, list[Candidate]]:
+    found: dict[File, list[Cell]], answers: Collection[str]
+) -> tuple[File, bool, list[File]]:
     """The one to grade, whether it holds any answer, and the others that hold different ones.
 
     Besides names, `answers` may hold lines of the handout.
     """
+    candidates = [Candidate(*pair) for pair in found.items()]
     landmarks = {line for line in answers if line.count(" ") > 3}
     wanted = set(answers) - landmarks
     if landmarks:
@@ -84,22 +55,21 @@ def choose(
         own = (candidate.defined | candidate.imported) & wanted
         return own.union(*(offered.get(module, ()) for module in candidate.included))
 
-    def rank(candidate: Candidate) -> tuple[object, ...]:
-        found, file = given(candidate), candidate.file
-        by_content = not found, names.is_script(file.name), -len(found)
-        likeness = len(candidate.lines & landmarks) if landmarks else 0
-        return *by_content, -len(candidate.defined & wanted), -likeness, len(file.parts), file.parts
+    def rank(one: Candidate) -> tuple[object, ...]:
+        has, path = given(one), one.file.parts
+        by_answers = not has, names.is_script(one.file.name), -len(has)
+        return *by_answers, -len(one.defined & wanted), -len(one.lines & landmarks), len(path), path
 
     chosen = min(candidates, key=rank)
     helpers = _helpers(chosen, candidates)
     rivals = [
-        candidate
+        candidate.file
         for candidate in candidates
         if candidate.defined & wanted
         and candidate.statements != chosen.statements
         and candidate.file not in helpers
     ]
-    return chosen, bool(given(chosen) or chosen.lines & landmarks), rivals
+    return chosen.file, bool(given(chosen) or chosen.lines & landmarks), rivals
 
 
 def _for_this_set(
@@ -129,5 +99,9 @@ def _helpers(main: Candidate, candidates: list[Candidate]) -> set[File]:
     return {candidate.file for candidate in reached}
 
 
-def _words(text: str) -> set[str]:
+def code_of(cells: list[Cell]) -> str:
+    return "\n".join(cell.source for cell in cells if cell.kind == "code")
+
+
+def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))

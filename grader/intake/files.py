@@ -1,5 +1,6 @@
 """List and read files alike on disk and in zips. Nothing is ever unpacked by its name."""
 
+import errno
 import io
 import os
 import stat
@@ -18,25 +19,29 @@ from grader.intake.unreadable import CLEAR_OUTPUTS, Unreadable
 
 _HEAD_BYTES = 1000
 _ZIP_AGAIN = "Hand in the notebook itself, or an ordinary zip of it with no password."
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
-_ENVIRONMENT = _ENVIRONMENT_MARKS | {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
-
-#: A file's position and checksum in each of the zips around it, outermost first.
-Entries = tuple[tuple[int, int], ...]
+#: zipfile has no one error for damage.
+_DAMAGE = zipfile.BadZipFile, zlib.error, ArithmeticError, EOFError, LookupError, ValueError
+_CHANGED = "The file changed while it was being read.", "Staff: grade it again."
+_TOO_MANY_ENTRIES = (
+    f"The zip holds too many files: the limit is {limits.ZIP_ENTRIES:,}.",
+    "Zip only the notebook and the files it needs. Staff: unpack a class this large first.",
+)
 
 
 @dataclass(frozen=True)
 class File:
+    """A file on disk, in a zip, or held in memory."""
+
     #: Its path within the submission.
     parts: tuple[str, ...]
     #: "special" is a link, a pipe or a device.
     kind: Literal["file", "folder", "special"]
     size: int
-    #: The file on disk: this one, or the outermost zip around it.
-    disk: str
-    entries: Entries = ()
-    #: That file's content, if it is held in memory. Then `disk` only tells it from the others.
-    held: bytes | None = field(default=None, repr=False)
+    disk: str = ""
+    held: bytes | None = field(default=None, repr=False, hash=False)
+    #: The zip around it, and its position and checksum there.
+    archive: "File | None" = None
+    entry: tuple[int, int] = (0, 0)
 
     @property
     def name(self) -> str:
@@ -47,8 +52,13 @@ class File:
         return names.printable("/".join(self.parts))
 
     @property
-    def place(self) -> str | bytes:
-        return self.disk if self.held is None else self.held
+    def is_disk_folder(self) -> bool:
+        """Its content is yet to be listed, whereas a zip lists all its files at once."""
+        return self.kind == "folder" and not self.archive
+
+    @property
+    def is_loose(self) -> bool:
+        return len(self.parts) == 1 and self.kind != "folder"
 
     def moved(self, parts: tuple[str, ...]) -> "File":
         return replace(self, parts=parts)
@@ -65,19 +75,17 @@ def on_disk(path: str, parts: tuple[str, ...]) -> File:
 
 
 def in_memory(path: str, content: bytes) -> File:
-    return File(tuple(path.split("/")), "file", len(content), path, held=content)
+    return File(tuple(path.split("/")), "file", len(content), held=content)
 
 
 def children(folder: File, ignore: Collection[str]) -> list[File]:
     """What a folder on disk holds, without clutter."""
-    found = set(os.listdir(folder.disk))
-    if found & _ENVIRONMENT_MARKS:  # the notebook itself may lie in the environment's folder
-        found = {name for name in found if name.lower() not in _ENVIRONMENT}
-    paths = {name: os.path.join(folder.disk, name) for name in sorted(found)}
+    paths = {name: os.path.join(folder.disk, name) for name in sorted(os.listdir(folder.disk))}
+    in_environment = not names.ENVIRONMENT_MARKS.isdisjoint(paths)
     return [
         on_disk(path, (*folder.parts, name))
         for name, path in paths.items()
-        if not names.is_clutter(name) and path not in ignore
+        if not names.is_clutter(name, in_environment) and path not in ignore
     ]
 
 
@@ -86,7 +94,7 @@ def walk(folder: File, ignore: Collection[str], root: str = "") -> Iterator[File
     root = root or folder.disk + os.sep
     if len(folder.parts) > limits.FOLDER_DEPTH:
         raise Unreadable(f"The folders are nested more than {limits.FOLDER_DEPTH} deep.")
-    with _disk_errors():
+    with _refusing():
         found = children(folder, ignore)
     for file in found:
         if file.kind == "special" and (target := os.path.realpath(file.disk)).startswith(root):
@@ -99,55 +107,43 @@ def walk(folder: File, ignore: Collection[str], root: str = "") -> Iterator[File
 
 def unzip(archive: File) -> list[File]:
     """What a zip holds, without clutter. Folders are listed only where they might be empty."""
-    _require_plain(archive)
-    with _disk_errors(), _zip_errors():
-        infos = _open_zip(archive.place, archive.entries).infolist()
+    with _refusing():
+        infos = _open_zip(archive).infolist()
     paths = [_parts(info) for info in infos]
     environments = {
         parts[:depth]
         for parts in paths
         for depth, name in enumerate(parts)
-        if name in _ENVIRONMENT_MARKS
+        if name in names.ENVIRONMENT_MARKS
     }
     files: dict[object, File] = {}
     for index, (info, parts) in enumerate(zip(infos, paths, strict=True)):
-        kept = _before_clutter(parts, environments)
-        place = archive.disk, (*archive.entries, (index, info.CRC)), archive.held
+        clutter = [
+            names.is_clutter(name, parts[:n] in environments) for n, name in enumerate(parts)
+        ]
+        kept = parts[: [*clutter, True].index(True)]
         if kept and (kept != parts or info.filename.endswith(("/", "\\"))):
-            files[kept] = File(kept, "folder", 0, *place)
+            files[kept] = File(kept, "folder", 0, archive=archive)
         elif kept:
-            link = stat.S_ISLNK(info.external_attr >> 16)
+            kind: Any = "special" if stat.S_ISLNK(info.external_attr >> 16) else "file"
             size = max(info.file_size, info.compress_size)
-            files[index] = File(parts, "special" if link else "file", size, *place)
+            files[index] = File(parts, kind, size, archive=archive, entry=(index, info.CRC))
     return list(files.values())
 
 
 def read(file: File) -> bytes:
     """A file's content: never more than `file.size` bytes, whatever a zip really holds."""
-    _require_plain(file)
-    with _disk_errors():
-        if file.entries:
-            return b"".join(_inflate(file.place, file.entries))
-        with _open_plain(file.place) as stream:
-            data = stream.read(file.size + 1)
+    with _refusing(), _open(file) as stream:
+        data = b"".join(_chunks(stream)) if file.archive else stream.read(file.size + 1)
     if len(data) > file.size:
-        raise _changed()
+        raise Unreadable(*_CHANGED)
     return data
 
 
 def head(file: File) -> bytes:
     """Enough of a file's start to tell its kind."""
-    _require_plain(file)
-    with _disk_errors():
-        if file.entries:
-            return next(_inflate(file.place, file.entries, _HEAD_BYTES), b"")
-        with _open_plain(file.place) as stream:
-            return stream.read(_HEAD_BYTES)
-
-
-def _require_plain(file: File) -> None:
-    if file.kind != "file":
-        raise Unreadable("This is a link or a special file, with no content of its own.")
+    with _refusing(), _open(file) as stream:
+        return stream.read(_HEAD_BYTES)
 
 
 def require_small(size: int) -> None:
@@ -157,13 +153,31 @@ def require_small(size: int) -> None:
         )
 
 
-def _open_plain(place: str | bytes) -> IO[bytes]:
-    if isinstance(place, bytes):
-        return io.BytesIO(place)
-    # The flags matter only if a link or a pipe has taken the file's place since it was listed.
-    return open(
-        place, "rb", opener=lambda p, flags: os.open(p, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
-    )
+def _open(file: File) -> IO[bytes]:
+    if file.kind != "file":
+        raise Unreadable("This is a link or a special file, with no content of its own.")
+    if file.held is not None:
+        return io.BytesIO(file.held)
+    if not file.archive:
+        # The flags matter only if a link or a pipe has taken the file's place since it was listed.
+        guard = os.O_NOFOLLOW | os.O_NONBLOCK
+        return open(file.disk, "rb", opener=lambda path, flags: os.open(path, flags | guard))
+    archive, (index, checksum) = _open_zip(file.archive), file.entry
+    info = archive.infolist()[index]
+    if checksum != info.CRC:
+        raise Unreadable(*_CHANGED)
+    require_small(info.file_size)
+    if info.flag_bits & 1:
+        raise Unreadable("The zip is encrypted with a password.", _ZIP_AGAIN)
+    # zipfile puts no bound on what one step of the other methods unpacks to.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unreadable("The zip uses an unusual method of compression.", _ZIP_AGAIN)
+    # It stops at the size that the header declares; a lie then fails the checksum.
+    return archive.open(info)
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(MB), b"")
 
 
 def _parts(info: zipfile.ZipInfo) -> tuple[str, ...]:
@@ -175,54 +189,26 @@ def _parts(info: zipfile.ZipInfo) -> tuple[str, ...]:
     return (*parts[:-1][: limits.FOLDER_DEPTH], *parts[-1:])
 
 
-def _before_clutter(
-    parts: tuple[str, ...], environments: Collection[tuple[str, ...]]
-) -> tuple[str, ...]:
-    for depth, name in enumerate(parts):
-        if names.is_clutter(name) or (
-            name.lower() in _ENVIRONMENT and parts[:depth] in environments
-        ):
-            return parts[:depth]
-    return parts
-
-
-def _inflate(place: str | bytes, entries: Entries, step: int = MB) -> Iterator[bytes]:
-    with _zip_errors():
-        archive = _open_zip(place, entries[:-1])
-        index, checksum = entries[-1]
-        info = archive.infolist()[index]
-        if checksum != info.CRC:
-            raise _changed()
-        require_small(info.file_size)
-        if info.flag_bits & 1:
-            raise Unreadable("The zip is encrypted with a password.", _ZIP_AGAIN)
-        # zipfile puts no bound on what one step of the other methods unpacks to.
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Unreadable("The zip uses an unusual method of compression.", _ZIP_AGAIN)
-        # It stops at the size that the header declares; a lie then fails the checksum.
-        with archive.open(info) as stream:
-            yield from iter(lambda: stream.read(step), b"")
-
-
-def _open_zip(place: str | bytes, entries: Entries) -> zipfile.ZipFile:
-    if isinstance(place, bytes):
-        return _cached_zip(place, entries, os.getpid())
-    status = os.stat(place)
-    # Forked workers must not share a file position.
-    version = os.getpid(), status.st_ino, status.st_size, status.st_mtime_ns
-    return _cached_zip(place, entries, version)
+def _open_zip(file: File) -> zipfile.ZipFile:
+    outermost = file
+    while outermost.archive:
+        outermost = outermost.archive
+    status = os.stat(outermost.disk) if outermost.disk else None
+    version = status and (status.st_ino, status.st_size, status.st_mtime_ns)
+    return _cached_zip(file, version, os.getpid())  # forked workers must not share a file position
 
 
 @lru_cache(maxsize=8)
-def _cached_zip(place: str | bytes, entries: Entries, version: object) -> zipfile.ZipFile:
+def _cached_zip(file: File, *version: object) -> zipfile.ZipFile:
     """Kept open, as reading a class zip's index again for each student takes quadratic time."""
-    stream: Any = _ZipStream(SpooledTemporaryFile(MB) if entries else _open_plain(place))  # noqa: SIM115
-    if entries:
-        for chunk in _inflate(place, entries):
-            stream.write(chunk)
+    stream: Any = _ZipStream(SpooledTemporaryFile(MB) if file.archive else _open(file))  # noqa: SIM115
+    if file.archive:
+        with _open(file) as packed:
+            for chunk in _chunks(packed):
+                stream.write(chunk)
     archive = zipfile.ZipFile(stream)
     if len(archive.infolist()) > limits.ZIP_ENTRIES:
-        raise _too_many_entries()
+        raise Unreadable(*_TOO_MANY_ENTRIES)
     return archive
 
 
@@ -234,7 +220,7 @@ class _ZipStream:
 
     def read(self, size: int = -1) -> bytes:
         if size > limits.ZIP_INDEX_BYTES:
-            raise _too_many_entries()
+            raise Unreadable(*_TOO_MANY_ENTRIES)
         return self._stream.read(size)
 
     def __getattr__(self, name: str) -> Any:
@@ -244,42 +230,14 @@ class _ZipStream:
         self._stream.close()
 
 
-def _changed() -> Unreadable:
-    return Unreadable("The file changed while it was being read.", "Staff: grade it again.")
-
-
-def _too_many_entries() -> Unreadable:
-    return Unreadable(
-        f"The zip holds too many files: the limit is {limits.ZIP_ENTRIES:,}.",
-        "Zip only the notebook and the files it needs. Staff: unpack a class this large first.",
-    )
-
-
 @contextmanager
-def _zip_errors() -> Iterator[None]:
+def _refusing() -> Iterator[None]:
     try:
         yield
-    except PermissionError:
-        raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ArithmeticError,
-        EOFError,
-        LookupError,
-        NotImplementedError,
-        OSError,
-        ValueError,
-    ):
+    except (*_DAMAGE, NotImplementedError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:  # a seek to before the start
+            raise Unreadable(
+                f"The file or folder could not be opened ({error.strerror}).",
+                "Staff: check that it is there and that you may read it, then grade it again.",
+            ) from None
         raise Unreadable("The zip is damaged or cut off.", _ZIP_AGAIN) from None
-
-
-@contextmanager
-def _disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Unreadable(
-            f"The file or folder could not be opened ({error.strerror}).",
-            "Staff: check that it is there and that you may read it, then grade it again.",
-        ) from None

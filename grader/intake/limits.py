@@ -1,4 +1,4 @@
-"""How much is read. docs/submissions.md states these limits for users."""
+"""How much is read. docs/grading.md states these limits for users."""
 
 MB = 2**20
 

@@ -5,21 +5,16 @@ import unicodedata
 
 _NAME_BYTES = 150
 
-_CLUTTER = {
-    "__macosx",
-    "__pycache__",
-    "desktop.ini",
-    "icon\r",
-    "node_modules",
-    "site-packages",
-    "thumbs.db",
-    "venv",
-}
+_CLUTTER = set("__macosx __pycache__ desktop.ini node_modules site-packages thumbs.db venv".split())
+#: A notebook may lie in an environment's own folder, so only these count as clutter there.
+ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+_ENVIRONMENT = ENVIRONMENT_MARKS | {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
 # Browsers and mail programs add to a name: "hw2.ipynb.txt", "hw2.ipynb (1)".
 _NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\))?(\.txt|\.json)?$", re.I)
 _SCRIPT = re.compile(r"\.py(\.txt)?$", re.I)
 _ARCHIVE = re.compile(r"\.(zip|rar|7z|tgz|tar(\.\w+)?)$", re.I)
 _DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pages)$", re.I)
+_ENDING = re.compile(r"(?=(?:\.[a-z]{1,5}){0,2}\Z)", re.I | re.A)
 _SUFFIXES = re.compile(r"(?<=.)(\.ipynb|\.py|\.tar)?\.[^.]*$", re.I | re.S)
 
 
@@ -54,11 +49,12 @@ def is_work(name: str) -> bool:
     return is_notebook(name) or is_script(name) or bool(_ARCHIVE.search(name))
 
 
-def is_clutter(name: str) -> bool:
+def is_clutter(name: str, in_environment: bool = False) -> bool:
     """Whether a tool, rather than a student, made this file or folder."""
     return (
         name.lower() in _CLUTTER
-        or name.startswith(("._", ".~", ".#", "~$"))
+        or (in_environment and name.lower() in _ENVIRONMENT)
+        or name.startswith(("._", ".~", ".#", "~$", "Icon\r"))
         or name.endswith((":Zone.Identifier", "~"))
         or (name.startswith(".") and not is_work(name))
     )
@@ -78,9 +74,10 @@ def folded(name: str) -> str:
 
 
 def printable(name: str) -> str:
-    """The name as valid text of a length that every file system takes."""
+    """The name as valid text of a length that every file system takes. Its ending stays."""
     name = "".join(c if c.isprintable() else " " if c.isspace() else "_" for c in name)
-    return unicodedata.normalize("NFC", name).encode()[:_NAME_BYTES].decode(errors="ignore")
+    start, ending = _ENDING.split(unicodedata.normalize("NFC", name), maxsplit=1)
+    return start.encode()[: _NAME_BYTES - len(ending)].decode(errors="ignore") + ending
 
 
 def folder_name(name: str) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -22,7 +22,7 @@ _SAME_NAME = Flag(
 )
 #: More hand-ins than this in one zip are a class, whatever their names.
 _MOST_FROM_ONE_STUDENT = 6
-_MOST_WRAPPERS = 10
+_MOST_WRAPPERS = 12
 #: Words that name a piece of work, and not its author.
 _WORK_WORDS = re.compile(
     r"""(?<![^\W\d_])(?:
@@ -46,34 +46,42 @@ class Source:
     flags: tuple[Flag, ...] = ()
 
 
-def find_sources(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[Source]:
+#: Takes the files that it knows whose they are, and gives back the rest.
+Claim = Callable[[list[File]], tuple[list[Source], list[File]]]
+
+
+def find_sources(
+    paths: Sequence[Path], ignore: Sequence[Path] = (), claim: Claim = lambda found: ([], found)
+) -> list[Source]:
     """The submissions in these files, folders and zips, each under a name of its own."""
     ignored = tuple(os.path.realpath(path) for path in ignore)
     sources: list[Source] = []
-    loose: dict[str, list[File]] = defaultdict(list)
-    for path in {os.path.abspath(path): path for path in paths}.values():
-        file = files.on_disk(os.path.realpath(path), (path.name,))
-        try:
+    siblings: dict[str, list[File]] = defaultdict(list)
+    try:
+        for absolute, path in {os.path.abspath(path): path for path in paths}.items():
             path.stat()
-            if file.kind == "folder":
-                sources += group(class_folder(file, ignored))
-            elif names.is_zip(path.name) and (students := _class_zip(file)):
-                sources += students
-            elif not names.is_clutter(path.name) or len(paths) == 1:
-                loose[os.path.abspath(path.parent)].append(file)
-        except OSError as error:
-            raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    for siblings in loose.values():
-        sources += group(siblings)
+            folder, name = os.path.split(absolute)
+            siblings[folder].append(files.on_disk(os.path.realpath(path), (name,)))
+        for claimed, rest in map(claim, siblings.values()):
+            loose = []
+            for file in rest:
+                if (inside := _students(file, ignored, claim)) or file.kind == "folder":
+                    claimed += inside or group(_class_folder(file, ignored))
+                elif not names.is_clutter(file.name) or len(paths) == 1:
+                    loose.append(file)
+            sources += claimed + group(loose)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}"
+        raise UserError(f"Cannot read {cause}. Check the path.") from None
     if not sources:
         raise UserError(
             f"No submissions found in {', '.join(map(str, paths))}. "
             "Give notebooks, zips, or a folder with one file or subfolder per student."
         )
-    return [replace(source, ignore=ignored) for source in named_apart(sources)]
+    return [replace(source, ignore=ignored) for source in _named_apart(sources)]
 
 
-def class_folder(folder: File, ignored: tuple[str, ...]) -> list[File]:
+def _class_folder(folder: File, ignored: tuple[str, ...]) -> list[File]:
     """What a folder on disk holds, apart from the output."""
     if folder.disk in ignored:
         raise UserError(
@@ -95,7 +103,7 @@ def group(found: Iterable[File]) -> list[Source]:
     works: list[tuple[str, list[File]]] = []
     others: dict[str, list[File]] = defaultdict(list)
     for file in found:
-        if len(file.parts) > 1 or file.kind == "folder":
+        if not file.is_loose:
             folders[file.parts[0]].append(file.moved(file.parts[1:]))
         elif names.is_work(file.name):
             works.append((names.stem(file.name), [file]))
@@ -109,27 +117,38 @@ def group(found: Iterable[File]) -> list[Source]:
     return sorted(sources, key=lambda source: (names.folded(source.name), source.name))
 
 
-def _class_zip(archive: File, wrappers: int = 0) -> list[Source]:
-    """The students in a zip; none if it is one student's, or if reading it will have to refuse."""
-    with suppress(Unreadable):
-        if len(archive.entries) < limits.ZIP_DEPTH:
-            return _students(files.unzip(archive), wrappers)
-    return []
+def _students(file: File, ignored: tuple[str, ...], claim: Claim) -> list[Source]:
+    """Those in a claimed folder or zip, or in a zip of a class. None in one student's zip."""
+    students: list[Source] = []
+    for found, beside in _layers(file, ignored):
+        claimed, rest = claim(found)
+        if claimed:
+            return claimed + group(rest) + beside
+        if file.kind != "folder" and _are_classmates(sources := group(found)):
+            students = sources + beside
+    return students
 
 
-def _students(found: list[File], wrappers: int) -> list[Source]:
-    sources = group(found)
-    with_work = [source for source in sources if any(names.is_work(f.name) for f in source.files)]
-    if len(with_work) == 1 and wrappers < _MOST_WRAPPERS:
-        (wrapper,) = with_work
-        inside: list[Source] = []
-        if wrapper.files[0] not in found:  # a folder, as its files have lost its name
-            inside = _students([file for file in wrapper.files if file.parts], wrappers + 1)
-        elif names.is_zip(wrapper.files[0].name):
-            inside = _class_zip(wrapper.files[0], wrappers + 1)
-        if inside:
-            return inside + [source for source in sources if source is not wrapper]
-    return sources if _are_classmates(list(filter(_is_hand_in, sources))) else []
+def _layers(file: File, ignored: tuple[str, ...]) -> Iterator[tuple[list[File], list[Source]]]:
+    """What a folder or zip holds, then what the only one in it holds; and what lay beside them."""
+    found, beside = [file], list[Source]()
+    zips_left = limits.ZIP_DEPTH
+    with suppress(Unreadable, OSError):  # reading it will say what is wrong
+        for _ in range(_MOST_WRAPPERS):
+            promising = [f for f in found if names.is_work(f.name) or f.is_disk_folder] or found
+            if len(tops := {f.parts[0] for f in promising}) != 1:
+                return
+            beside = beside + group(f for f in found if f.parts[0] not in tops)
+            first, *others = wrapper = [f for f in found if f.parts[0] in tops]
+            if first.is_disk_folder:
+                found = _class_folder(first, ignored)
+            elif not any(f.is_loose for f in wrapper):
+                found = [f.moved(f.parts[1:]) for f in wrapper if f.parts[1:]]
+            elif names.is_zip(first.name) and zips_left and not others:
+                found, zips_left = files.unzip(first), zips_left - 1
+            else:
+                return
+            yield found, beside
 
 
 def _is_hand_in(source: Source) -> bool:
@@ -142,7 +161,7 @@ def _is_hand_in(source: Source) -> bool:
 
 def _are_classmates(sources: list[Source]) -> bool:
     """Whether these seem to be several people's work. In doubt they do: that drops no one."""
-    if len(sources) < 2:
+    if len(sources := list(filter(_is_hand_in, sources))) < 2:
         return False
     if len(sources) <= 3 * _MOST_FROM_ONE_STUDENT:
         sources = _without_modules(sources)
@@ -180,7 +199,7 @@ def _without_modules(sources: list[Source]) -> list[Source]:
     return [source for source in sources if source not in modules or source.name not in imported]
 
 
-def named_apart(sources: list[Source]) -> list[Source]:
+def _named_apart(sources: list[Source]) -> list[Source]:
     """Give safe names, and number and flag those that several submissions share."""
     safe = [names.folder_name(source.name) for source in sources]
     uses = Counter(map(names.folded, safe))

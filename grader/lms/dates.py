@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from dateutil import parser
 
 _NUMERIC = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_YEAR_FIRST = re.compile(r"(?<![\d.:+-])\d{4}([/.-]?)\d\d?\1\d")
 _AS_ISO = "Write it like 2027-02-01 23:59."
 
 
@@ -53,12 +54,13 @@ def read_instant(text: str, zone: ZoneInfo, orders: Collection[bool]) -> datetim
         return None if offset is None else timezone(timedelta(seconds=offset))
 
     try:
-        # dateutil takes what is missing from the default, so two defaults expose a gap.
+        # dateutil takes what is missing from the default, and guesses the order of day and month.
+        # So a second reading, with another default and the other order, exposes any doubt.
         time, again = (
-            _PARSER.parse(text[:200], default=datetime(2000 + n, n, n), tzinfos=stated)
-            for n in (1, 3)
+            _PARSER.parse(text[:200], datetime(2000 + n, n, n), dayfirst=swap, tzinfos=stated)
+            for n, swap in ((1, False), (3, not _YEAR_FIRST.search(text)))
         )
-        if time != again or not re.search(r"\d{4}", text) or not 1970 < time.year < 3000:
+        if time != again or str(time.year) not in text or not 1970 < time.year < 3000:
             raise ValueError
     except (ValueError, ArithmeticError):
         raise ValueError(f"is not a full date in English or German. {_AS_ISO}") from None

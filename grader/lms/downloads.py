@@ -1,15 +1,13 @@
 """Tell from the names in Moodle's and Canvas's downloads which files are whose."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from grader.intake import Source, Unreadable, files, find_sources, limits, names, sources
+from grader.intake import Source, find_sources, names, sources
 from grader.intake.files import File
 
 _MOODLE = re.compile(
@@ -18,13 +16,12 @@ _MOODLE = re.compile(
 )
 _CANVAS = re.compile(
     r"""(?: (?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})
-          | (?P<name>\w*?(?:group|team|gruppe)_\d+|[^\sA-Z.]*?)  # team_1 is one name
+          | (?P<name>\w*?(?:group|team|gruppe)_\d\d?|[^\sA-Z.]*?)  # team_1 is one name
             _(?:LATE_|late_)?(?P<number>[1-9]\d*) )
         _(?: (?P<attachment>[1-9]\d*)_ | (?=(?:text|link)\.html$) )(?P<file>.+)""",
     re.X,
 )
 _RESUBMITTED = re.compile(r"(?<=.)-[1-9]\d?(?=(\.[A-Za-z]\w*)+$)")
-_MOST_WRAPPERS = 4
 
 
 @dataclass(frozen=True)
@@ -44,62 +41,17 @@ class HandIn:
 
 def find_hand_ins(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[HandIn]:
     """The submissions in these files, folders and zips, with what an LMS says of each."""
-    ignored = tuple(os.path.realpath(path) for path in ignore)
-    hand_ins: list[HandIn] = []
-    siblings: dict[str, dict[File, Path]] = defaultdict(dict)
-    for absolute, path in {os.path.abspath(path): path for path in paths}.items():
-        folder, name = os.path.split(absolute)
-        siblings[folder][files.on_disk(os.path.realpath(path), (name,))] = path
-    others: list[Path] = []
-    for given in siblings.values():
-        found, rest = _claim([file for file in given if os.path.exists(file.disk)])
-        hand_ins += found
-        left = set(rest)
-        for file, path in given.items():
-            if file in left and (inside := _download(file, ignored)):
-                hand_ins += inside
-            elif file in left or not os.path.exists(file.disk):
-                others.append(path)
-    if hand_ins:
-        others = [path for path in others if path.is_dir() or not names.is_clutter(path.name)]
-    if others or not hand_ins:
-        hand_ins += _plain(find_sources(others, ignore))
-    named = sources.named_apart([replace(hand_in.source, ignore=ignored) for hand_in in hand_ins])
+    known: dict[tuple[File, ...], HandIn] = {}
+
+    def claim(found: list[File]) -> tuple[list[Source], list[File]]:
+        hand_ins, rest = _claim(found)
+        known.update((hand_in.source.files, hand_in) for hand_in in hand_ins)
+        return [hand_in.source for hand_in in hand_ins], rest
+
     return [
-        replace(hand_in, source=source, name=hand_in.name if hand_in.lms else source.name)
-        for hand_in, source in zip(hand_ins, named, strict=True)
+        replace(known.get(source.files) or HandIn(source, name=source.name), source=source)
+        for source in find_sources(paths, ignore, claim)
     ]
-
-
-def _plain(found: list[Source]) -> list[HandIn]:
-    return [HandIn(source) for source in found]
-
-
-def _download(file: File, ignored: tuple[str, ...]) -> list[HandIn]:
-    """All that a folder or zip holds, if an LMS named any of it, even under a few wrappers."""
-    found = [file]
-    beside: list[Source] = []
-    with suppress(Unreadable, OSError):  # find_sources will say what is wrong
-        for _ in range(_MOST_WRAPPERS):
-            wrappers = {f.parts[0] for f in found if not _is_loose(f) or names.is_work(f.name)}
-            if len(wrappers) != 1:
-                break
-            beside += sources.group(f for f in found if f.parts[0] not in wrappers)
-            found = _opened([f for f in found if f.parts[0] in wrappers], ignored)
-            hand_ins, rest = _claim(found)
-            if hand_ins:
-                return hand_ins + _plain(sources.group(rest) + beside)
-    return []
-
-
-def _opened(wrapper: list[File], ignored: tuple[str, ...]) -> list[File]:
-    first = wrapper[0]
-    if first.kind == "folder" and not first.entries:
-        return sources.class_folder(first, ignored)
-    if len(wrapper) > 1 or not _is_loose(first):
-        return [file.moved(file.parts[1:]) for file in wrapper if file.parts[1:]]
-    is_zip = names.is_zip(first.name) and len(first.entries) < limits.ZIP_DEPTH
-    return files.unzip(first) if is_zip else []
 
 
 def _claim(found: list[File]) -> tuple[list[HandIn], list[File]]:
@@ -109,7 +61,7 @@ def _claim(found: list[File]) -> tuple[list[HandIn], list[File]]:
         rest = []
         for file in found:
             entry = pattern.fullmatch(file.parts[0][:1000])
-            if entry and (pattern is _MOODLE or _is_loose(file)):
+            if entry and (pattern is _MOODLE or file.is_loose):
                 owners[entry["name"], _number(entry)].append((file, entry))
             else:
                 rest.append(file)
@@ -120,21 +72,17 @@ def _claim(found: list[File]) -> tuple[list[HandIn], list[File]]:
     return [], found
 
 
-def _is_loose(file: File) -> bool:
-    return len(file.parts) == 1 and file.kind != "folder"
-
-
 def _number(entry: re.Match[str]) -> str:
     return entry["number"] or entry.groupdict().get("anonymous") or ""
 
 
 def _moodle(entries: list[tuple[File, re.Match[str]]]) -> HandIn:
     members = tuple(
-        file.moved((entry["file"] or file.name,) if _is_loose(file) else file.parts[1:])
+        file.moved((entry["file"] or file.name,) if file.is_loose else file.parts[1:])
         for file, entry in entries
     )
     file, entry = min(entries, key=lambda pair: (pair[1]["plugin"] != "file", pair[1][0]))
-    folder = entry["folder"] if _is_loose(file) else entry[0]
+    folder = entry["folder"] if file.is_loose else entry[0]
     return HandIn(Source(folder, members), "moodle", entry["name"], _number(entry))
 
 

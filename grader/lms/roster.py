@@ -81,7 +81,8 @@ def read_people(table: Table) -> Iterator[tuple[int, Enrolment, dict[str, str]]]
             name = f"{first} {last or name}" if first or not name else name
         name = first_last(name) or next(filter(None, map(cells.get, ID_FIELDS)), "")
         is_test_student = is_canvas and name == "Test Student" and not cells["student_id"]
-        if any(record.values()) and not is_test_student and not _SUMMARY.fullmatch(name):
+        is_summary = _SUMMARY.fullmatch(name) and not (cells["email"] or cells["login"])
+        if any(record.values()) and not is_test_student and not is_summary:
             yield line, Enrolment(name, **cells), record
 
 

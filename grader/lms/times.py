@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from grader.intake.names import folded
 from grader.lms.dates import day_first, read_instant
 from grader.lms.headers import squashed
 from grader.lms.roster import Enrolment, read_people
 from grader.lms.tables import Table, read_table
 
 _NO_TIME = ("", "-", "'-", "–", "—")
+_NUMBER = re.compile(r"\d{1,9}(\.\d+)?(e\+?0*\d)?")
 _IDENTIFIER = re.compile(r"[^\W\d]\D{0,50}\d{1,18}")
 #: Moodle compares these exactly, so a change of case is undone.
 _EXACT = {
@@ -114,11 +116,11 @@ def _worksheet(table: Table) -> Worksheet:
             "Download it again, with Moodle's language set to English or German."
         )
         raise table.error(table.header_line, ", ".join(table.header), problem)
-    maximum = table.rows[0][1][columns["maximum"]].replace(",", ".")
     needed = (table.header[columns[key]] for key in ("id", "grade", "graded"))
     identifier, grade, modified = (_EXACT.get(squashed(header), header) for header in needed)
-    is_number = re.fullmatch(r"\d{1,9}(\.\d+)?", maximum)
-    return Worksheet(identifier, grade, modified, float(maximum) if is_number else None)
+    maxima = (folded(cells[columns["maximum"]]).replace(",", ".") for _, cells in table.rows)
+    maximum = next(map(float, filter(_NUMBER.fullmatch, maxima)), None)
+    return Worksheet(identifier, grade, modified, maximum)
 
 
 def _holds_times(table: Table, column: int) -> bool:

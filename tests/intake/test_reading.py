@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from grader.intake import contents, find_sources
+
 FIT, OTHER_FIT = "def fit(x):\n    return x", "def fit(x):\n    return -x"
 RISK = "def risk(x):\n    return 0"
 
@@ -116,6 +118,11 @@ def test_links_out_and_pipes_are_never_opened(desk):
     read = desk.read_all()
     assert read["s1"].files == {"inside.csv": b"1", "train.csv": b"1"}
     assert all("link or a special file" in read[name].reason for name in ["s3", "s4", "s5"])
+
+
+def test_a_name_that_is_cut_for_keeping_still_tells_its_kind(desk):
+    (source,) = find_sources([desk.put("x" * 200 + ".py", FIT)])
+    assert contents(source) == ([("x" * 147 + ".py", FIT.encode())], [])
 
 
 def test_paths_from_a_zip_are_safe_to_write(desk):

@@ -91,6 +91,7 @@ def test_canvas(found, attempt, size):
         ("late_88_901_5_LATE_6_.ipynb", ("late", "88", "901", False, False)),
         ("team_1_88_901_hw.ipynb", ("team_1", "88", "901", False, False)),
         ("redteam_88_901_hw.ipynb", ("redteam", "88", "901", False, False)),
+        ("redteam_5001_901_2_hw.ipynb", ("redteam", "5001", "901", False, False)),
         ("7_88_901_hw.ipynb", ("7", "88", "901", False, False)),
     ],
 )

@@ -72,6 +72,7 @@ def test_xlsx():
     [
         ("Name\n001, Student\n", Enrolment("Student 001")),
         ("Name,First name\nStudent 001,Student\n", Enrolment("Student 001")),
+        ("Name,Email\nTotal 2,t@x\n", Enrolment("Total 2", "t@x")),
         ("ID\n007\n", Enrolment("007", student_id="007")),
         ("Email,Name\ns@example.edu,\n", Enrolment("s@example.edu", "s@example.edu")),
         ('Name,ID\nA,="007"\nTotal: 1,\n', Enrolment("A", student_id="007")),

@@ -2,22 +2,15 @@ import csv
 import io
 import struct
 import zipfile
-from contextlib import suppress
-from zoneinfo import ZoneInfo
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from grader.errors import UserError
 from grader.lms import tables
-from grader.lms.roster import read_roster
 from grader.lms.tables import read_table, table_bytes
-from grader.lms.times import read_times
 from tests import lms_files as lms
 
-seeded = settings(derandomize=True, database=None, deadline=None)
 XLSX = table_bytes([["Name"], ["Student 001"]], "xlsx")
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -89,23 +82,6 @@ def test_a_far_cell_is_refused_and_not_padded_out(monkeypatch):
     far = with_sheet(lambda xml: xml.replace(b'r="2"', b'r="99999"').replace(b'"A2"', b'"Z99999"'))
     with pytest.raises(UserError, match="1,000 cells"):
         read_table("f", far)
-
-
-WORDS = (
-    "Name|ID|Email|Vorname|Time|Grade|Maximum grade|Last modified (grade)|"
-    'Last modified (submission)|"'
-    "|,|,|;|\n|\n|\r|\t|-|1|007|Participant 1|a@b|2027-03-01| 9:05|1/2/27|+99:00|²|\0|ß"
-)
-
-
-@settings(seeded, max_examples=300)
-@given(st.binary() | st.lists(st.sampled_from(WORDS.split("|"))).map("".join).map(str.encode))
-def test_any_content_is_read_or_refused(content):
-    with suppress(UserError):
-        assert all(person.name for person in read_roster("f", content))
-    with suppress(UserError):
-        rows = read_times("f", content, ZoneInfo("UTC")).rows
-        assert all(row.time is None or row.time.tzinfo for row in rows)
 
 
 def test_an_endless_row_is_refused_before_it_is_parsed(monkeypatch):

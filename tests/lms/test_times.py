@@ -64,6 +64,13 @@ def test_a_worksheet_reworded_past_recognition_is_refused():
         read_times("w.csv", content, ZONE)
 
 
+@pytest.mark.parametrize("spelling", ["1.25E+01", "１２.５", "", "#REF!"])
+def test_the_maximum_is_found_after_a_spreadsheet_saved_it(spelling):
+    content = lms.moodle_grading_worksheet(WORKS, maximum=12.5)
+    content = content.replace(b"12.50", spelling.encode(), 3 if spelling[:1].isdigit() else 1)
+    assert read_times("w.csv", content, ZONE).worksheet.maximum == 12.5
+
+
 def test_the_time_of_reopening_is_no_hand_in_time():
     content = lms.moodle_grading_worksheet(WORKS).replace(b"Submitted for grading", b"Reopened")
     row = read_times("w.csv", content, ZONE).rows[0]
@@ -114,6 +121,9 @@ def test_the_column_settles_day_and_month():
         ("2027-02-01", "is not a date with a time of day"),
         ("46419.5", "is not a date with a time of day"),
         ("23:59", "is not a full date"),
+        ("03 04 2027 20:49", "is not a full date"),
+        ("12/09 2027 13:15", "is not a full date"),
+        ("27 Feb 01 13:15 +0100", "is not a full date"),
         ("Feb 1 23:59", "is not a full date"),
         ("Monday, March 2027, 23:59", "is not a full date"),
         ("2027-02-30 23:59", "is not a full date"),
