@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from grader.assignment import Assignment
 from grader.assignment.variants import Variant
 
-#: Sources, by exercise and kind: "right", "wrong", "slow", "endless", "missing" or "blank".
+#: Sources, by exercise and kind: "right", "wrong", "blank", or a rare one such as "endless".
 Answers = dict[tuple[str, str], list[str]]
 
 SIGNATURES = {
@@ -26,27 +26,26 @@ GIVEN_UP = {
     "perceptron": "w, b = np.zeros(X.shape[1]), 0  # TODO: the update loop\n    return w, b, 0",
 }
 MISSING_MODULE = "from my_stump_toolbox import best_stump\n\n    return best_stump(x, y)"
-ENDLESS = """w, updates = np.zeros(X.shape[1]), 0
-    while np.any(y * (X @ w) <= 0):
-        i = np.argmin(y * (X @ w))
-        w, updates = w + y[i] * X[i], updates + 1
-    return w, 0, updates"""
-#: The mistakes that take seconds to grade, by words of their sentence.
-COSTLY = {"grows like m³": "slow"}
+ENDLESS = """updates, bound = 0, 1
+    while updates <= bound:  # TODO: count the updates
+        X, y = np.random.normal(size=(2, 1)), np.array([1, -1])
+    return X, y"""
+#: The declared answers that take long to grade, by words of their text and their exercise.
+COSTLY = {("grows like m³", "stump_erm"), ("Whole arrays", "stump_erm_multi")}
 
 
 def answers_to(ps5: Assignment) -> Answers:
     answers: Answers = defaultdict(list)
-    for variant in ps5.alternatives:
-        for exercise, source in _functions(variant):
-            answers[exercise, "right"].append(source)
-    for variant in ps5.mistakes:
-        kind = next((kind for words, kind in COSTLY.items() if words in variant.text), "wrong")
-        for exercise, source in _functions(variant):
-            answers[exercise, kind].append(source)
+    for kind, variants in ("right", ps5.alternatives), ("wrong", ps5.mistakes):
+        for variant in variants:
+            for exercise, source in _functions(variant):
+                is_costly = any(words in variant.text and exercise == own for words, own in COSTLY)
+                answers[exercise, f"slow, {kind}" if is_costly else kind].append(source)
     for exercise, body in [*((name, UNTOUCHED) for name in SIGNATURES), *GIVEN_UP.items()]:
         answers[exercise, "blank"].append(_function(exercise, body))
-    answers["perceptron", "endless"] = [_function("perceptron", ENDLESS)]
+    answers["perceptron_counterexample", "endless"] = [
+        _function("perceptron_counterexample", ENDLESS)
+    ]
     answers["stump_erm", "missing"] = [_function("stump_erm", MISSING_MODULE)]
     return dict(answers)
 

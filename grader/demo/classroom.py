@@ -7,15 +7,15 @@ from random import Random
 from grader.assignment import installed, load_assignment
 from grader.demo import packaging
 from grader.demo.answers import SIGNATURES, answers_to
-from grader.demo.notebook import compose
+from grader.demo.notebook import compose, questions_of
 from grader.result import Status
 
 # The mishaps that befall one student each, by that student's number.
 UNREADABLE = {7: packaging.renamed_pdf, 18: packaging.cut_off}
 RARE_ANSWERS = {
     11: ("stump_erm", "missing"),
-    14: ("stump_erm", "slow"),
-    23: ("perceptron", "endless"),
+    14: ("stump_erm", "slow, wrong"),
+    23: ("perceptron_counterexample", "endless"),
 }
 
 
@@ -31,13 +31,14 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
 
     A class of 32 has every kind of packaging and mishap.
     """
-    answers, expected = answers_to(load_assignment(installed("assignments") / "ps5")), {}
+    ps5 = load_assignment(installed("assignments") / "ps5")
+    answers, questions, expected = answers_to(ps5), questions_of(ps5), {}
     for number in range(1, size + 1):
         name = f"student-{number:03}"
         random = Random(name)
         kinds = _kinds(number, random)
         sources = {key: random.choice(answers[key, kind]) for key, kind in kinds.items()}
-        cells = compose(name, sources, random)
+        cells = compose(name, questions, sources, random)
         for path, content in _packaging(number)(name, cells).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)

@@ -1,37 +1,14 @@
 """One synthetic student's notebook: the handout's cells, their answers and their experiments."""
 
+import re
 from random import Random
 
+from grader.assignment import Assignment
 from grader.submission import Cell
 
 SETUP = "import numpy as np\nimport matplotlib.pyplot as plt"
-
-QUESTIONS = {
-    "stump_realisable": """## Stumps without noise
-
-Write `stump_realisable(x, y)`, which returns a `(threshold, sign)` that makes no mistakes.""",
-    "stump_erm": r"""## Stumps with noise
-
-A stump predicts $s$ if $x \le t$ and $-s$ otherwise. Write `stump_erm(x, y)`, which returns
-`(threshold, sign)` with the fewest mistakes, in $O(m^2)$ time.""",
-    "stump_erm_multi": r"""## Stumps in $\mathbb{R}^p$
-
-Write `stump_erm_multi(X, y)`, which returns a best `(axis, threshold, sign)` in $O(pm^2)$ time.""",
-    "perceptron": r"""## The perceptron
-
-Start from zero. While some point has $y_i(\langle w, x_i \rangle + b) \le 0$, update
-$$w \leftarrow w + y_i x_i, \qquad b \leftarrow b + y_i.$$
-Write `perceptron(X, y)`, which returns `(w, b, updates)`.""",
-    "perceptron_counterexample": """## A bound that is too good
-
-Write `perceptron_counterexample()`, which returns a sample that takes over $(RB)^2$ updates.""",
-    "conjunction_erm": """## Conjunctions
-
-Write `conjunction_erm(X, y)`, which returns a conjunction of bits that makes no mistakes.""",
-    "box_erm": """## Boxes with noise
-
-Write `box_erm(X, y)`, which returns a box `(low, high)` with the fewest mistakes.""",
-}
+#: An exercise's heading and name, and its text as far as its first list or check.
+QUESTION = re.compile(r"^(## [^\n]*) \{#(\w+)\}(.*?)(?=^- |^```|^## |\Z)", re.M | re.S)
 
 REMARKS = {
     "stump_erm": [
@@ -90,7 +67,6 @@ TRIALS = {
         'w, b, updates = perceptron(X, y)\nprint("w =", w, "b =", b, "after", updates, "updates")',
         "w, b, _ = perceptron(X, y)\ny * (X @ w + b)",
     ],
-    "perceptron_counterexample": ["perceptron_counterexample()"],
     "conjunction_erm": ["conjunction_erm(np.array([[1, 0], [0, 1]]), np.array([1, -1]))"],
     "box_erm": ['print("low, high:", box_erm(X[:5], y[:5]))'],
 }
@@ -105,7 +81,14 @@ PLOTS = [
 ]
 
 
-def compose(name: str, answers: dict[str, str], random: Random) -> list[Cell]:
+def questions_of(ps5: Assignment) -> dict[str, str]:
+    found = QUESTION.findall((ps5.folder / "problem.md").read_text("utf-8"))
+    return {name: (heading + text).strip() for heading, name, text in found}
+
+
+def compose(
+    name: str, questions: dict[str, str], answers: dict[str, str], random: Random
+) -> list[Cell]:
     data = DATA.format(
         seed=random.randrange(10_000), m=random.randint(12, 30), shift=random.randint(3, 9) / 10
     )
@@ -117,8 +100,8 @@ def compose(name: str, answers: dict[str, str], random: Random) -> list[Cell]:
     if random.random() < 1 / 3:
         cells.append(Cell("code", random.choice(PLOTS)))
     for exercise, source in answers.items():
-        cells += [Cell("markdown", QUESTIONS[exercise]), Cell("code", source)]
-        if random.random() < 0.6:
+        cells += [Cell("markdown", questions[exercise]), Cell("code", source)]
+        if exercise in TRIALS and random.random() < 0.6:
             cells.append(Cell("code", random.choice(TRIALS[exercise])))
         if exercise in REMARKS and random.random() < 0.5:
             cells.append(Cell("markdown", random.choice(REMARKS[exercise])))

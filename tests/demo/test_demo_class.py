@@ -2,11 +2,16 @@ import csv
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
 
+from grader.assignment import load_assignment
 from grader.demo import write_class
+from grader.judge import Judge
+from grader.sandbox.limits import Limits
+from grader.submission import Cell, Submission
 
 POINTS = {
     "stump_realisable": 5,
@@ -17,6 +22,13 @@ POINTS = {
     "conjunction_erm": 6,
     "box_erm": 6,
 }
+NO_BIAS = """
+def perceptron(X, y):
+    w, updates = np.zeros(X.shape[1]), 0
+    while np.any(y * (X @ w) <= 0):
+        i = np.argmin(y * (X @ w))
+        w, updates = w + y[i] * X[i], updates + 1
+    return w, 0, updates"""
 
 
 def contents(folder):
@@ -61,6 +73,20 @@ def test_the_grader_finds_what_is_expected(tmp_path):
         for row in rows
     }
     assert found == {name: (one.status, one.full_marks) for name, one in expected.items()}
-    # The set declares this mistake with a cap on its loop, which this student's lacks.
-    endless = (tmp_path / "out" / "student-023" / "report.html").read_text(encoding="utf-8")
-    assert "did not finish in time" in endless and "Your bias never moves" in endless
+    for student, words in ("student-014", "grows like m³"), ("student-023", "not finish in time"):
+        assert words in (tmp_path / "out" / student / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_mistake_is_named_in_an_answer_that_never_ends():
+    """The set declares this mistake with a cap on its loop, which this answer lacks."""
+    ps5 = replace(load_assignment("ps5"), limits=Limits(cell_seconds=1))
+    with Judge(ps5) as judge:
+        judge.prove()
+        cases = [case for case in judge.suite.cases if case.exercise == "perceptron"]
+        [exercise] = judge.grade(
+            Submission("student-001", [Cell("code", NO_BIAS)]), cases
+        ).exercises
+    assert any(
+        "did not finish in time" in one.failure.message for one in exercise.checks if one.failure
+    )
+    assert "Your bias never moves" in exercise.mistake
