@@ -3,7 +3,7 @@
 import builtins
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from grader.assignment import Assignment
 from grader.assignment.variants import names_defined
@@ -18,8 +18,8 @@ MAGIC = re.compile(r"^([ \t]*)[%!].*", re.M)
 def unmet_needs(assignment: Assignment, notebooks: Notebooks) -> Iterator[str]:
     allowed = ALWAYS_THERE | {module.partition(".")[0] for module in assignment.preload}
     for title, cells in ("handout", notebooks.handout), ("worked notebook", notebooks.worked):
-        code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-        for module in sorted({"".join(found) for found in IMPORT.findall(code)} - allowed):
+        modules = imported_by(cell.source for cell in cells if cell.kind == "code")
+        for module in sorted(modules - allowed):
             yield (
                 f"The {title} imports `{module}`, which students may not have. "
                 "Do without it or, if the course requires it, list it under `preload`."
@@ -29,6 +29,11 @@ def unmet_needs(assignment: Assignment, notebooks: Notebooks) -> Iterator[str]:
             f"The handout uses `{name}` but does not define it, so a right answer would fail. "
             "Import or define it in a code cell of the problem text."
         )
+
+
+def imported_by(sources: Iterable[str]) -> set[str]:
+    """The top-level modules."""
+    return {"".join(found) for source in sources for found in IMPORT.findall(source)}
 
 
 def _undefined(sources: list[str]) -> list[str]:

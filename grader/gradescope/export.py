@@ -18,17 +18,10 @@ UNFINISHED = Flag(
 
 def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
     course = snapshots.take(assignment, []).files
-    modules = wheel.imported(course | {"setup.py": assignment.setup.encode()})
-    needs = wheel.providers(modules | {name.partition(".")[0] for name in assignment.preload})
+    needs = wheel.libraries(course | {"setup.py": assignment.setup.encode()}, assignment.preload)
     wheel_name, wheel_content = wheel.repack()
-    unfinished = Result(
-        "submission",
-        assignment.title,
-        "error",
-        max_score,
-        assignment.fingerprint,
-        flags=[UNFINISHED],
-    )
+    title, fingerprint = assignment.title, assignment.fingerprint
+    unfinished = Result("submission", title, "error", max_score, fingerprint, flags=[UNFINISHED])
     files = {
         # As text, so that a checkout with Windows line ends gives scripts that run.
         name: (Path(__file__).parent / name).read_text().encode()

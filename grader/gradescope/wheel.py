@@ -1,6 +1,7 @@
 """The installed product, packed as a wheel again, which takes no network and no build tool."""
 
 import base64
+import functools
 import hashlib
 import io
 import re
@@ -9,17 +10,11 @@ from collections.abc import Iterable, Mapping
 from importlib import metadata
 
 from grader.assignment import installed
-from grader.authoring.needs import IMPORT
+from grader.authoring.needs import imported_by
 
 NAME = "shatterproof"
-#: What grading needs of the package. None of it holds a solution.
-PARTS = """
-    *.py assignment/**/* batch/__init__.py batch/tasks.py gradescope/__init__.py
-    gradescope/memory.py gradescope/proof.py gradescope/run.py intake/**/* judge/**/* kit/**/*
-    report/**/* sandbox/**/*
-""".split()
-#: Those parts import these only on other systems, or for a set that itself uses them.
-OPTIONAL = {"pandas", "psutil", "py_landlock"}
+#: With the top-level modules, what grading needs. None of it holds a solution.
+PACKAGES = "assignment batch gradescope intake judge kit report sandbox".split()
 TAG = "py3-none-any"
 CODE = (".py", "notebook.md")
 
@@ -28,10 +23,8 @@ def repack() -> tuple[str, bytes]:
     """The wheel's file name and content."""
     version = f"{metadata.version(NAME).partition('+')[0]}+gradescope"
     info, files = f"{NAME}-{version}.dist-info", _product()
-    # An export from macOS has no pyseccomp to find.
-    needs = sorted(providers(imported(files) - OPTIONAL) | {"pyseccomp"})
     headers = ["Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {version}"]
-    files[f"{info}/METADATA"] = lines([*headers, *(f"Requires-Dist: {name}" for name in needs)])
+    files[f"{info}/METADATA"] = lines([*headers, *(f"Requires-Dist: {name}" for name in _needs())])
     licence = metadata.distribution(NAME).read_text("licenses/LICENSE") or ""
     files[f"{info}/LICENSE"] = licence.encode()
     files[f"{info}/WHEEL"] = lines(
@@ -47,25 +40,21 @@ def repack() -> tuple[str, bytes]:
 def constraints(needs: Iterable[str]) -> list[str]:
     """The versions here of these libraries and the wheel's, and of all that they require."""
     versions: dict[str, str] = {}
-    pending = [*needs, *providers(imported(_product()) - OPTIONAL)]
+    pending = [*needs, *_needs()]
     present = {_normal(one.name): one for one in reversed([*metadata.distributions()]) if one.name}
     for name in pending:
         if name in present and name not in versions:
             versions[name] = present[name].version.partition("+")[0]
-            required = [line for line in present[name].requires or [] if "extra ==" not in line]
-            pending += [_normal(re.split(r"[^\w.-]", line)[0]) for line in required]
+            pending += _required_by(present[name], unless="extra ==")
     return [f"{name}=={version}" for name, version in sorted(versions.items())]
 
 
-def imported(files: Mapping[str, bytes]) -> set[str]:
+def libraries(files: Mapping[str, bytes], modules: Iterable[str] = ()) -> set[str]:
+    """The installed ones that these files import, or that these modules come from."""
     sources = (body.decode("latin-1") for path, body in files.items() if path.endswith(CODE))
-    return {"".join(found) for source in sources for found in IMPORT.findall(source)}
-
-
-def providers(modules: Iterable[str]) -> set[str]:
-    """The installed libraries that these modules come from."""
+    tops = imported_by(sources) | {module.partition(".")[0] for module in modules}
     known = metadata.packages_distributions()
-    return {_normal(name) for module in modules for name in known.get(module, [])} - {NAME}
+    return {_normal(name) for top in tops for name in known.get(top, [])} - {NAME}
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -82,13 +71,23 @@ def lines(texts: Iterable[str]) -> bytes:
     return "".join(f"{text}\n" for text in texts).encode()
 
 
+@functools.cache
+def _needs() -> list[str]:
+    """Those of the product's own dependencies that the wheel uses, whichever system exports it."""
+    everywhere = _required_by(metadata.distribution(NAME), unless=";")
+    return sorted(libraries(_product()) & {*everywhere} | {"pyseccomp"})
+
+
+def _required_by(library: metadata.Distribution, unless: str) -> list[str]:
+    lines = [line for line in library.requires or [] if unless not in line]
+    return [_normal(re.split(r"[^\w.-]", line)[0]) for line in lines]
+
+
 def _product() -> dict[str, bytes]:
-    package = installed("grader")
-    return {
-        f"grader/{path.relative_to(package).as_posix()}": path.read_bytes()
-        for path in sorted(path for part in PARTS for path in package.glob(part))
-        if path.is_file() and path.suffix != ".pyc"
-    }
+    root = installed("grader")
+    paths = [*root.glob("*.py"), *(path for name in PACKAGES for path in (root / name).rglob("*"))]
+    kept = sorted(path for path in paths if path.is_file() and path.suffix != ".pyc")
+    return {f"grader/{path.relative_to(root).as_posix()}": path.read_bytes() for path in kept}
 
 
 def _digest(content: bytes) -> str:
