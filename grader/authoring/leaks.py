@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader.assignment import Assignment
+from grader.assignment import Assignment, NotebookSet
 from grader.authoring.notebooks import Notebooks
-from grader.judge.layout import NotebookSet
 from grader.judge.suite import Suite
 from grader.submission import Cell
 

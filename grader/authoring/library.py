@@ -83,7 +83,7 @@ class Library:
             else:
                 first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
                 source = "\n".join(lines[first - 1 : node.end_lineno])
-                found.append(Definition(file, node, source, frozenset(_bound_by(node))))
+                found.append(Definition(file, node, source, frozenset(bound_by(node))))
         return found
 
     def _imports(self, file: str, node: ast.Import | ast.ImportFrom) -> Iterator[Definition]:
@@ -119,7 +119,7 @@ class Library:
         )
 
 
-def _bound_by(node: ast.AST) -> Iterator[str]:
+def bound_by(node: ast.AST) -> Iterator[str]:
     """The names that a statement binds, or whose objects it changes, as `table.append(1)` does."""
     match node:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
@@ -141,7 +141,7 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
             yield asname or name.partition(".")[0]
         case _:
             for child in ast.iter_child_nodes(node):
-                yield from _bound_by(child)
+                yield from bound_by(child)
 
 
 def globals_used(source: str) -> list[str]:

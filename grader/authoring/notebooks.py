@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment import SOLUTIONS, Assignment, NotebookSet
 from grader.authoring.library import Definition, Library, globals_used
 from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
 from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
 from grader.judge.findings import PLACEHOLDER
-from grader.judge.layout import NotebookSet
 from grader.judge.markers import refuse
 from grader.result import Exercise, total
 from grader.submission import Cell, Submission

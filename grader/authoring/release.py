@@ -1,6 +1,6 @@
 """Writes a notebook and the set's data, the same bytes each time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nbformat
@@ -9,7 +9,6 @@ from nbformat import v4
 from grader.assignment import Assignment
 from grader.authoring.notebooks import WORKED, Check
 from grader.errors import UserError
-from grader.judge.layout import laid_out
 from grader.submission import Cell
 
 METADATA = {
@@ -21,7 +20,7 @@ MAKERS = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.
 
 def check_destination(assignment: Assignment, out: Path, is_worked: bool) -> None:
     """Whoever hands out the whole of `out` must not hand out a secret with it."""
-    assignment, place = laid_out(assignment), out.resolve()
+    place = out.resolve()
     if assignment.folder.is_relative_to(place) or place.is_relative_to(assignment.folder / "data"):
         raise UserError(f"{out} holds files of the set itself. Release into a folder of its own.")
     notebook = out / f"{assignment.folder.name}.ipynb"
@@ -47,10 +46,11 @@ def write_release(
         made = MAKERS[cell.kind](cell.source, id=f"cell-{number}", metadata=metadata)
         notebook.cells.append(made)
     name = f"{assignment.folder.name}.ipynb"
-    for path, content in {
-        name: f"{nbformat.writes(notebook)}\n".encode(),
-        **laid_out(assignment).data,
-    }.items():
-        (out / path).parent.mkdir(parents=True, exist_ok=True)
-        (out / path).write_bytes(content)
+    write_files(out, {name: f"{nbformat.writes(notebook)}\n".encode(), **assignment.data})
     return out / name
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)

@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from grader.assignment import SOLUTIONS
+from grader.assignment import SOLUTIONS, NotebookSet
 from grader.assignment.variants import Variant
-from grader.authoring import leaks
+from grader.authoring.leaks import leaks
 from grader.authoring.needs import unmet_needs
 from grader.authoring.notebooks import Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
-from grader.judge.layout import NotebookSet
 from grader.result import Exercise, Result, total
 from grader.sandbox.launcher import Zygote
 from grader.submission import Submission
@@ -21,6 +20,8 @@ from grader.submission import Submission
 SEEDS = 5
 #: Is told each claim, with the problems that contradict it.
 Listener = Callable[[str, list[str]], object]
+#: Yields the problems that it finds, and does nothing until it is asked for them.
+Trial = Iterator[str]
 
 
 class Proof:
@@ -36,37 +37,47 @@ class Proof:
     def problems(self, tell: Listener = lambda *_: None) -> list[str]:
         assignment, notebooks = self._assignment, self.notebooks
         alternatives, mistakes = map(self._in_use, (assignment.alternatives, assignment.mistakes))
-        claims = {
-            f"The worked notebook runs and scores 100% on {SEEDS} seeds": self._worked(),
-            "No scored test passes on the untouched handout": self._handout(),
-            f"Each alternative gets full marks ({len(alternatives)})": self._right(alternatives),
-            f"Each mistake loses points and is named ({len(mistakes)})": self._wrong(mistakes),
-            f"The points add up, to {total(list(notebooks.points.values())):g}": self._points(),
-            "Nothing hidden is in the release": leaks.leaks(
-                assignment, notebooks, self.judge.suite
-            ),
-            "The handout needs nothing that students lack": unmet_needs(assignment, notebooks),
+        # Those of one exercise are compared with each other, which one judge does but once.
+        rivals = defaultdict(list)
+        for mistake in mistakes:
+            rivals[frozenset(self._replaced_by(mistake))].append(self._wrong(mistake))
+        claims: dict[str, list[Trial]] = {
+            f"The worked notebook runs and scores 100% on {SEEDS} seeds": [
+                self._worked(),
+                *map(self._reseeded, range(1, SEEDS)),
+            ],
+            "No scored test passes on the untouched handout": [self._handout()],
+            f"Each alternative gets full marks ({len(alternatives)})": [
+                *map(self._right, alternatives)
+            ],
+            f"Each mistake loses points and is named ({len(mistakes)})": [
+                chain(*trials) for trials in rivals.values()
+            ],
+            f"The points add up, to {total(list(notebooks.points.values())):g}": [self._points()],
+            "Nothing hidden is in the release": [leaks(assignment, notebooks, self.judge.suite)],
+            "The handout needs nothing that students lack": [unmet_needs(assignment, notebooks)],
         }
         if isinstance(assignment, NotebookSet):  # whose cells may use anything, and fail on purpose
             claims.popitem()
         problems = []
-        for claim, objections in claims.items():
-            tell(claim, found := list(dict.fromkeys(objections)))
+        for claim, trials in claims.items():
+            tell(claim, found := list(dict.fromkeys(chain(*trials))))
             problems += found
         return problems
 
-    def _worked(self) -> Iterator[str]:
-        worked = Submission("worked", self.notebooks.worked)
-        result = self.judge.grade(worked)
+    def _worked(self) -> Trial:
+        result = self.judge.grade(Submission("worked", self.notebooks.worked))
         if not isinstance(self._assignment, NotebookSet):
-            yield from (f"In the worked notebook: {error}" for error in _errors(result))
+            yield from (f"In the worked notebook: {error}" for error in errors_in(result)[:3])
         yield from _shortfalls("The worked notebook", result)
-        for number in range(1, SEEDS):
-            reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
-            with Judge(reseeded, self._zygote) as judge:
-                yield from _shortfalls("On another seed, the worked notebook", judge.grade(worked))
 
-    def _handout(self) -> Iterator[str]:
+    def _reseeded(self, number: int) -> Trial:
+        reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
+        with Judge(reseeded, self._zygote) as judge:
+            result = judge.grade(Submission("worked", self.notebooks.worked))
+        yield from _shortfalls("On another seed, the worked notebook", result)
+
+    def _handout(self) -> Trial:
         result = self.judge.grade(Submission("handout", self.notebooks.handout))
         # A notebook set's answers are also meant to write files, which then are lacking.
         if result.status == "error" or not isinstance(self._assignment, NotebookSet):
@@ -79,32 +90,30 @@ class Proof:
                         "Make it check an answer, or give it no points."
                     )
 
-    def _right(self, alternatives: list[Variant]) -> Iterator[str]:
-        for variant in alternatives:
-            place = f"alternatives.py, line {variant.line}"
-            result, own = self._try(variant, self.judge.max_scores)
-            yield from _misfires(place, result, own)
-            yield from _shortfalls(f"{place}: “{variant.text}”", result)
+    def _right(self, variant: Variant) -> Trial:
+        place = f"alternatives.py, line {variant.line}"
+        result, own = self._try(variant, self.judge.max_scores)
+        yield from _misfires(place, result, own)
+        yield from _shortfalls(f"{place}: “{variant.text}”", result)
 
-    def _wrong(self, mistakes: list[Variant]) -> Iterator[str]:
-        for variant in mistakes:
-            place = f"mistakes.py, line {variant.line}"
-            result, own = self._try(variant, self._replaced_by(variant) or self.judge.max_scores)
-            losing = [one for one in own if one.score < one.max_score or _fails_practice(one)]
-            yield from _misfires(place, result, own)
-            if result.status == "error":
-                yield from _shortfalls(f"{place}: this mistake", result)
-            elif own and not losing:
-                yield f"{place}: this mistake keeps full marks. Add a test case that it fails."
-            elif own and all(exercise.mistake != variant.text for exercise in losing):
-                told = next((one.mistake for one in losing if one.mistake), None)
-                why = f"it fails just as “{told}” does" if told else "it does not fail alike twice"
-                yield (
-                    f"{place}: this mistake is not given its own hint, as {why}. "
-                    "Add a test case, or a message, that sets it apart."
-                )
+    def _wrong(self, variant: Variant) -> Trial:
+        place = f"mistakes.py, line {variant.line}"
+        result, own = self._try(variant, self._replaced_by(variant) or self.judge.max_scores)
+        losing = [one for one in own if one.score < one.max_score or _fails_practice(one)]
+        yield from _misfires(place, result, own)
+        if result.status == "error":
+            yield from _shortfalls(f"{place}: this mistake", result)
+        elif own and not losing:
+            yield f"{place}: this mistake keeps full marks. Add a test case that it fails."
+        elif own and all(exercise.mistake != variant.text for exercise in losing):
+            told = next((one.mistake for one in losing if one.mistake), None)
+            why = f"it fails just as “{told}” does" if told else "it does not fail alike twice"
+            yield (
+                f"{place}: this mistake is not given its own hint, as {why}. "
+                "Add a test case, or a message, that sets it apart."
+            )
 
-    def _points(self) -> Iterator[str]:
+    def _points(self) -> Trial:
         """Practice and dropped exercises count here, so that one setting can make them so."""
         assignment, place = self._assignment, self._assignment.settings_file.place
         parts = defaultdict(list)
@@ -151,14 +160,14 @@ def _shortfalls(subject: str, result: Result) -> Iterator[str]:
 
 
 def _misfires(place: str, result: Result, own: list[Exercise]) -> Iterator[str]:
-    yield from (f"{place}: {error}" for error in _errors(result))
+    yield from (f"{place}: {error}" for error in errors_in(result)[:3])
     if result.exercises and not own:
         yield f"{place}: this cell defines none of the answers. Check the name that it defines."
 
 
-def _errors(result: Result) -> list[str]:
+def errors_in(result: Result) -> list[str]:
     shown = [output for outputs in result.outputs.values() for output in outputs]
-    return [output.content for output in shown if output.kind == "error"][:3]
+    return [output.content for output in shown if output.kind == "error"]
 
 
 def _fails_practice(exercise: Exercise) -> bool:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 
+from grader.authoring.library import bound_by
 from grader.importing.draft import SANDBOX, Draft, Part, Test
 from grader.importing.names import Names, as_python
 from grader.kit import across
@@ -33,6 +34,7 @@ KNOWN_LIBRARIES = {"numpy", "scipy", "pandas", "pylab", "nose", *sys.stdlib_modu
 
 class Context:
     def __init__(self, draft: Draft) -> None:
+        self.files = {name.partition("/")[2] for name in draft.files}
         self.modules = {
             name[5:-3].removesuffix("/__init__").replace("/", "."): body.decode(errors="replace")
             for name, body in draft.files.items()
@@ -70,14 +72,14 @@ class Context:
 
     def pass_cell(self, part: Part) -> None:
         """Imports, and supplied helpers that only tests use, are repeated in the judge."""
-        for statement, text in _statements(part.solution or part.slot.cell.source):
+        for statement, text in _statements(part.code):
             names = Names([statement])
             self.bound |= names.bound
             # To import a function may be the very answer.
-            is_answer = isinstance(statement, ast.ImportFrom) and text not in part.slot.cell.source
+            is_answer = isinstance(statement, ast.ImportFrom) and text not in part.cell.source
             if not (is_answer and names.bound.isdisjoint(self._origins)) and self._take(statement):
                 continue
-            if not part.slot.answer and self._is_for_tests(statement, text):
+            if not part.answer and self._is_for_tests(statement, text):
                 origin = next(self._counter), text
                 self._origins |= {name: {origin} for name in names.bound}
                 self.supplied |= names.bound
@@ -85,7 +87,7 @@ class Context:
             self.globals |= names.late
             # What the notebook uses, it may change.
             used = {name for name in names.early | names.late if self._is_value(name)}
-            for name in names.bound | used | self._made_from(names.bound | _changed(statement)):
+            for name in names.bound | used | self._made_from({*bound_by(statement)}):
                 self._origins.pop(name, None)
                 self.supplied.discard(name)
 
@@ -100,7 +102,7 @@ class Context:
                 *(self._origins.get(n, ()) for n in names.early if self._is_value(n))
             )
             is_check = _has_check(statement) and not isinstance(statement, ast.FunctionDef)
-            for name in names.bound | _changed(statement) - {SANDBOX}:
+            for name in {*bound_by(statement)} - {SANDBOX}:
                 earlier = self._origins.get(name, set())
                 if is_check and name in self.bound:  # to repeat it would take its points twice
                     continue
@@ -124,7 +126,7 @@ class Context:
         names = Names([statement])
         is_unused = self._in_answers is not None and not names.bound & self._in_answers
         if isinstance(statement, ast.Assign):
-            return is_unused and not names.early and not _changed(statement)
+            return is_unused and not names.early
         if not isinstance(statement, ast.FunctionDef) or statement.decorator_list:
             return False
         is_checker = re.search(r"(?m)^\s*assert", text) and "..." not in text
@@ -182,19 +184,3 @@ def _statements(cell: str) -> Iterator[tuple[ast.stmt, str]]:
 
 def _has_check(statement: ast.stmt) -> bool:
     return any(isinstance(one, ast.Assert | ast.Raise) for one in ast.walk(statement))
-
-
-def _changed(statement: ast.stmt) -> set[str]:
-    """The names whose objects it may change, as `a.b = 1` and `a.append(1)` do."""
-    changed = set()
-    for node in ast.walk(statement) if not isinstance(statement, ast.FunctionDef) else ():
-        match node:
-            case (
-                ast.Subscript(owner, ctx=ast.Store())
-                | ast.Attribute(owner, ctx=ast.Store())
-                | ast.Expr(ast.Call(ast.Attribute(owner)))
-            ):
-                changed |= (
-                    Names([owner]).early if isinstance(owner, ast.Name | ast.Attribute) else set()
-                )
-    return changed

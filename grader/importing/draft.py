@@ -10,9 +10,8 @@ from typing import Any
 
 import nbformat
 
-from grader.assignment import HIDDEN
+from grader.assignment import HIDDEN, Slot
 from grader.errors import UserError
-from grader.judge.layout import Slot
 
 #: What the code of a `Test` calls the two fixtures, as its own names may be anything.
 STUDENT, SANDBOX = "__student__", "__sandbox__"
@@ -42,12 +41,16 @@ class Test:
     operators: set[str] = field(default_factory=set)
 
 
-@dataclass
-class Part:
-    slot: Slot
+@dataclass(frozen=True)
+class Part(Slot):
     #: For an answer in code.
     solution: str | None = None
     tests: list[Test] = field(default_factory=list)
+
+    @property
+    def code(self) -> str:
+        """What runs here in the solutions."""
+        return (self.solution or self.cell.source) if self.cell.kind == "code" else ""
 
 
 @dataclass
@@ -72,7 +75,7 @@ class Draft:
     ) -> None:
         """Those in `data` go to the students, so none of them may hold a solution."""
         found = {file for path in paths for file in [path, *path.rglob("*")] if file.is_file()}
-        handout = "\n".join(part.slot.cell.source for part in self.parts)
+        handout = "\n".join(part.cell.source for part in self.parts)
         for path in sorted(found):
             name = path.relative_to(root).as_posix()
             if re.search(r"(^|/)(\.|__pycache__)", name):

@@ -10,7 +10,6 @@ from textwrap import dedent, indent
 from grader.errors import UserError
 from grader.importing.draft import SANDBOX, Draft, Part, Test, read_notebook, unique
 from grader.importing.names import as_python
-from grader.judge.layout import Slot
 from grader.submission import Cell
 
 #: By their names in nbgrader_config.py.
@@ -89,8 +88,8 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
         if about.get("solution") or (answer and not about.get("grade")):
             is_unsolved = not answer and (stub in blank or "raise NotImplementedError" in blank)
             unsolved += (1 if is_unsolved else -1) * is_code
-            slot = Slot(Cell(cell.cell_type, blank if answer or is_unsolved else stub), answer=name)
-            draft.parts.append(Part(slot, solution if is_code else None))
+            given = Cell(cell.cell_type, blank if answer or is_unsolved else stub)
+            draft.parts.append(Part(given, answer=name, solution=solution if is_code else None))
             if about.get("grade") or not is_code:
                 model = "" if is_code or is_unsolved else answer or solution
                 draft.manual[name] = points * bool(about.get("grade")), f"{model}\n\n{scheme}"
@@ -99,9 +98,9 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
             test = Test(name, name, points, not hidden, text, _with_credit(code, points), blank)
             if AUTOTEST.search(code):
                 test.problem, test.visible = UNEXPANDED, AUTOTEST.sub("", blank)
-            draft.parts.append(Part(Slot(Cell("code", test.visible), checks=name), tests=[test]))
+            draft.parts.append(Part(Cell("code", test.visible), checks=name, tests=[test]))
         else:
-            draft.parts.append(Part(Slot(Cell(cell.cell_type, blank))))
+            draft.parts.append(Part(Cell(cell.cell_type, blank)))
             if about.get("task") or about.get("grade"):
                 draft.manual[name] = points, scheme
     if unsolved > 0:

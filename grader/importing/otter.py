@@ -6,6 +6,7 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from grader.errors import UserError
 from grader.importing import otter_tests
 from grader.importing.draft import MAX_BYTES, SECRET, Draft, Part, read_notebook, unique
 from grader.judge.imported.places import OTTER_CHECK
-from grader.judge.layout import Slot
 from grader.submission import Cell
 
 BOUNDARY = re.compile(
@@ -108,9 +108,9 @@ def _master(path: Path) -> Draft:
     _seed(draft, seed.get("autograder_value", generate.get("seed")), seed.get("variable"))
     if seed.get("variable"):  # the handout must not tell the value that grading uses
         setting = re.compile(rf"^([ \t]*{re.escape(seed['variable'])} *=).*", re.M)
-        for part in draft.parts:
-            text = setting.sub(rf"\1 {seed.get('student_value')}", part.slot.cell.source)
-            part.slot = Slot(Cell(part.slot.cell.kind, text), part.slot.answer, part.slot.checks)
+        for number, part in enumerate(draft.parts):
+            text = setting.sub(rf"\1 {seed.get('student_value')}", part.cell.source)
+            draft.parts[number] = replace(part, cell=Cell(part.cell.kind, text))
     return draft
 
 
@@ -149,10 +149,8 @@ def _add(
         draft.parts.append(otter_tests.from_cells(question, tests, is_ok))
     if question.get("manual") or (question and not tests):
         points = question.get("points")
-        draft.manual[name] = (
-            float(points if isinstance(points, int | float) else 1),
-            "\n\n".join(model),
-        )
+        worth = float(points) if isinstance(points, int | float) else 1.0
+        draft.manual[name] = worth, "\n\n".join(model)
 
 
 def _part(draft: Draft, cell: Cell, question: str) -> Part:
@@ -160,19 +158,16 @@ def _part(draft: Draft, cell: Cell, question: str) -> Part:
     for pattern, stub in STUBS if cell.kind == "code" else ():
         blank = re.sub(pattern, stub, blank, flags=re.M)
     if not question and blank == cell.source:
-        return Part(Slot(cell))
-    name = unique(question or "answer", [part.slot.answer for part in draft.parts], "+")
+        return Part(cell)
+    name = unique(question or "answer", [part.answer for part in draft.parts], "+")
     solution = MARKS.sub("", cell.source) if cell.kind == "code" else None
-    return Part(Slot(Cell(cell.kind, blank), answer=name), solution)
+    return Part(Cell(cell.kind, blank), answer=name, solution=solution)
 
 
 def _autograder(tests: Path, archive: Path | None = None) -> Draft:
     """otter writes a notebook beside these, which gives the text and maybe the solutions."""
     root, source = tests.resolve().parent, archive or tests.resolve()
-    checks = {}
-    for path in sorted(tests.glob("*.py")):
-        part = otter_tests.from_file(path)
-        checks[part.slot.checks] = part
+    checks = {part.checks: part for part in map(otter_tests.from_file, sorted(tests.glob("*.py")))}
     if not any(part.tests for part in checks.values()):
         raise UserError(
             f"{archive or tests} holds no otter tests. Give the folder or zip that does."

@@ -13,7 +13,6 @@ import yaml
 
 from grader.errors import UserError
 from grader.importing.draft import SANDBOX, STUDENT, Part, Test
-from grader.judge.layout import Slot
 from grader.submission import Cell
 
 CONFIG = re.compile(
@@ -150,7 +149,7 @@ def _part(question: dict[str, Any], cases: list[Case]) -> Part:
         tests = [*(test for test in tests if test.public), whole]
     visible = [case["visible"] for case in cases if not case.get("hidden")]
     text = "\n".join([f"# Checks of {name}", *visible])
-    return Part(Slot(Cell("code", text), checks=name), tests=tests)
+    return Part(Cell("code", text), checks=name, tests=tests)
 
 
 def _points(whole: Any, given: list[float | None]) -> list[float]:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import os
 import pkgutil
 import re
 from collections.abc import Iterator
@@ -41,6 +42,8 @@ HELPER_OBSTACLE = re.compile(
     r"\b(patch\b|get_ipython|__main__\.|import __main__|exec\(|eval\(|query\(|pickle|timeit)"
 )
 PATCH = re.compile(r"mock\.patch(\.object)?$")
+#: These parse text, which may be that of a file that the student's code wrote.
+READERS = re.compile(r"pandas\.read_(csv|table|json)|numpy\.(loadtxt|genfromtxt)")
 RESERVED = "student", "sandbox"
 
 
@@ -195,7 +198,7 @@ class Translation:
                     self._edits[node] = f"nonlocal {own}" if own else "pass"
 
     def _reach_libraries(self) -> None:
-        """A patch goes to the sandbox, where the student's code meets it."""
+        """Patches and files are the sandbox's, where the student's code meets them."""
         patched = {
             self._dotted(node)
             for node in ast.walk(self._tree)
@@ -217,6 +220,10 @@ class Translation:
                         self._edits[function] = "sandbox.patch_object"
                         if path := self._dotted(target):
                             self._edits[target] = f'sandbox.library("{path}")'
+                case ast.Call(function, [ast.Constant(str(name)) as file, *_]):
+                    is_ours = os.path.normpath(name) in self._context.files
+                    if READERS.fullmatch(self._dotted(function)) and not is_ours:
+                        self._edits[file] = f"sandbox.file({name!r})"
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         paths = dict(_imported(statement))
@@ -292,23 +299,20 @@ def _edited(code: str, tree: ast.AST, edits: dict[ast.AST, str]) -> str:
     source = code.encode()
     starts = [0, 0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
 
+    def span(node: Any) -> tuple[int, int]:
+        return starts[node.lineno] + node.col_offset, starts[node.end_lineno] + node.end_col_offset
+
     def changes(node: Any) -> Iterator[tuple[int, int, str]]:
-        if not hasattr(node, "end_lineno"):
-            start = end = 0
-        else:
-            start, end = (
-                starts[node.lineno] + node.col_offset,
-                starts[node.end_lineno] + node.end_col_offset,
-            )
         if isinstance(node, ast.JoinedStr):  # whose parts have no positions before Python 3.12
             if any(part in edits for part in ast.walk(node)):
-                yield start, end, ast.unparse(_Renaming(edits).visit(node))
+                yield *span(node), ast.unparse(_Renaming(edits).visit(node))
         elif node in edits and not isinstance(node, ast.FunctionDef):
-            yield start, end, edits[node]
+            yield *span(node), edits[node]
         else:
             for child in ast.iter_child_nodes(node):
                 yield from changes(child)
             if node in edits:
+                start, end = span(node)
                 margin = source[starts[node.lineno] : start].decode()
                 yield end, end, f"\n{margin}{edits[node]}"
 

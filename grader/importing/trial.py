@@ -5,12 +5,12 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.assignment import load_assignment
+from grader.assignment import NotebookSet, load_assignment
+from grader.authoring.verify import errors_in
 from grader.importing.draft import Draft, Test
 from grader.importing.writing import write_notebook, write_tests
 from grader.judge import Judge
 from grader.judge.imported.caller import NO_OPERATORS
-from grader.judge.layout import NotebookSet
 from grader.result import Failure, Result
 from grader.submission import Submission
 
@@ -30,10 +30,9 @@ def carry_over(draft: Draft, folder: Path) -> None:
 
 def _amend(tests: dict[str, Test], folder: Path) -> bool:
     """False once there is nothing left to change."""
-    plain = load_assignment(folder)
-    with plain.start_zygote(trusted=True) as zygote, Judge(plain, zygote) as judge:
-        assignment = judge.assignment
-        assert isinstance(assignment, NotebookSet)
+    assignment = load_assignment(folder)
+    assert isinstance(assignment, NotebookSet)
+    with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
 
         def outcomes(submission: Submission) -> Iterator[tuple[Test, Failure | None, Result]]:
             result = judge.rehearse(submission)
@@ -63,18 +62,9 @@ def _amend(tests: dict[str, Test], folder: Path) -> bool:
 
 
 def _why(failure: Failure, result: Result) -> str:
-    shown = [
-        output.content
-        for cell in result.outputs.values()
-        for output in cell
-        if output.kind == "error"
-    ]
-    lacks = [
-        text.splitlines()[-1]
-        for text in shown
-        if "ModuleNotFoundError" in text or "FileNotFound" in text
-    ]
     message = " ".join(failure.message.split())[:200].rstrip(".")
-    return message + (
-        f" (the notebook met {lacks[0][:100]})" if lacks and lacks[0] not in message else ""
-    )
+    for error in errors_in(result):
+        if re.search("ModuleNotFoundError|FileNotFound", error):
+            lack = error.splitlines()[-1]
+            return message if lack in message else f"{message} (the notebook met {lack[:100]})"
+    return message

@@ -13,14 +13,16 @@ import tomlkit
 from nbformat import v4
 
 from grader.assignment import NOTEBOOKS, SETTINGS, SOLUTIONS
-from grader.authoring.needs import IMPORT
-from grader.authoring.release import MAKERS, METADATA
+from grader.authoring.needs import imported_by
+from grader.authoring.release import MAKERS, METADATA, write_files
 from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
 from grader.result import total
 
 TESTS, BY_HAND = "test_answers.py", "by-hand.md"
+LEFT_TITLE = "# Tests that are marked by hand\n"
+LEFT = "## {test.name}\n\nBecause {test.problem}.\n\n````python\n{test.original}\n````\n"
 PLACEHOLDER = '''@pytest.mark.exercise("by_hand", points=0)
 def test_by_hand():
     """Every point of this set is given by hand."""
@@ -34,9 +36,9 @@ def write_notebook(draft: Draft, folder: Path) -> None:
     """With the solutions and the data: all that does not depend on which tests are carried over."""
     cells = []
     for part in draft.parts:
-        roles = {"answer": part.slot.answer, "checks": part.slot.checks}
+        roles = {"answer": part.answer, "checks": part.checks}
         about = {role: name for role, name in roles.items() if name}
-        cells.append(MAKERS[part.slot.cell.kind](part.slot.cell.source.strip("\n"), metadata=about))
+        cells.append(MAKERS[part.cell.kind](part.cell.source.strip("\n"), metadata=about))
     text = _as_text(cells, "md")
     read = [(cell.source.strip(), cell.metadata) for cell in jupytext.reads(text, "md").cells]
     if read == [(cell.source.strip(), cell.metadata) for cell in cells]:
@@ -47,16 +49,12 @@ def write_notebook(draft: Draft, folder: Path) -> None:
         }
     if draft.has_solutions:
         answers = [
-            v4.new_code_cell(_as_one_cell(part.solution), metadata={"title": part.slot.answer})
+            v4.new_code_cell(_as_one_cell(part.solution), metadata={"title": part.answer})
             for part in draft.parts
             if part.solution is not None
         ]
         files[SOLUTIONS] = _as_text(answers, "py:percent")
-    for name, content in (
-        {name: text.encode() for name, text in files.items()} | draft.files
-    ).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    write_files(folder, {name: text.encode() for name, text in files.items()} | draft.files)
 
 
 def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
@@ -65,7 +63,7 @@ def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
     functions: list[str] = []
     written: dict[str, Test] = {}
     for part in draft.parts:
-        if part.slot.cell.kind == "code" and not part.slot.checks:
+        if not part.checks:
             context.pass_cell(part)
         for test in part.tests:
             name = unique(re.sub(r"\W", "_", f"test_{test.name.removeprefix('test_')}"), written)
@@ -82,14 +80,8 @@ def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
     head = sorted(imports.values(), key=lambda line: (line.startswith("from"), line))
     (folder / TESTS).write_text("\n\n\n".join(["\n".join(head), *functions]) + "\n", "utf-8")
     (folder / SETTINGS).write_text(_settings(draft), "utf-8")
-    if left := [test for test in draft.tests if test.problem]:
-        sections = [
-            f"## {one.name}\n\nBecause {one.problem}.\n\n````python\n{one.original}\n````"
-            for one in left
-        ]
-        (folder / BY_HAND).write_text(
-            "\n\n".join(["# Tests that are marked by hand", *sections]) + "\n", "utf-8"
-        )
+    if sections := [LEFT.format(test=test) for test in draft.tests if test.problem]:
+        (folder / BY_HAND).write_text("\n".join([LEFT_TITLE, *sections]), "utf-8")
     return written
 
 
@@ -126,12 +118,7 @@ def _function(name: str, test: Test, translation: Translation) -> str:
 
 
 def _settings(draft: Draft) -> str:
-    code = [
-        part.solution or part.slot.cell.source
-        for part in draft.parts
-        if part.slot.cell.kind == "code"
-    ]
-    used = {"".join(found) for found in IMPORT.findall("\n".join(code))}
+    used = imported_by(part.code for part in draft.parts)
     settings: dict[str, Any] = {
         "title": draft.name,
         "points": total(
@@ -140,34 +127,32 @@ def _settings(draft: Draft) -> str:
         "setup": _text(f"{_supplied_imports(draft)}\n\n{draft.setup}"),
         "preload": [name for name in WORTH_PRELOADING if name in used and find_spec(name)],
     }
-    exercises: dict[str, Any] = {}
-    for name in dict.fromkeys([*(test.exercise for test in draft.tests), *draft.manual]):
-        tests = [test for test in draft.tests if test.exercise == name]
-        points, answer = draft.manual.get(name, (0, ""))
-        steps = {"The answer is right": points} | {
-            f"It would pass {test.name}": test.points for test in tests if test.problem
-        }
-        own: dict[str, Any] = {}
-        if not (points or any(test.points for test in tests)):
-            own["use"] = "practice"
-        if any(steps.values()) or (own and all(test.problem for test in tests)):
-            source = (
-                f"{SOLUTIONS} and {BY_HAND}" if any(test.problem for test in tests) else SOLUTIONS
-            )
-            own["answer"] = _text(answer.strip() or f"See `{name}` in {source}.")
-        if any(steps.values()):
-            own["rubric"] = {step: round(worth, 12) for step, worth in steps.items() if worth}
-        exercises |= {name: own} if own else {}
+    names = [*(test.exercise for test in draft.tests), *draft.manual]
+    exercises = {name: own for name in names if (own := _exercise(draft, name))}
     if all(test.problem for test in draft.tests):
         exercises["by_hand"] = {"use": "practice"}
     return tomlkit.dumps(settings | ({"exercises": exercises} if exercises else {}))
 
 
+def _exercise(draft: Draft, name: str) -> dict[str, Any]:
+    """Its settings. A person marks its manual part, and each test that is not carried over."""
+    tests = [test for test in draft.tests if test.exercise == name]
+    left = [test for test in tests if test.problem]
+    points, answer = draft.manual.get(name, (0, ""))
+    steps = {"The answer is right": points} | {f"It would pass {t.name}": t.points for t in left}
+    source = f"{SOLUTIONS} and {BY_HAND}" if left else SOLUTIONS
+    model = {"answer": _text(answer.strip() or f"See `{name}` in {source}.")}
+    if rubric := {step: round(worth, 12) for step, worth in steps.items() if worth}:
+        return model | {"rubric": rubric}
+    if any(test.points for test in tests):
+        return {}
+    return {"use": "practice"} | (model if left == tests else {})
+
+
 def _supplied_imports(draft: Draft) -> str:
     """Those above the first answer, and those of the tests, on which answers could rely too."""
-    opening = takewhile(lambda part: part.solution is None and not part.slot.checks, draft.parts)
-    cells = [part.slot.cell.source for part in opening if part.slot.cell.kind == "code"]
-    lines = [line for cell in cells for line, _ in PLAIN_IMPORT.findall(cell)]
+    opening = takewhile(lambda part: part.solution is None and not part.checks, draft.parts)
+    lines = [line for part in opening for line, _ in PLAIN_IMPORT.findall(part.code)]
     for line, module in PLAIN_IMPORT.findall("\n".join(test.visible for test in draft.tests)):
         names = set(re.findall(r"\w+|\*", line.rpartition("import ")[2]))
         if module in KNOWN_LIBRARIES and names.isdisjoint(["*", *vars(builtins)]):

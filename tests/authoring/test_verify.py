@@ -189,3 +189,9 @@ def test_a_no_break_space_after_a_hash_is_a_space(edit, capsys):
     edit("mistakes.py", "#\xa0%% You measure", "# %% You measure")
     assert main(["verify", "risk"]) == 0
     assert "is named (2)" in capsys.readouterr().out
+
+
+def test_solutions_may_read_the_data_whatever_the_working_folder(edit):
+    edit("data/half.txt", "0.5")
+    edit("solutions.py", 'coin_risk = float(np.loadtxt("data/half.txt"))')
+    assert main(["verify", "risk"]) == 0

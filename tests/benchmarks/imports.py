@@ -46,7 +46,7 @@ def sources(course):
         text = path.read_text(errors="replace")
         if ".ipynb_checkpoints" in path.parts:
             continue
-        if "# BEGIN QUESTION" in text and "# BEGIN TESTS" in text:
+        if '"# BEGIN QUESTION' in text and '"# BEGIN TESTS' in text:
             yield otter, path
         elif '"grade": true' in text and ("BEGIN SOLUTION" in text or '"checksum"' not in text):
             yield nbgrader, path
@@ -169,11 +169,7 @@ def measure(peer, path, work, count, is_compared):
         problems = Proof(judge, judge.zygote).problems()
         count["unsound" if problems else "verified"] += 1
         print(*(f"    verify: {problem}\n" for problem in problems), end="")
-        code = "\n".join(
-            part.solution or part.slot.cell.source
-            for part in draft.parts
-            if part.slot.cell.kind == "code"
-        )
+        code = "\n".join(part.code for part in draft.parts)
         if draft.tests and not RISKY.search(code):
             (work / "peer").mkdir()
             graded = (by_otter if peer is otter else by_nbgrader)(path.resolve(), work / "peer")

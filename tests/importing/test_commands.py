@@ -197,7 +197,7 @@ def test_nbgraders_own_delimiters_and_mark_schemes_stay_out_of_the_handout(tmp_p
         text(scheme, grade_id="d", task=True, points=2),
     )
     [draft] = nbgrader.read(write(tmp_path / "source/ps1/one.ipynb", *cells))
-    assert [part.slot.cell.source for part in draft.parts] == [
+    assert [part.cell.source for part in draft.parts] == [
         "def square(x):\n    pass",
         "",
         "Draw it.",

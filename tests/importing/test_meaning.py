@@ -141,6 +141,11 @@ IDIOMS = {
         "import os\nassert os.path.isfile('out.txt')\nwith open('out.txt') as f:\n"
         "    assert f.read() == 'x'",
     ),
+    "a_parsed_file": (
+        "np.savetxt('found.txt', [1, 2])",
+        "np.savetxt('found.txt', [1, 3])",
+        "np.savetxt('own.txt', [3])\nassert np.loadtxt('found.txt').sum() == np.loadtxt('own.txt')",
+    ),
     "data": (
         "from tools import load; total = sum(load())",
         "total = 1",

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from grader.assignment import Slot
 from grader.judge.imported.places import Places
-from grader.judge.layout import Slot
 from grader.submission import Cell
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"

@@ -1,7 +1,9 @@
 """What the `sandbox` fixture offers an imported test."""
 
 import contextlib
+import io
 import math
+import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -36,6 +38,12 @@ class SharingSandbox(Sandbox):
     def library(self, name: str) -> Any:
         """The sandbox's own copy of a module or a part of one, such as "os.path.isfile"."""
         return self._caller.request("library", name)
+
+    def file(self, name: str) -> str | io.BytesIO:
+        """For a library to read: the test's own file of that name, or else the notebook's."""
+        if os.path.exists(name):
+            return name
+        return io.BytesIO(self.library("pathlib.Path")(name).read_bytes())
 
     def allow_operators(self, *with_data: str) -> None:
         """Let the student's objects do arithmetic and be compared, among themselves.
