@@ -242,6 +242,5 @@ def parser() -> argparse.ArgumentParser:
             command = commands.add_parser(name, description=about)
             command.set_defaults(module=module)
             for spelling, options in arguments:
-                former = {"regrade": ["--apply"], "submit": ["--late"]}.get(name, [])
-                command.add_argument(spelling, *former * (spelling == "--yes"), **options)
+                command.add_argument(spelling, **options)
     return root

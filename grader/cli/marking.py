@@ -39,7 +39,7 @@ def mark(
     marked = 0
     try:
         for question in [exercise] if exercise else book.scheme(name).rubrics:
-            rubric = staff.rubric(question)
+            staff.rubric(question)  # or it is misspelt
             waiting = [
                 one for one in answers.to(book, name, question) if student or not one.is_marked
             ]
@@ -49,14 +49,14 @@ def mark(
                 say(f"\n{HOW}\nEnter skips, and Ctrl-D stops. Each mark is saved at once.")
             for number, answer in enumerate(waiting, 1):
                 say(f"\n--- {question}, {number} of {len(waiting)} (#{answer.attempt})")
-                marked += _ask(course, staff, answer, rubric)
+                marked += _ask(course, Staff(book, name, user(), answer.seen), answer)
     except EOFError:
         print()
     say(f"Marked {plural(marked, 'answer')}. `grader status {name}` says what is left.")
 
 
-def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str, float]) -> bool:
-    text = answer.text()
+def _ask(course: Course, staff: Staff, answer: answers.Answer) -> bool:
+    text, rubric = answer.text(), staff.rubric(answer.exercise)
     missing = "(Left blank.)" if text == "" else NOT_FOUND
     say(indent(text or missing, "  | ", lambda _: True))
     with tempfile.TemporaryDirectory() as folder:
@@ -71,7 +71,7 @@ def _ask(course: Course, staff: Staff, answer: answers.Answer, rubric: dict[str,
         while reply := input("Steps: ").strip():
             try:
                 given, comment = _parsed(reply, len(rubric))
-                staff.mark(answer.attempt, answer.exercise, given, comment, answer.seen)
+                staff.mark(answer.attempt, answer.exercise, given, comment)
                 say(
                     f"Saved: {len(given)} of {len(rubric)} steps{comment and ', with the comment'}."
                 )

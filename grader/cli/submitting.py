@@ -27,6 +27,8 @@ DETAILS = {"call": "We called", "returned": "You returned", "wanted": "We wanted
 
 def submit(url: str, paths: Sequence[Path], yes: bool) -> None:
     address = api_address(url)
+    if folder := next(filter(Path.is_dir, paths), None):
+        raise UserError(f"{folder} is a folder. Name the notebook in it, or zip the folder.")
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise UserError("These files are far too large. Send the notebook, and any PDF or photos.")
     fields: list[Any] = [("files", (_name(path), path.read_bytes())) for path in paths]

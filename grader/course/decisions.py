@@ -46,21 +46,13 @@ class Staff:
     def rubric(self, exercise: str) -> dict[str, float]:
         return dict(_named(exercise, self._book.scheme(self._name).rubrics, "written answer"))
 
-    def mark(
-        self,
-        attempt: int,
-        exercise: str,
-        given: Collection[int],
-        comment: str = "",
-        seen: int | None = None,
-    ) -> None:
-        """`given` numbers the rubric's steps from 1. `seen` is the mark that this one is meant
-        to replace, or 0 for none."""
+    def mark(self, attempt: int, exercise: str, given: Collection[int], comment: str = "") -> None:
+        """`given` numbers the rubric's steps from 1."""
         rubric = self.rubric(exercise)
         if not set(given) <= set(range(1, len(rubric) + 1)):
             raise UserError(f"The steps of `{exercise}` are numbered 1 to {len(rubric)}.")
         steps = [[step, number in given] for number, step in enumerate(rubric, 1)]
-        self._decide(Kind.MARK, steps, comment, seen, submission_id=attempt, exercise=exercise)
+        self._decide(Kind.MARK, steps, comment, submission_id=attempt, exercise=exercise)
 
     def comment(self, student: Person, text: str) -> None:
         self._decide(Kind.COMMENT, True, _needed(text), submission_id=self.counted(student))
@@ -158,13 +150,7 @@ class Staff:
 
     @transaction.atomic
     def _decide(
-        self,
-        kind: str,
-        value: Any,
-        reason: str,
-        seen: int | None = None,
-        at: datetime | None = None,
-        **subject: Any,
+        self, kind: str, value: Any, reason: str, at: datetime | None = None, **subject: Any
     ) -> None:
         if len(reason) > LONGEST_TEXT:
             raise UserError(
@@ -172,8 +158,8 @@ class Staff:
             )
         row, _ = ProblemSet.objects.get_or_create(name=self._name)
         subject |= {"kind": kind, "problem_set": row}
-        if (seen := self._seen if seen is None else seen) is not None:
-            last = Decision.objects.filter(**subject, id__gt=seen).order_by("id").last()
+        if self._seen is not None:
+            last = Decision.objects.filter(**subject, id__gt=self._seen).order_by("id").last()
             if last and last.value is not None:
                 theirs = described(last, self._book.policy)
                 why = f" ({last.reason})" if last.reason else ""

@@ -9,7 +9,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from grader.course.database import storable as storable
+from grader.course.database import storable
 from grader.course.models import File, ProblemSet, Run, Submission
 from grader.intake import Source
 from grader.intake.files import in_memory
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 #: A submission's places for a run: the one that counts, a regrade's, and the public checks'.
 Slot = Literal["run", "proposed", "preview"]
-#: From the judge's flags, which cannot be imported without the wait for pytest.
-ANOTHER_SET, UNTOUCHED = "has none of this set's answers", "holds no answers yet"
 
 
 def ungraded(name: str) -> QuerySet[Submission]:

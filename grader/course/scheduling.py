@@ -21,7 +21,6 @@ from grader.lms.roster import MOST_CHARACTERS
 from grader.report import replacing
 
 LABELS = {"release": "release", "due": "deadline", "canvas": "Canvas column"}
-readings = Policy.readings
 
 
 def settled(policy: Policy, wall: str, choice: str) -> datetime:

@@ -47,9 +47,9 @@ def test_an_unmarked_answer_is_pending_and_each_change_is_kept(course):
 
 def test_two_markers_never_overwrite_each_other(course):
     attempt = hand_in(1, "ps1", DUE["ps1"])
-    staff(course, "first").mark(attempt, "why", [1], seen=0)
+    Staff(book(course), "ps1", "first", seen=0).mark(attempt, "why", [1])
     with pytest.raises(Conflict, match="first"):
-        staff(course, "second").mark(attempt, "why", [], seen=0)
+        Staff(book(course), "ps1", "second", seen=0).mark(attempt, "why", [])
     assert points(course) == 4
 
 
