@@ -1,6 +1,7 @@
 """The geometry that halfspaces and polygons share."""
 
 from fractions import Fraction
+from functools import lru_cache
 from math import gcd, lcm
 
 import numpy as np
@@ -9,14 +10,20 @@ ROUNDING = 1e-9
 
 
 def is_separable(X, y):
-    """Whether some halfspace gives these labels, decided in whole numbers.
-
-    That is so if the inequalities y(b + w·x) > 0 have a solution. Fourier-Motzkin elimination
-    removes one unknown at a time, and any inequality that is left at the end reads 0 > 0.
-    """
+    """Whether some halfspace gives these labels: whether y(b + w·x) > 0 has a solution."""
     signed = y[:, None] * np.column_stack([np.ones(len(X)), X])
-    rows = {whole_multiple(row) for row in signed.tolist()}
-    for _ in range(signed.shape[1]):
+    return has_solution(frozenset(map(tuple, signed.tolist())))
+
+
+@lru_cache(maxsize=4096)  # most students give the same labels
+def has_solution(inequalities):
+    """Whether some v has row·v > 0 for every row, decided in whole numbers.
+
+    Fourier-Motzkin elimination removes one unknown at a time, and any inequality that is left at
+    the end reads 0 > 0.
+    """
+    rows = set(map(whole_multiple, inequalities))
+    for _ in range(len(min(rows))):
         above, below = [row for row in rows if row[0] > 0], [row for row in rows if row[0] < 0]
         rows = {row[1:] for row in rows if row[0] == 0} | {
             lowest_terms([u[0] * b - v[0] * a for a, b in zip(u[1:], v[1:], strict=True)])

@@ -17,20 +17,18 @@ def check(student, X, y, hint="Could a face move inwards, or must one move outwa
 def check_box(student, hint, X, y):
     low, high = parts(student.tightest_box(X, y), "low", "high")
     low, high = array(low, X.shape[1:], "low"), array(high, X.shape[1:], "high")
-    positives = X[y == 1]
+    positives, box = X[y == 1], np.array([low, high])
+    tightest = np.array([positives.min(0, initial=np.inf), positives.max(0, initial=-np.inf)])
+    if (box == tightest).all() if len(positives) else (low > high).any():
+        return
     left_out = (y == 1) & ((low > X) | (high < X)).any(axis=1)  # negatives may lie inside
     picture = box_picture(X, y, low, high, wrong=left_out)
     if not len(positives):
-        if (low > high).any():
-            return
         raise Wrong(
             "With no positive point the box should be empty, but yours has something inside.",
             "any box with low > high on some axis",
             picture,
         )
-    box, tightest = np.array([low, high]), np.array([positives.min(0), positives.max(0)])
-    if (box == tightest).all():
-        return
     if (box == [X.min(0), X.max(0)]).all():
         hint = "It is the box around all the points. Did you know that -1 counts as True in Python?"
     elif (box != tightest).all() and np.ptp(abs(box - tightest)) < 1e-9:

@@ -7,7 +7,6 @@ The verdict rests on the excess: how far the growth lies from the order (0) towa
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from statistics import median_low
 
@@ -25,8 +24,6 @@ MEASURABLE, CONCLUSIVE = 0.01, 0.2
 CLEARLY_WITHIN, WITHIN, BEYOND = 0.2, 0.3, 0.7
 MAX_REPEATS = 8
 
-_POWERS = {"": 1, "^2": 2, "²": 2, "^3": 3, "³": 3}
-
 
 def check_growth(
     sandbox: Sandbox, call: Callable[[int], object], order: str, hint: str = ""
@@ -37,8 +34,7 @@ def check_growth(
     checks the answer. How far the size gets depends on the machine, so make every size catch the
     same mistakes.
     """
-    allowed = _Order.read(order)
-    watch = _Stopwatch(sandbox, call, allowed)
+    watch = _Stopwatch(sandbox, call, allowed := _Order(order))
     excess = _excess(watch)
     if excess > BEYOND:
         factor = 2**allowed.power
@@ -55,20 +51,16 @@ def check_growth(
         sandbox.show(watch.curve())
 
 
-@dataclass(frozen=True)
 class _Order:
-    variable: str
-    power: int
-    has_log: bool
-
-    @classmethod
-    def read(cls, order: str) -> "_Order":
-        if not (match := re.fullmatch(r"([a-zA-Z])(\^[23]|[²³]|)( log \1)?", order)):
+    def __init__(self, order: str) -> None:
+        self.text = order.replace("^2", "²").replace("^3", "³")
+        if not (match := re.fullmatch(r"([a-zA-Z])([²³]?)( log \1)?", self.text)):
             raise ValueError(
                 f'An order reads like "m", "m log m", "m^2" or "m^3", not {order!r}. '
                 "Check one variable at a time."
             )
-        return cls(match[1], _POWERS[match[2]], bool(match[3]))
+        self.variable, self.has_log = match[1], bool(match[3])
+        self.power = ["", "²", "³"].index(match[2]) + 1
 
     def steps(self, m: int) -> float:
         return math.pow(m, self.power) * (math.log2(m) if self.has_log else 1)
@@ -77,8 +69,7 @@ class _Order:
         return math.pow(m, self.power + 1)
 
     def __str__(self) -> str:
-        log = f" log {self.variable}" if self.has_log else ""
-        return f"O({self.variable}{['', '²', '³'][self.power - 1]}{log})"
+        return f"O({self.text})"
 
 
 class _Stopwatch:

@@ -19,6 +19,8 @@ from grader.kit.wrong import Wrong
 
 def number(value: Any, name: str = "your result") -> float:
     """One real number. It may be infinite, but not NaN."""
+    if type(value) in (float, int) and abs(value) < 2**53:
+        return float(value)  # the usual answer, which a set may read thousands of times
     return float(array(value, (), name))
 
 
@@ -108,6 +110,8 @@ def _scalar(value: Any) -> float | None:
 
 
 def _items(value: Any, count: int) -> list[Any] | None:
+    if type(value) in (list, tuple):
+        return list(value) if len(value) == count else None
     if isinstance(value, str | bytes | dict | set | frozenset):
         return None
     with suppress(TypeError):
