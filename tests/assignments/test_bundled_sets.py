@@ -4,7 +4,6 @@ import re
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from inspect import isfunction, signature
 
 import pytest
 
@@ -12,6 +11,7 @@ from grader.assignment import load_assignment
 from grader.assignment.variants import Variant, names_defined
 from grader.authoring.verify import Proof
 from grader.judge import Judge
+from tests.assignments.seeds import LAZY, lazily
 
 SETS = [f"ps{number}" for number in range(1, 9)]
 
@@ -63,31 +63,20 @@ def test_the_visible_checks_accept_every_alternative(name):
         exec("\n".join([*cells, *checks]), {})
 
 
-#: What every function that takes input gives back, from its arguments and the right function.
-LAZY = ["0", "1", "-1", "0.5", "(0, 1)", "(0, 0, 1)", "given[0]", "given[-1]", "given", "given[:2]"]
 FIRST_ANSWER = "kept.setdefault(right, None if right in kept else right(*given))"
-
-
-def lazily(name, body):
-    """The source, and the exercises that need nothing but these functions."""
-    assignment = load(name)
-    names = {one.__name__: one for one in assignment.run_solutions().values() if isfunction(one)}
-    taking = [one for one, function in names.items() if signature(function).parameters]
-    lines = [f"{one} = lambda *given, right={one}: {body}" for one in taking]
-    return "\n".join(["kept = {}", *lines]), set(taking)
 
 
 @pytest.mark.parametrize("name", SETS)
 def test_constants_and_echoes_earn_nothing(grade, name):
     for body in LAZY:
-        source, replaced = lazily(name, body)
+        source, replaced = lazily(load(name), body)
         exercises = [one for one in grade(name, source) if replaced >= set(one.answers)]
         assert exercises and not {one.name for one in exercises if one.score}, body
 
 
 @pytest.mark.parametrize("name", SETS)
 def test_no_exercise_is_passed_by_repeating_one_right_answer(grade, name):
-    source, replaced = lazily(name, FIRST_ANSWER)
+    source, replaced = lazily(load(name), FIRST_ANSWER)
     for exercise in grade(name, source):
         assert exercise.score < exercise.max_score / 2 or not replaced >= set(exercise.answers)
 
