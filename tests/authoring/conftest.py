@@ -1,10 +1,23 @@
+from contextlib import nullcontext
+
 import pytest
 
+from grader.assignment import Assignment
 from grader.authoring.new import new_set
+from grader.sandbox.launcher import Zygote
+from grader.sandbox.limits import Limits
+
+
+@pytest.fixture(scope="module")
+def zygote():
+    """Starting one takes longer than verifying a small set."""
+    with Zygote(Limits(), [], trusted=True) as zygote:
+        yield zygote
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, zygote):
+    monkeypatch.setattr(Assignment, "start_zygote", lambda *_, **__: nullcontext(zygote))
     monkeypatch.chdir(tmp_path)
     return new_set("risk").resolve()
 
