@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,8 +54,7 @@ class SettingsFile:
         try:
             settings = tomllib.loads(self._text)
         except tomllib.TOMLDecodeError as error:
-            advice = BACKSLASHES if "\\" in str(error) else "Correct that line."
-            raise UserError(f"{self._path}: {error}. {advice}") from error
+            raise UserError(f"{self._path}: {error}. {self._advice(str(error))}") from error
         self._check(settings, self._schema, ())
         return settings
 
@@ -70,6 +70,14 @@ class SettingsFile:
 
     def refuse(self, keys: Iterable[str], problem: str) -> NoReturn:
         raise UserError(f"{self.place(keys)}: {problem}")
+
+    def _advice(self, complaint: str) -> str:
+        if place := re.search(r"line (\d+), column (\d+)", complaint):
+            character = self._text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+            if not character.isascii():  # as pasted from a web page or a word processor
+                name = unicodedata.name(character, "strange character").lower()
+                return f"There is a {name} there. Type that line again by hand."
+        return BACKSLASHES if "\\" in complaint else "Correct that line."
 
     def _check(self, value: Any, kind: Any, keys: tuple[str, ...]) -> None:
         name = f"`{keys[-1]}`" if keys else ""

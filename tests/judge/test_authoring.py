@@ -255,6 +255,8 @@ def test_solutions_must_pass_before_a_batch_counts(tmp_path):
         (TESTS + "pytestmark = pytest.mark.pubic", "", "line 16: .* is `public`"),
         (TESTS, "[limits]\ncell_seconds = 0", "positive number"),
         (TESTS, "preload = 'pandas'", "must be"),
+        (TESTS, "seed =\xa01", "There is a no-break space there"),
+        (TESTS, "seed = “one”", "There is a left double quotation mark there"),
         (TESTS, "preload = ['absent']", "No module named 'absent'"),
         (TESTS, "seed = ", "line 2"),
     ],
