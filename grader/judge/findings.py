@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from grader.result import WrittenAnswer
-from grader.submission import WRONG_SET as WRONG_SET
 from grader.submission import Cell, Flag
 
 LACKS = {
