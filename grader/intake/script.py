@@ -13,7 +13,7 @@ from grader.intake.notebook import require_within_limits
 from grader.submission import Cell
 
 _MARKER = re.compile(r"# ?(?:%%+(?:\s.*)?|In ?\[[\d *]*\]:?\s*|<(?:code|markdown)cell>\s*)")
-_TEXT_MARKER = re.compile(r"\[(markdown|md|raw)\]|<(markdown)cell>")
+_TEXT_MARKER = re.compile(r"\[(?:markdown|md|raw)\]|<markdowncell>")
 _DEFINITION = re.compile(r"(?:def|async def|class) |@\w")
 _CONTINUATION = re.compile(r"\s|(?:else|elif|except|finally)\b")
 _TOKEN = re.compile(
@@ -53,8 +53,8 @@ def script_cells(text: str) -> list[Cell]:
     ]
     if starts and not from_colab:
         if from_nbconvert:
-            starts = sorted({*starts, *_around_raw_cells(lines, starts, may_cut)})
-        return [cell for piece in _cut(lines, starts) for cell in _marked_cell(piece)]
+            starts = sorted({*starts, *_between_markers(lines, starts, may_cut)})
+        return [_marked_cell(piece, from_nbconvert) for piece in _cut(lines, starts)]
     pieces = [
         "\n".join(piece).rstrip().lstrip("\n") for piece in _cut(lines, _paragraphs(lines, may_cut))
     ]
@@ -112,16 +112,16 @@ def _paragraphs(lines: list[str], may_cut: list[bool]) -> list[int]:
     ]
 
 
-def _around_raw_cells(lines: list[str], starts: list[int], may_cut: list[bool]) -> Iterator[int]:
-    """More cuts where nbconvert has glued a raw cell's prose to the code cell above it.
+def _between_markers(lines: list[str], starts: list[int], may_cut: list[bool]) -> Iterator[int]:
+    """Where nbconvert's text cells start, as it marks only code cells.
 
-    It ends every code cell with two blank lines, and a raw cell with none.
+    A code cell ends with two blank lines, unless a raw cell is glued to it. Text is commented out.
     """
-    for start, end in pairwise([*starts, len(lines)]):
-        last = max((n for n in range(start, end) if _is_code(lines[n])), default=None)
-        if last is not None and ("", "") not in pairwise(lines[last:end]):
-            first = next(n for n in range(start, end) if _is_code(lines[n]))
-            yield from (first + n for n in _paragraphs(lines[first:end], may_cut[first:end]))
+    for start, end in pairwise([0, *starts, len(lines)]):
+        code = [n for n in range(start, end) if _is_code(lines[n])] or [start + 2]
+        gaps = (n for n in range(code[-1], end) if lines[n : n + 2] == ["", ""])
+        first = next(gaps, code[0]) if start else 0
+        yield from (first + n for n in _paragraphs(lines[first:end], may_cut[first:end]))
 
 
 def _cut(lines: list[str], starts: list[int]) -> list[list[str]]:
@@ -130,15 +130,15 @@ def _cut(lines: list[str], starts: list[int]) -> list[list[str]]:
     return [piece for piece in pieces if any(map(str.strip, piece))]
 
 
-def _marked_cell(lines: list[str]) -> list[Cell]:
+def _marked_cell(lines: list[str], marks_only_code: bool) -> Cell:
     marker = lines.pop(0) if _MARKER.fullmatch(lines[0]) else ""
     source = "\n".join(lines).rstrip().lstrip("\n")
-    if text := _TEXT_MARKER.search(marker):
+    if _TEXT_MARKER.search(marker) or (marks_only_code and not marker):
         if not any(map(_is_code, lines)):
-            return [Cell("raw" if text[1] == "raw" else "markdown", _uncommented(source))]
-        if _is_quoted(source):
-            return [Cell("markdown", source[3:-3].strip("\n"))]
-    return [Cell("code", _with_magics(source))]
+            return Cell("raw" if "[raw]" in marker else "markdown", _uncommented(source))
+        if marker and _is_quoted(source):
+            return Cell("markdown", source[3:-3].strip("\n"))
+    return Cell("code", _with_magics(source))
 
 
 def _with_magics(source: str) -> str:

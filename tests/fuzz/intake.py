@@ -33,6 +33,7 @@ STATEMENTS = [
     "x = [  # it's (\n\n1,\n\n]",
     "x = 1 + \\\n2",
     "s = 'a\\\nb'",
+    "s = '''\n\n\n# text'''",
     "@fit\n\n# why\n@fit(\n\n1)\nclass A:\n\n    pass",
     "x = (A\n@fit)",
     "try:\n    x\n\n# no\nexcept E:\n\n    x\n\nelse:\n    x\n\nfinally:\n    x",

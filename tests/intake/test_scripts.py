@@ -29,6 +29,23 @@ def test_a_real_nbconvert_export(sources):
     assert sources(text) == [*code, "get_ipython().run_line_magic('matplotlib', 'inline')\ny = 1)"]
 
 
+def test_an_nbconvert_export_gets_its_text_cells_back(desk):
+    cells = [
+        Cell("markdown", "# Sheet\n\nRead this."),
+        Cell("markdown", "And this."),
+        Cell("code", f"{FIT}\n\n# a remark"),
+        Cell("markdown", "**Answer (why):**\n\nSince $x$ is small."),
+        Cell("markdown", "def fit(x): pass"),
+        Cell("code", "# only a comment"),
+        Cell("code", 's = """\n\n\n# in a string"""'),
+        Cell("code", ""),
+        Cell("markdown", "The end."),
+    ]
+    made = [getattr(nbformat.v4, f"new_{cell.kind}_cell")(cell.source) for cell in cells]
+    text, _ = nbconvert.PythonExporter().from_notebook_node(nbformat.v4.new_notebook(cells=made))
+    assert desk.read("hw.py", text).cells == cells
+
+
 def test_a_raw_cell_in_an_nbconvert_export_does_not_spoil_the_answer_above(sources):
     cells = [nbformat.v4.new_code_cell(FIT), nbformat.v4.new_raw_cell("It is right, I think.")]
     text, _ = nbconvert.PythonExporter().from_notebook_node(nbformat.v4.new_notebook(cells=cells))
