@@ -65,7 +65,5 @@ def _packaging(number: int) -> packaging.Packaging:
 def _expected(number: int, kinds: dict[str, str]) -> Expected:
     if number in UNREADABLE:
         return Expected("unreadable", frozenset())
-    # In a script the written answers are mere comments, so a person has to look for them.
-    needs_look = "missing" in kinds.values() or _packaging(number) is packaging.script_export
     right = frozenset(exercise for exercise, kind in kinds.items() if kind == "right")
-    return Expected("review" if needs_look else "graded", right)
+    return Expected("review" if "missing" in kinds.values() else "graded", right)

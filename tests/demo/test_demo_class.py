@@ -45,7 +45,7 @@ def test_the_class_is_varied(tmp_path):
     expected = write_class(tmp_path)
     assert sorted(path.stem for path in tmp_path.iterdir()) == list(expected)
     statuses = Counter(student.status for student in expected.values())
-    assert statuses == {"graded": 191, "unreadable": 2, "review": 7}
+    assert statuses == {"graded": 197, "unreadable": 2, "review": 1}
     outcomes = {student.full_marks for student in expected.values()}
     assert len(outcomes) > 50 and frozenset(POINTS) in outcomes
 
