@@ -158,7 +158,7 @@ class Gradebook:
         if name not in self._schemes:
             assignment, row = self.course.assignment(name), self.sets.get(name, ProblemSet())
             rubrics = {one: assignment.exercises[one].rubric for one in assignment.written}
-            self._schemes[name] = Scheme.of(row.fingerprint, dict(row.points), rubrics)
+            self._schemes[name] = Scheme(row.fingerprint, dict(row.points), rubrics)
         return self._schemes[name]
 
     def regraded(self, name: str, fingerprint: str) -> "Gradebook":
@@ -174,7 +174,7 @@ class Gradebook:
             team: own | {name: [new.get(one.id, one) for one in own.get(name, ())]}
             for team, own in self._attempts.items()
         }
-        after._schemes = {name: Scheme.of(fingerprint, dict(points), self.scheme(name).rubrics)}
+        after._schemes = {name: Scheme(fingerprint, dict(points), self.scheme(name).rubrics)}
         after._histories = {}
         after._spent = {key: days for key, days in self._spent.items() if key[1] != name}
         return after

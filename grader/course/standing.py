@@ -1,7 +1,7 @@
 """Where one student stands in one set: the points, or why there are none yet."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import compress
 from math import fsum
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from grader.course.attempts import OUT_OF_DAYS, TOO_LATE, UNREADABLE, Attempt, History
 from grader.result import Part
 
+#: The points for each step.
+Rubric = Mapping[str, float]
 #: Each state, and what it means.
 STATES = {
     "final": "everything is graded and marked",
@@ -39,32 +41,21 @@ class Ruling(NamedTuple):
     at: datetime
 
 
-@dataclass(frozen=True)
 class Scheme:
-    """What a set's exercises are worth."""
+    """What a set's exercises are worth, in the version whose results count."""
 
-    #: The version whose results count.
-    fingerprint: str
-    automatic: Mapping[str, float]
-    rubrics: Mapping[str, Mapping[str, float]]
-    #: Tests and rubric together, for each exercise that is worth anything.
-    worth: Mapping[str, float]
-    out_of: float
-    _marks: dict[object, float | None] = field(default_factory=dict, compare=False)
-
-    @classmethod
-    def of(
-        cls,
-        fingerprint: str,
-        automatic: Mapping[str, float],
-        rubrics: Mapping[str, Mapping[str, float]],
-    ) -> "Scheme":
-        worth = {
+    def __init__(
+        self, fingerprint: str, automatic: Mapping[str, float], rubrics: Mapping[str, Rubric]
+    ) -> None:
+        self.fingerprint, self.automatic, self.rubrics = fingerprint, automatic, rubrics
+        #: Tests and rubric together, for each exercise that is worth anything.
+        self.worth = {
             name: points
             for name in {**automatic, **rubrics}
             if (points := automatic.get(name, 0) + fsum(rubrics.get(name, {}).values()))
         }
-        return cls(fingerprint, automatic, rubrics, worth, rounded(fsum(worth.values())))
+        self.out_of = rounded(fsum(self.worth.values()))
+        self._marks: dict[object, float | None] = {}
 
     def points_for(self, exercise: str, mark: Sequence[tuple[str, bool]]) -> float | None:
         if (key := (exercise, *map(tuple, mark))) not in self._marks:

@@ -48,7 +48,8 @@ SIZE = 40
 TEAMS = [(1, 2), (3, 5), (9, 10), (25, 26), (29, 30), (33, 34), (37, 38)]
 HOURS_LATE = {13: 3, 15: 30, 17: 50, 21: 60}
 MISHAPS = {7: packaging.renamed_pdf, 12: packaging.cluttered_zip, 18: packaging.cut_off}
-WITH_PDF, LOST_AN_ANSWER, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 11, 17, 25, 35, 39
+WITH_PDF, DOUBTFUL, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 11, 17, 25, 35, 39
+NEEDS_A_MODULE = Cell("code", "from my_stump_toolbox import stump_erm")
 PROOF = r"""The perceptron's bound (synthetic student-001)
 Each update adds at least 1 to $v^* \cdot v$, so $v^* \cdot v_T \geq T$.
 It adds at most $R^2 + 1$ to $\|v\|^2$, so $\|v_T\|^2 \leq T (R^2 + 1)$.
@@ -122,8 +123,8 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
         student = Person.objects.get(name=_enrolment(number).name)
         cells, shares = _answered(course.assignment(name), notebooks, student)
         special = number if name == CLOSED else 0
-        if special == LOST_AN_ANSWER:
-            cells = [cell for cell in cells if "def stump_erm(" not in cell.source]
+        if special == DOUBTFUL:
+            cells = [NEEDS_A_MODULE if "def stump_erm(" in one.source else one for one in cells]
         files = list(MISHAPS.get(special, packaging.plain)(name, cells).items())
         late = timedelta(hours=HOURS_LATE.get(special, -number), minutes=7 * number % 60)
         if special == WITH_PDF:
