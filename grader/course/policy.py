@@ -105,9 +105,9 @@ def _end(due: datetime, days: int, zone: ZoneInfo) -> datetime:
 def read_policy(path: Path) -> Policy:
     file = SettingsFile(path, SCHEMA)
     settings = file.read()
-    sets, zone = settings.pop("sets", {}), settings.pop("time_zone", "UTC")
+    sets, zone = settings.pop("sets", {}), settings.pop("time_zone", "")
     try:
-        policy = Policy(zone=ZoneInfo(zone), **settings)
+        policy = Policy(zone=ZoneInfo(zone or "UTC"), **settings)
     except (LookupError, ValueError, OSError):
         hint = did_you_mean(zone, available_timezones(), 0.6)
         file.refuse(["time_zone"], f"{zone!r} is no time zone, such as Europe/Berlin.{hint}")
@@ -132,5 +132,8 @@ def read_policy(path: Path) -> Policy:
                 file.refuse(["sets", name, key], str(error))
         if own["release"] and own["due"] and own["due"] < own["release"]:
             file.refuse(["sets", name, "due"], f"{name} is due before its release.")
+        if own["due"] and not zone:  # or it would silently be hours off
+            advice = 'At the top of the file, add a line such as time_zone = "Europe/Berlin".'
+            file.refuse(["sets", name, "due"], f"a deadline needs the course's zone. {advice}")
         policy.sets[name] = Schedule(**own)
     return policy

@@ -71,6 +71,7 @@ def test_each_spelling_of_a_deadline_reads_alike(tmp_path, due):
         ('[sets.ps1]\ndue = "01/02/2027"', "line 2: .* Write it as"),
         ('[sets.ps11]\ndue = "2027-01-02"', "nearest valid spelling is `ps1`"),
         ('[sets.ps1]\ndue = "2027-01-02"\nrelease = "2027-02-01"', "before its release"),
+        ('[sets.ps1]\ndue = "2027-01-02"', "line 2: a deadline needs the course's zone"),
         ('time_zone = "Europe/Berln"', "Europe/Berlin"),
         ('time_zone = "../../etc"', "no time zone"),
         ("late_day = 3", "`late_days`"),
