@@ -11,7 +11,10 @@ import msgpack
 import numpy as np
 import pandas as pd
 
+from grader.report import report_html
+from grader.sandbox.channel import frame
 from grader.sandbox.codec import Reference, decode, encode
+from tests import sets
 from tests.fuzz.inputs import mutated
 
 
@@ -109,4 +112,31 @@ def damaged_replies(rng, folder):
     check_usable(mutated(rng, exactly(value(rng))))
 
 
-TARGETS = [values, forged_replies, damaged_replies]
+def forging_notebooks(rng, folder):
+    """20 real runs send messages of the wrong shape. That earns nothing, and is not our fault."""
+    with sets.judge_for(folder) as judge:
+        for _ in range(20):
+            _forge(rng, judge)
+
+
+def _forge(rng, judge):
+    kind = rng.choice(["step", "import", "done", "value", "raised", "callback"])
+    raised = (["ValueError"], "headline", "traceback", ("package", "seaborn"))
+    message = rng.choice([[kind, (1, 2, 0), 1, [("stdout", "text")]], [kind, 0, "", raised]])
+    for _ in range(rng.randint(1, 2)):
+        message[rng.randrange(1, 4)] = rng.choice([rng.choice(AWKWARD), value(rng, 2), raised])
+    forgery = frame(exactly(tuple(message)))
+    cell = f"""
+        import os
+        def total(x):
+            for descriptor in range(3, 20):
+                try: os.write(descriptor, open("forgery", "rb").read())
+                except OSError: pass
+        double = total
+        {rng.choice(["total(0)", ""])}"""
+    result = sets.grade(judge, cell, files={"forgery": forgery})
+    assert result.score == 0, (result.flags, message)
+    report_html(result)
+
+
+TARGETS = [values, forged_replies, damaged_replies, forging_notebooks]
