@@ -64,8 +64,7 @@ def _decode(data: bytes) -> str:
 def _parse(name: str, text: str) -> list[Cell]:
     if not text or text.isspace():
         raise Blank("The file is empty.", "Save your work, then hand in the saved file.")
-    is_json = _JSON.match(text) and (not names.is_script(name) or '"cell_type"' in text)
-    if is_json:
+    if _JSON.match(text) and (not names.is_script(name) or '"cell_type"' in text):
         try:
             return notebook_cells(text)
         except json.JSONDecodeError as error:

@@ -1,9 +1,7 @@
 """Find the one person whom some ids or a name stand for, or no one."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from grader.intake.names import folded
@@ -32,8 +30,19 @@ class Person(Protocol):
 
 
 P = TypeVar("P", bound=Person)
-#: The positions of the people who have each key.
-_Index = dict[str, set[int]]
+T = TypeVar("T")
+
+
+class Index(dict[object, list[T]]):
+    """Items under each of their keys. An empty key, like an unknown one, has none."""
+
+    def __init__(self, items: Iterable[T], keys: Callable[[T], Iterable[object]]) -> None:
+        for item in items:
+            for key in set(filter(None, keys(item))):
+                self.setdefault(key, []).append(item)
+
+    def __missing__(self, key: object) -> list[T]:
+        return []
 
 
 def first_last(name: str) -> str:
@@ -64,15 +73,8 @@ def surname_first(name: str) -> set[str]:
 class Directory(Generic[P]):
     def __init__(self, people: Sequence[P]) -> None:
         self._people = list(people)
-        self._ids: dict[str, _Index] = {field: defaultdict(set) for field in ID_FIELDS}
-        self._unpadded: _Index = defaultdict(set)
-        self._names: _Index = defaultdict(set)
-        for position, person in enumerate(self._people):
-            self._names[name_key(person.name)].add(position)
-            for field in ID_FIELDS:
-                self._ids[field][folded(getattr(person, field)).strip()].add(position)
-            if person.student_id.isdecimal():
-                self._unpadded[person.student_id.lstrip("0")].add(position)
+        #: By kind of key, the positions of the people who have each. Made when first needed.
+        self._indexes: dict[str, Index[int]] = {}
 
     def find(
         self,
@@ -89,17 +91,17 @@ class Directory(Generic[P]):
         given = {field: value for field, value in ids.items() if value.strip()}
         if owners := [found for item in given.items() if (found := self._owners(*item))]:
             return self._only(set.intersection(*owners))
-        if canvas_name:
-            person = self._only(_under(self._surnames_first, squashed(canvas_name)))
-        else:
-            person = self._only(_under(self._names, name_key(name)))
+        kind, key = (
+            ("canvas name", squashed(canvas_name)) if canvas_name else ("name", name_key(name))
+        )
+        person = self._only(self._under(kind, key))
         return None if person is None or any(getattr(person, f) for f in given) else person
 
     def lookup(self, text: str) -> P | None:
         """The only person whom an id, an e-mail address, a full name or a file's name fits."""
         found = set[int]().union(*(self._owners(field, text) for field in ID_FIELDS))
         if found or " " in text:  # as a file is named, the order of names says nothing
-            found |= _under(self._names, name_key(text))
+            found |= self._under("name", name_key(text))
         return self._only(found or self._mentioned(folded(text)))
 
     def _mentioned(self, text: str) -> set[int]:
@@ -113,7 +115,7 @@ class Directory(Generic[P]):
                 key = squashed(text[start:end])
                 if key.isdecimal() and len(key) < 3:  # the number of a set or a draft
                     continue
-                found = _under(self._spellings, key) or self._owners("student_id", key)
+                found = self._under("spelling", key) or self._owners("student_id", key)
                 if found and author(text[start:end]):
                     mentions[start, end] = found
                     # Beside other words, a name may be part of a stranger's, and a number a year.
@@ -129,33 +131,31 @@ class Directory(Generic[P]):
 
     def _owners(self, field: str, value: str) -> set[int]:
         key = folded(value).strip()
-        exact = _under(self._ids[field], key)
+        exact = self._under(field, key)
         if exact or field != "student_id" or not key.isdecimal():
             return exact
         # A spreadsheet drops all leading zeros, from either the roster or the other file.
-        return _under(self._ids[field] if key[0] == "0" else self._unpadded, key.lstrip("0"))
+        return self._under(field if key[0] == "0" else "unpadded", key.lstrip("0"))
 
-    @cached_property
-    def _surnames_first(self) -> _Index:
-        index: _Index = defaultdict(set)
-        for position, person in enumerate(self._people):
-            for key in surname_first(person.name):
-                index[key].add(position)
-        return index
-
-    @cached_property
-    def _spellings(self) -> _Index:
-        """What students put in a file's name."""
-        index: _Index = defaultdict(set)
-        ids = (self._ids[field] for field in ("student_id", "email", "login"))
-        for part in (self._names, self._surnames_first, *ids):
-            for key, positions in part.items():
-                index[squashed(key)] |= positions
-        return index
+    def _under(self, kind: str, key: str) -> set[int]:
+        if kind not in self._indexes:
+            positions = range(len(self._people))
+            self._indexes[kind] = Index(positions, lambda at: _keys(self._people[at], kind))
+        return set(self._indexes[kind][key])
 
     def _only(self, positions: set[int]) -> P | None:
         return self._people[min(positions)] if len(positions) == 1 else None
 
 
-def _under(index: _Index, key: str) -> set[int]:
-    return index.get(key, set()) if key else set()
+def _keys(person: Person, kind: str) -> Iterable[str]:
+    match kind:
+        case "name":
+            return [name_key(person.name)]
+        case "canvas name":
+            return surname_first(person.name)
+        case "unpadded":
+            return [person.student_id.lstrip("0")]
+        case "spelling":  # what students put in a file's name
+            ids = map(squashed, (person.student_id, person.email, person.login))
+            return [name_key(person.name), *surname_first(person.name), *ids]
+    return [folded(getattr(person, kind)).strip()]

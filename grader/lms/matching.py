@@ -1,14 +1,14 @@
 """Whose each hand-in is and when it came. What is in doubt is said, never guessed."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic
 
 from grader.intake.names import folded
-from grader.lms.directory import ID_FIELDS, Directory, P, name_key, surname_first
+from grader.lms.directory import ID_FIELDS, Directory, Index, P, name_key, surname_first
 from grader.lms.downloads import HandIn
 from grader.lms.headers import squashed
 from grader.lms.times import Row, Times
@@ -16,6 +16,7 @@ from grader.lms.uploads import feedback_names
 
 _BLIND = ("participant", "teilnehmerin")
 _ADD_TO_ROSTER = "Add them to the roster, or correct their entry."
+_NAME_BY_ID = "Name it by student id."
 _GIVE_WORKSHEET = "Give this assignment's grading worksheet"
 
 
@@ -28,14 +29,6 @@ class Match(Generic[P]):
     problem: str
     #: The entries of a feedback zip under which the LMS takes this hand-in's report.
     feedback_names: list[str]
-
-
-@dataclass
-class _Owners(Generic[P]):
-    students: list[P] = field(default_factory=list)
-    problem: str = ""
-    #: The worksheet's rows for the hand-in.
-    rows: list[Row] = field(default_factory=list)
 
 
 def match(hand_ins: Sequence[HandIn], times: Times | None, people: Sequence[P]) -> list[Match[P]]:
@@ -75,101 +68,82 @@ class _Matcher(Generic[P]):
         self.has_worksheet = times.worksheet is not None
         numbered = {(h.lms, _as_in_zip(h.name), h.number) for h in hand_ins}
         self.namesakes = Counter((lms, name) for lms, name, _ in numbered)
-        self.row_by_number = {row.number: row for row in times.rows if row.participant}
-        self.person_by_row: dict[Row, P] = {}
-        #: By a person's identity, or by the name in a plain table.
-        self.rows_of: dict[int | str, list[Row]] = defaultdict(list)
-        for person, row in _identified(times.rows, self.directory):
-            self.person_by_row[row] = person
-            self.rows_of[id(person)].append(row)
-        self.rows_by_group: dict[str, list[Row]] = defaultdict(list)
-        for row in times.rows:
-            if not row.participant:
-                self.rows_of[folded(row.who.name)].append(row)
-            elif row.who.groups:
-                self.rows_by_group[_as_in_zip(row.who.groups)].append(row)
-        self.roster_groups: dict[str, list[P]] = defaultdict(list)
-        self.roster_teams: dict[str, list[P]] = defaultdict(list)
-        for person in people:
-            for group in {*map(_as_in_zip, [person.groups, *person.groups.split(",")])} - {""}:
-                self.roster_groups[group].append(person)
-            if person.team_name:
-                self.roster_teams[_as_in_zip(person.team_name)].append(person)
+        self.person = {row: person for person, row in _identified(times.rows, self.directory)}
+        self.rows_by_person = Index(self.person, lambda row: [id(self.person[row])])
+        unknown = [row for row in times.rows if not row.participant and row not in self.person]
+        self.rows_by_name = Index(unknown, lambda row: [folded(row.who.name)])
+        in_worksheet = [row for row in times.rows if row.participant]
+        self.row_by_number = {row.number: row for row in in_worksheet}
+        self.rows_by_group = Index(in_worksheet, lambda row: [_as_in_zip(row.who.groups)])
+        self.groups = Index(people, lambda p: map(_as_in_zip, [p.groups, *p.groups.split(",")]))
+        self.teams = Index(people, lambda person: [_as_in_zip(person.team_name)])
 
     def match(self, hand_in: HandIn) -> Match[P]:
-        owners = {"moodle": self._moodle, "canvas": self._canvas, "": self._plain}[hand_in.lms](
-            hand_in
-        )
-        rows = owners.rows
-        if not (hand_in.lms == "moodle" and self.has_worksheet):
-            rows = [row for person in owners.students for row in self.rows_of[id(person)]]
-            if not rows and self.namesakes[hand_in.lms, _as_in_zip(hand_in.name)] == 1:
-                named = (
-                    self.rows_of[folded(hand_in.source.name)] or self.rows_of[folded(hand_in.name)]
-                )
-                rows = [row for row in named if row not in self.person_by_row]
-        times = {row.time for row in rows if row.time}
-        problems = [owners.problem]
-        if any(row.is_draft for row in rows):
-            problems.append("Moodle has it as a draft, never submitted. Decide whether it counts.")
-        if len(times) > 1:
-            problems.append("The table gives it several times. Keep only the one for these files.")
-        elif hand_in.is_late and not times:
-            problems.append("Canvas says LATE, but no time is known. Give a table of times.")
-        time = times.pop() if len(times) == 1 else None
-        problem = " ".join(filter(None, problems))
-        return Match(hand_in, owners.students, time, problem, feedback_names(hand_in))
-
-    def _plain(self, hand_in: HandIn) -> _Owners[P]:
-        if (person := self.directory.lookup(hand_in.name)) is not None:
-            return _Owners([person])
-        return _Owners(
-            [], "Its name fits no one, or several, on the roster. Name it by student id."
-        )
-
-    def _canvas(self, hand_in: HandIn) -> _Owners[P]:
-        if hand_in.is_anonymous:
-            return _Owners([], "Canvas hides whose it is. Download it without anonymous grading.")
-        name = hand_in.name if self.namesakes["canvas", _as_in_zip(hand_in.name)] == 1 else ""
-        person = self.directory.find(canvas_id=hand_in.number, canvas_name=name)
-        if person is None:
-            fix = "Add Canvas's gradebook export to the roster."
-            return _Owners([], f"No one on the roster has the Canvas id {hand_in.number}. {fix}")
-        if squashed(hand_in.name) in {name_key(person.name), *surname_first(person.name)}:
-            return _Owners([person])
-        problem = f"It seems to be a group's, and Canvas names only {person.name}. Check the team."
-        return _Owners([person], problem)
-
-    def _moodle(self, hand_in: HandIn) -> _Owners[P]:
-        name = _as_in_zip(hand_in.name)
-        is_unique = self.namesakes["moodle", name] == 1
-        rows = self.rows_by_group.get(name, [])
-        if not hand_in.number and len(rows) != 1:
-            problem = "It is shared by all who are in no Moodle group. Name it by student id."
-            return _Owners([], problem)
-        if rows and not is_unique:
-            return _Owners(
-                [], "Several Moodle groups have this name. Rename one, and download again."
+        is_unique = self.namesakes[hand_in.lms, _as_in_zip(hand_in.name)] == 1
+        rows: list[Row] = []
+        if hand_in.lms == "moodle":
+            students, problem, rows = self._moodle(hand_in, is_unique)
+        elif hand_in.lms == "canvas":
+            students, problem = self._canvas(hand_in, is_unique)
+        elif (person := self.directory.lookup(hand_in.name)) is not None:
+            students, problem = [person], ""
+        else:
+            students, problem = (
+                [],
+                f"Its name fits no one, or several, on the roster. {_NAME_BY_ID}",
             )
+        if not (hand_in.lms == "moodle" and self.has_worksheet):
+            rows = [row for person in students for row in self.rows_by_person[id(person)]]
+            for name in (hand_in.source.name, hand_in.name) if is_unique else ():
+                rows = rows or self.rows_by_name[folded(name)]
+        times = {row.time for row in rows if row.time}
+        if any(row.is_draft for row in rows):
+            problem += " Moodle has it as a draft, never submitted. Decide whether it counts."
+        if len(times) > 1:
+            problem += " The table gives it several times. Keep only the one for these files."
+        elif hand_in.is_late and not times:
+            problem += " Canvas says LATE, but no time is known. Give a table of times."
+        time = times.pop() if len(times) == 1 else None
+        return Match(hand_in, students, time, problem.strip(), feedback_names(hand_in))
+
+    def _canvas(self, hand_in: HandIn, is_unique: bool) -> tuple[list[P], str]:
+        if hand_in.is_anonymous:
+            return [], "Canvas hides whose it is. Download it without anonymous grading."
+        name = hand_in.name if is_unique else ""
+        if (person := self.directory.find(canvas_id=hand_in.number, canvas_name=name)) is None:
+            fix = "Add Canvas's gradebook export to the roster."
+            return [], f"No one on the roster has the Canvas id {hand_in.number}. {fix}"
+        is_own = squashed(hand_in.name) in {name_key(person.name), *surname_first(person.name)}
+        problem = f"It seems to be a group's, and Canvas names only {person.name}. Check the team."
+        return [person], "" if is_own else problem
+
+    def _moodle(self, hand_in: HandIn, is_unique: bool) -> tuple[list[P], str, list[Row]]:
+        """Its students, what staff should hear, and its rows in the worksheet."""
+        name = _as_in_zip(hand_in.name)
+        rows = self.rows_by_group[name]
+        if not hand_in.number and len(rows) != 1:
+            return [], f"It is shared by all who are in no Moodle group. {_NAME_BY_ID}", []
+        if rows and not is_unique:
+            return [], "Several Moodle groups have this name. Rename one, and download again.", []
         if not rows and (row := self.row_by_number.get(hand_in.number)) and self._fits(name, row):
             rows = [row]
         if any(row.who.name for row in rows):
-            students = [self.person_by_row[row] for row in rows if row in self.person_by_row]
-            unknown = ", ".join(row.who.name for row in rows if row not in self.person_by_row)
+            students = [self.person[row] for row in rows if row in self.person]
+            unknown = ", ".join(row.who.name for row in rows if row not in self.person)
             problem = f"The roster has no clear match for {unknown}. {_ADD_TO_ROSTER}"
-            return _Owners(students, problem if unknown else "", rows)
+            return students, problem if unknown else "", rows
         if name in _BLIND:
-            return _Owners([], f"Moodle hides whose it is. {_GIVE_WORKSHEET}, with names.", rows)
-        person = self.directory.find(name=hand_in.name)
-        group = self.roster_groups.get(name) or self.roster_teams.get(name, [])
+            return [], f"Moodle hides whose it is. {_GIVE_WORKSHEET}, with names.", rows
+        person, group = (
+            self.directory.find(name=hand_in.name),
+            self.groups[name] or self.teams[name],
+        )
         if not is_unique or (person is None) == (not group):
             problem = f"Its name fits no one, or several. {_GIVE_WORKSHEET}, or correct the roster."
-            return _Owners([], problem, rows)
-        is_missing = self.has_worksheet and not rows
+            return [], problem, rows
         problem = f"It is not in the worksheet. {_GIVE_WORKSHEET}, downloaded with the zip."
-        return _Owners(
-            list(group) if person is None else [person], problem if is_missing else "", rows
-        )
+        students = list(group) if person is None else [person]
+        return students, problem if self.has_worksheet and not rows else "", rows
 
     def _fits(self, name: str, row: Row) -> bool:
         """Whether the number is this participant's, as a group's id can be the same number."""

@@ -100,16 +100,12 @@ def table_bytes(rows: Iterable[Cells], kind: Literal["csv", "xlsx"]) -> bytes:
         for row, cells in enumerate(rows):
             for column, value in enumerate(cells):
                 if isinstance(value, str):
-                    _write_text(sheet, row, column, utf8(cut(value)).decode())
+                    # Unless a space follows, xlsxwriter takes <r>...</r> for its own XML.
+                    text = re.sub(r"(?s)\A<r>.*</r>\Z", r"\g<0> ", utf8(cut(value)).decode())
+                    sheet.write_string(row, column, text)
                 elif value is not None:
                     sheet.write_number(row, column, value)
     return file.getvalue()
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take it for its own XML
-        text += " "
-    sheet.write_string(row, column, text)
 
 
 def _known(rows: Iterable[Line]) -> int:

@@ -9,14 +9,16 @@ import keyword
 import re
 from html import escape
 
+#: A string literal, closed or not, for verbose patterns.
+STRING = r"""[rRbBfFuU]{0,2}
+    (?: '{3} (?: [^'\\] | \\[\s\S] | '(?!'') )*+ (?:'{3})?
+      | "{3} (?: [^"\\] | \\[\s\S] | "(?!"") )*+ (?:"{3})?
+      | ' (?: [^'\\\n] | \\[\s\S] )*+ '?
+      | " (?: [^"\\\n] | \\[\s\S] )*+ "? )"""
 _TOKEN = re.compile(
-    r"""
+    rf"""
       (?P<comment> \#.* )
-    | (?P<string> [rRbBfFuU]{0,2}
-        (?: '{3} (?: [^'\\] | \\[\s\S] | '(?!'') )*+ (?:'{3})?
-          | "{3} (?: [^"\\] | \\[\s\S] | "(?!"") )*+ (?:"{3})?
-          | ' (?: [^'\\\n] | \\[\s\S] )*+ '?
-          | " (?: [^"\\\n] | \\[\s\S] )*+ "? ) )
+    | (?P<string> {STRING} )
     | (?P<number> \d (?: [eE][-+] | [\w.] )*+ )
     | (?P<defined> (?: (?<=\bdef\ ) | (?<=\bclass\ ) ) \w++ )
     | (?P<name> &\w++; | \.?[^\W\d]\w*+ )

@@ -22,7 +22,7 @@ _HERE = Path(__file__).parent
 
 def report_html(result: Result, marking: Marking | None = None) -> bytes:
     parts = {part.name: part for part in marking.parts} if marking else {}
-    page = _template().render(
+    page = template(_HERE / "report.html.j2").render(
         result=result, score=result.score, marking=marking, parts=parts, show=notebook.Renderer()
     )
     return utf8(page)
@@ -39,8 +39,9 @@ def _svg_address(svg: str) -> str:
 
 
 @cache
-def _template() -> Template:
-    style = (_HERE / "report.css").read_text(encoding="utf-8")
+def template(source: Path, *sheets: Path) -> Template:
+    """For a page that holds the report's style and these sheets, and allows no other."""
+    style = "".join(sheet.read_text("utf-8") for sheet in (_HERE / "report.css", *sheets))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -55,4 +56,4 @@ def _template() -> Template:
         "CELL_LIMIT": notebook.CELL_LIMIT,
         "OUTPUT_LIMIT": notebook.OUTPUT_LIMIT,
     }
-    return environment.from_string((_HERE / "report.html.j2").read_text(encoding="utf-8"))
+    return environment.from_string(source.read_text("utf-8"))

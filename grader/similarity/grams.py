@@ -14,6 +14,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from grader.report.highlight import STRING
 from grader.submission import Cell
 
 #: Tokens in a gram, the shortest run that can match.
@@ -24,14 +25,10 @@ CELL_TOKENS = 50_000
 Hashes = NDArray[np.int64]
 
 _TOKEN = re.compile(
-    r"""
+    rf"""
       (?P<skipped> \#.*
         | ^[ \t]*+ (?: %%?[a-z] | !(?!=) | import\b | from\ [\w.]++\ import\b ) .*
-        | [rRbBfFuU]{0,2}
-          (?: '{3} (?: [^'\\] | \\[\s\S] | '(?!'') )*+ (?:'{3})?
-            | "{3} (?: [^"\\] | \\[\s\S] | "(?!"") )*+ (?:"{3})?
-            | ' (?: [^'\\\n] | \\[\s\S] )*+ '?
-            | " (?: [^"\\\n] | \\[\s\S] )*+ "? ) )
+        | {STRING} )
     | (?P<number> \.?\d (?: [eE][-+] | [\w.] )*+ )
     | (?P<attribute> (?<!self\.) (?<=\.) \w++ )
     | (?P<called> \w++ (?= [ \t]*+ \( ) )

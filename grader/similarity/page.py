@@ -1,14 +1,12 @@
 """The pairs side by side, in one file that needs nothing else and can load nothing else."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from hashlib import sha256
-from importlib.resources import files
+from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from grader.report.highlight import highlight
+from grader.report.page import template
 from grader.report.text import cut, utf8
 from grader.similarity.pairs import Excerpt, Pair
 
@@ -19,13 +17,11 @@ PASSAGES, LINES, WIDTH = 12, 60, 200
 #: Characters of HTML, past which no further pair is set side by side.
 CODE_LIMIT = 8_000_000
 
+_HERE = Path(__file__).parent
 _LINE = '<span class="line">'
 
 
 def pairs_page(title: str, pairs: Sequence[Pair]) -> bytes:
-    here = files(__package__)
-    sheets = files("grader.report") / "report.css", here / "page.css"
-    style = "".join(sheet.read_text("utf-8") for sheet in sheets)
     shown, size = [], 0
     for pair in pairs[:PAIRS]:
         code = [[(side, _code(side)) for side in passage] for passage in pair.passages[:PASSAGES]]
@@ -33,17 +29,8 @@ def pairs_page(title: str, pairs: Sequence[Pair]) -> bytes:
         size += sum(len(html) for passage in code for _, html in passage)
         if size > CODE_LIMIT:
             break
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["cut"] = cut
-    page = environment.from_string((here / "page.html.j2").read_text("utf-8")).render(
-        title=title,
-        total=len(pairs),
-        rows=pairs[:ROWS],
-        shown=shown,
-        style=Markup(style),
-        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-    )
-    return utf8(page)
+    page = template(_HERE / "page.html.j2", _HERE / "page.css")
+    return utf8(page.render(title=title, total=len(pairs), rows=pairs[:ROWS], shown=shown))
 
 
 def _code(excerpt: Excerpt) -> Markup:

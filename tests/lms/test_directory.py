@@ -76,7 +76,7 @@ def test_people_need_not_be_hashable():
     @dataclass
     class Record:
         name: str
-        email = student_id = login = canvas_id = groups = team = ""
+        email = student_id = login = canvas_id = groups = team_name = ""
 
     record = Record("Student 001")
     assert Directory([record]).lookup("student-001") is record

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from grader.similarity import Excerpt, Pair, Work, page, pairs_page, similar_pairs
 from grader.similarity.grams import blocks
 from grader.submission import Cell
-from tests.benchmarks.similarity import EXERCISES, disguised, honest, make_course, outcome
+from tests.benchmarks.similarity import EXERCISES, disguised, honest, outcome
+from tests.benchmarks.similarity import make_course as make_class
 
 ANSWERS, OTHER_ANSWERS = (honest(random.Random(seed), EXERCISES)[0] for seed in (1, 2))
 RISK = """def risk(px, eta):
@@ -83,24 +84,24 @@ def test_teammates_the_handout_and_text_cells_pair_nobody():
 
 
 def test_what_half_the_class_wrote_alike_pairs_nobody():
-    works = make_course(60, 0, {}).works
+    works = make_class(60, 0, {}).works
     works[:30] = [replace(w, cells=[*w.cells, *code(ANSWERS)]) for w in works[:30]]
-    assert similar_pairs(works, make_course(60, 0, {}).template, []) == []
+    assert similar_pairs(works, make_class(60, 0, {}).template, []) == []
 
 
 @pytest.mark.parametrize("students", [0, 1, 2, 5, 30, 200])
 def test_honest_classes_give_under_one_pair_each(students):
-    assert sum(len(rank(make_course(students, seed, {}))) for seed in range(5)) < 5
+    assert sum(len(rank(make_class(students, seed, {}))) for seed in range(5)) < 5
 
 
 def test_blank_notebooks_do_not_make_honest_work_stand_out():
-    course = make_course(30, 0, {})
+    course = make_class(30, 0, {})
     course.works += [Work(key, str(key), "blank", course.template) for key in range(31, 61)]
     assert rank(course) == []
 
 
 def test_whole_copies_are_found_best_first():
-    course = make_course(200, 7)
+    course = make_class(200, 7)
     pairs = rank(course)
     found, false = outcome(course, pairs)
     missed = {course.copies[key][0] for key in course.copies.keys() - found}
@@ -111,7 +112,7 @@ def test_whole_copies_are_found_best_first():
 
 
 def test_a_ring_of_a_fifth_of_the_class_is_found_without_filling_the_list():
-    course = make_course(50, 7, {})
+    course = make_class(50, 7, {})
     rng = random.Random(0)
     course.works[:10] = [work(key, disguised(ANSWERS, "ring", rng)) for key in range(1, 11)]
     pairs = keys(rank(course))
@@ -120,7 +121,7 @@ def test_a_ring_of_a_fifth_of_the_class_is_found_without_filling_the_list():
 
 
 def test_most_of_a_class_copying_the_reference_gives_one_pair_each():
-    course = make_course(60, 7, {"reference": 70})
+    course = make_class(60, 7, {"reference": 70})
     pairs = rank(course)
     assert sorted(keys(pairs)) == [(key, 0) for key in sorted(course.copies)]
     assert {pair.second.label for pair in pairs} == {"the reference solutions"}
