@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from grader.authoring.forks import fork_map
 from grader.authoring.notebooks import Notebooks
 from grader.judge import Judge
 from grader.submission import Cell, Submission
@@ -42,6 +43,11 @@ class Mutant:
 
     def keeps_full_marks(self, judge: Judge) -> bool:
         return not judge.loses_points(self.submission, self.exercises)
+
+
+def survival(judge: Judge, tried: list[Mutant]) -> Iterator[bool]:
+    """Whether each keeps full marks."""
+    return fork_map(judge, lambda mutant: mutant.keeps_full_marks(judge), tried)
 
 
 def mutants(judge: Judge, notebooks: Notebooks) -> list[Mutant]:

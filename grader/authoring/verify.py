@@ -3,11 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from grader.assignment import SOLUTIONS, NotebookSet
 from grader.assignment.variants import Variant
+from grader.authoring.forks import fork_map
 from grader.authoring.leaks import leaks
 from grader.authoring.needs import unmet_needs
 from grader.authoring.notebooks import Notebooks, build_notebooks
@@ -60,9 +62,10 @@ class Proof:
         if isinstance(assignment, NotebookSet):  # whose cells may use anything, and fail on purpose
             claims.popitem()
         problems = []
-        for claim, trials in claims.items():
-            tell(claim, found := list(dict.fromkeys(chain(*trials))))
-            problems += found
+        with closing(fork_map(self.judge, list, [*chain(*claims.values())])) as outcomes:
+            for claim, trials in claims.items():
+                tell(claim, found := list(dict.fromkeys(chain(*islice(outcomes, len(trials))))))
+                problems += found
         return problems
 
     def _worked(self) -> Trial:

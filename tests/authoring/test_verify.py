@@ -195,3 +195,14 @@ def test_solutions_may_read_the_data_whatever_the_working_folder(edit):
     edit("data/half.txt", "0.5")
     edit("solutions.py", 'coin_risk = float(np.loadtxt("data/half.txt"))')
     assert main(["verify", "risk"]) == 0
+
+
+def test_several_cores_find_what_one_finds(edit, capsys, monkeypatch):
+    for fault in "passes on a stub", "wrong alternative", "twin mistakes", "solution in the text":
+        edit(*FAULTS[fault][:3])
+    assert main(["verify", "risk"]) == 1
+    said = capsys.readouterr()
+    assert said.out.count("FAILED") == 4
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
+    assert main(["verify", "risk"]) == 1
+    assert capsys.readouterr() == said
