@@ -13,7 +13,7 @@ from grader.assignment import installed
 from grader.authoring.needs import imported_by
 
 NAME = "shatterproof"
-#: With the top-level modules, what grading needs. None of it holds a solution.
+#: What grading needs, with the top-level modules that they import. None holds a solution.
 PACKAGES = "assignment batch gradescope intake judge kit report sandbox".split()
 TAG = "py3-none-any"
 CODE = (".py", "notebook.md")
@@ -85,9 +85,12 @@ def _required_by(library: metadata.Distribution, unless: str) -> list[str]:
 
 def _product() -> dict[str, bytes]:
     root = installed("grader")
-    paths = [*root.glob("*.py"), *(path for name in PACKAGES for path in (root / name).rglob("*"))]
-    kept = sorted(path for path in paths if path.is_file() and path.suffix != ".pyc")
-    return {f"grader/{path.relative_to(root).as_posix()}": path.read_bytes() for path in kept}
+    inside = (path for name in PACKAGES for path in (root / name).rglob("*"))
+    paths = [path for path in inside if path.is_file() and path.suffix != ".pyc"]
+    names = re.findall(r"\bgrader\.(\w+)", "".join(path.read_text("latin-1") for path in paths))
+    paths += [path for path in root.glob("*.py") if path.stem in {"__init__", *names}]
+    paths.sort()
+    return {f"grader/{path.relative_to(root).as_posix()}": path.read_bytes() for path in paths}
 
 
 def _digest(content: bytes) -> str:
