@@ -129,7 +129,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             yes("even if no grade is final, or if that ends late days and extensions"),
             out("also write the files to upload to the LMS"),
         ]),
-        "export": ("exporting", "write grades, one student's data, or a Gradescope autograder", [
+        "export": ("authoring", "write grades, one student's data, or a Gradescope autograder", [
             argument("kind", "KIND", "%(choices)s",
                      choices=["moodle", "canvas", "csv", "xlsx", "student", "gradescope"]),
             argument("subject", "SET|STUDENT", "the set, or the student", nargs="?"),

@@ -45,7 +45,24 @@ def release(name: str, out: Path, solutions: bool) -> None:
     print(f"\nWrote {path}{data}, {'WITH THE SOLUTIONS' if solutions else 'for the students'}.")
 
 
-def write_autograder(name: str, out: Path) -> None:
+def export(kind: str, subject: str | None, out: Path, times: Path | None) -> None:
+    """An autograder is the one kind that needs no course, and so no Django."""
+    if times and kind != "moodle":
+        raise UserError("Only Moodle needs a worksheet. Leave --times out.")
+    if subject and kind in ("csv", "xlsx"):
+        raise UserError(f"The {kind} file covers the whole semester. Leave {subject!r} out.")
+    if not subject and kind not in ("csv", "xlsx"):
+        needed = "STUDENT" if kind == "student" else "SET"
+        raise UserError(f"Say which {needed.lower()}: grader export {kind} {needed}")
+    if subject and kind == "gradescope":
+        _write_autograder(subject, out)
+    else:
+        from grader.cli import exporting
+
+        exporting.export(kind=kind, subject=subject, out=out, times=times)
+
+
+def _write_autograder(name: str, out: Path) -> None:
     from grader.gradescope.export import autograder_zip
     from grader.gradescope.memory import CONTAINER_MB, OVERHEAD_MB, SECONDS, endless_seconds, fitted
     from grader.report import replacing

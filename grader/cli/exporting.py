@@ -41,24 +41,8 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         _write(one, out)
 
 
-def export(kind: str, subject: str | None, out: Path, times: Path | None) -> None:
-    if times and kind != "moodle":
-        raise UserError("Only Moodle needs a worksheet. Leave --times out.")
-    if subject and kind in ("csv", "xlsx"):
-        raise UserError(f"The {kind} file covers the whole semester. Leave {subject!r} out.")
-    if not subject and kind not in ("csv", "xlsx"):
-        needed = "STUDENT" if kind == "student" else "SET"
-        raise UserError(f"Say which {needed.lower()}: grader export {kind} {needed}")
-    if subject and kind == "gradescope":  # the only one that needs no course
-        from grader.cli.authoring import write_autograder
-
-        write_autograder(subject, out)
-    else:
-        _export(kind=kind, subject=subject, out=out, times=times)
-
-
 @in_course
-def _export(course: Course, kind: str, subject: str, out: Path, times: Path | None) -> None:
+def export(course: Course, kind: str, subject: str, out: Path, times: Path | None) -> None:
     if kind == "student":
         _write(privacy.personal_data(Gradebook(course), find_student(subject)), out)
     elif kind in exports.LMS:
