@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from grader.assignment import Assignment, load_assignment
 from grader.authoring.new import new_set
-from grader.cli.grading import judging
+from grader.cli.grading import judging, progress
 from grader.errors import UserError
 
 if TYPE_CHECKING:
@@ -110,13 +110,13 @@ def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
 
 
 def _list_survivors(proof: "Proof") -> None:
-    from tqdm import tqdm
+    from grader.authoring.mutation import mutants, survival
 
-    from grader.authoring.mutation import mutants
-
-    tried = mutants(proof.judge, proof.notebooks)
-    progress = tqdm(tried, unit=" mutants", leave=False, disable=None)
-    survivors = [mutant for mutant in progress if mutant.keeps_full_marks(proof.judge)]
+    tried, survivors = mutants(proof.judge, proof.notebooks), []
+    with progress(len(tried)) as tick:
+        for mutant, survives in zip(tried, survival(proof.judge, tried), strict=True):
+            survivors += [mutant] * survives
+            tick()
     print(f"\n{len(survivors)} of {len(tried)} mutants of the solutions keep full marks.")
     if survivors:
         print("Each is either right too, or shows a case that no test has:")
