@@ -17,8 +17,8 @@ from grader.web.accounts.settings import ACCOUNTS, mail_settings
 HERE = Path(__file__).parent
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 MIDDLEWARE = [
-    "grader.web.middleware.CourseMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "grader.web.middleware.CourseMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

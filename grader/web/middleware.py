@@ -19,7 +19,7 @@ POLICY = (
 
 
 class CourseMiddleware:
-    """It comes first, so that a request's arrival is noted before anything is read."""
+    """It comes early, to note a request's arrival before its session or its files are read."""
 
     def __init__(self, respond: Callable[[Request], HttpResponse]) -> None:
         self._respond = respond
