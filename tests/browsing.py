@@ -62,6 +62,7 @@ def inspect(page, name):
     """No serious axe-core finding, and no sideways scrolling on a phone.
 
     With SCREENSHOTS set to a folder, it keeps a picture of each width there."""
+    page.wait_for_load_state()  # or it might be judged without its styles
     options = {"resultTypes": ["violations"], "iframes": False, "preload": False}
     findings = Axe().run(page, options=options).response["violations"]
     serious = [one for one in findings if one["impact"] in ("serious", "critical")]

@@ -98,6 +98,7 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
                 statuses.add(401 if is_sent_away else response.status_code)
                 assert response.status_code != 405 or body, where
                 assert "Content-Security-Policy" in response, where
+                assert response["X-Content-Type-Options"] == "nosniff", where
                 assert not has_written or (is_allowed and method == "post"), where
                 writers |= {role} if has_written else set()
                 secrets = HIDDEN * (not is_published or name != "own_solutions") + PRIVATE

@@ -70,16 +70,14 @@ def choose(client, link, password=PASSWORD):
     return client.post(page.request["PATH_INFO"], form)
 
 
-@pytest.mark.parametrize("name", ["0012001", " Student-001@Example.EDU ", "STU001"])
-def test_any_id_signs_in_and_leads_to_no_other_site(course, name):
-    assert sign_in(course, name).url == "/"
+def test_any_id_signs_in_and_leads_to_no_other_site(course):
+    for name in "0012001", " Student-001@Example.EDU ", "STU001":
+        assert sign_in(course, name).url == "/", name
 
 
-@pytest.mark.parametrize(
-    ("name", "password"), [("0012001", "x"), ("0012003", " "), ("-", PASSWORD)]
-)
-def test_a_wrong_password_or_none_does_not(course, name, password):
-    assert "do not go together" in sign_in(course, name, password).text
+def test_a_wrong_password_or_none_does_not(course):
+    for name, password in ("0012001", "x"), ("0012003", " "), ("-", PASSWORD):
+        assert "do not go together" in sign_in(course, name, password).text, name
 
 
 def test_guessing_is_stopped_without_locking_the_owner_out(course):

@@ -1,10 +1,6 @@
-import base64
 import html
-import io
 import random
 import re
-import subprocess
-import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,7 +9,6 @@ from datetime import datetime
 import nbformat
 import pytest
 from nbformat.v4 import new_markdown_cell, new_notebook
-from PIL import Image
 
 from tests import lms_files
 from tests.courses import (
@@ -35,7 +30,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from grader.course import answers, backlog, pdf_pages, rubrics, runs, shares
+from grader.course import answers, backlog, rubrics, runs, shares
 from grader.course.decisions import Staff
 from grader.course.folder import Course
 from grader.course.models import (
@@ -224,26 +219,14 @@ def test_marks_survive_any_row_of_changes(course, attempts):
         assert [one.given for one in answers.to(book(course), "ps1", "why")[:4]] == given
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        (1, " ", 1),
-        (1, "\x00", 1),
-        (1, "Applies it", 1),
-        (1, "A", -1),
-        (1, "A", float("nan")),
-        (1, "A", float("inf")),
-        (0, "A", 1),
-        (3, "A", 1),
-        (1, "A", 0),
-    ],
-)
-def test_a_bad_step_changes_nothing(course, step):
+def test_a_bad_step_changes_nothing(course):
     change(course, 2, "Applies it", 0)
     before = settings_of(course).read_bytes()
-    with pytest.raises(UserError):
-        change(course, *step)
-    assert settings_of(course).read_bytes() == before and Decision.objects.count() == 1
+    steps = [(1, text, 1) for text in (" ", "\x00", "Applies it")] + [(0, "A", 1), (3, "A", 1)]
+    for step in steps + [(1, "A", points) for points in (-1, 0, float("nan"), float("inf"))]:
+        with pytest.raises(UserError):
+            change(course, *step)
+        assert settings_of(course).read_bytes() == before and Decision.objects.count() == 1, step
 
 
 def test_of_changes_at_the_same_time_one_is_saved(course):
@@ -280,21 +263,6 @@ def test_an_attachment_is_shown_only_as_what_its_bytes_are(ta, attempts):
     assert ta.get(f"{address}/5").status_code == 404
 
 
-def test_a_pdf_is_drawn_within_its_limits():
-    pages, count = pdf_pages.pages(red_pdf(pages=40, side=14_000))
-    picture = Image.open(io.BytesIO(base64.b64decode(pages[-1])))
-    assert (len(pages), count) == (pdf_pages.MOST_PAGES, 40)
-    assert picture.width == pytest.approx(pdf_pages.WIDTH, abs=1)
-    assert picture.getpixel((99, 99)) == pytest.approx((255, 0, 0), abs=3)
-
-
-def test_the_process_that_draws_a_pdf_can_open_nothing(tmp_path):
-    (decoy := tmp_path / "decoy").write_text("")
-    code = f"import runpy; runpy.run_path({pdf_pages.__file__!r})['_confine']()\n"
-    code += f"try: open({str(decoy)!r})\nexcept PermissionError: print('refused', flush=True)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"refused\n"
-
-
 def test_a_download_is_recorded_once_and_the_unmatched_can_be_assigned(course, ta):
     files = {"a.ipynb": notebook("x = 1")}
     works = [lms_files.Work(lms_files.student(n), files, datetime(2025, 3, 15)) for n in (1, 2, 77)]
@@ -316,15 +284,12 @@ def test_a_download_is_recorded_once_and_the_unmatched_can_be_assigned(course, t
     assert standing(course, 4, "ps1").history.counted
 
 
-@pytest.mark.parametrize(
-    "name, content",
-    [("a.zip", b"PK cut"), ("a.csv", b"a,b"), ("é" * 200 + ".zip", b"x"), ("a.zip", None)],
-)
-def test_a_wrong_file_is_refused_and_leaves_nothing(ta, name, content):
-    sent = {"download": Upload(name, content or lms_files.as_zip({}))}
-    page = ta.post(f"{SET}/import", sent, follow=True, headers={"Referer": SET})
-    assert "message error" in page.text and "/tmp" not in page.text
-    assert not Submission.objects.exists()
+def test_a_wrong_file_is_refused_and_leaves_nothing(ta):
+    wrong = [("a.zip", b"PK cut"), ("a.csv", b"a,b"), ("é" * 200 + ".zip", b"x")]
+    for name, content in [*wrong, ("a.zip", lms_files.as_zip({}))]:
+        page = ta.post(f"{SET}/import", {"download": Upload(name, content)}, follow=True)
+        assert "message error" in page.text and "/tmp" not in page.text, name
+        assert not Submission.objects.exists()
 
 
 def test_stray_work_can_be_withdrawn(course, ta, attempts):

@@ -90,7 +90,8 @@ def test_a_students_journey(service, browser):
 
         settings = course.root / "course.toml"  # the deadline passes while the page is open
         settings.write_text(settings.read_text().replace(FUTURE, PAST))
-        page.evaluate(DROP, ["ps1.ipynb", notebook(SLIP, DOUBLE, why="It commutes.").decode()])
+        slipped = notebook(SLIP, DOUBLE, "slope = fit(1)", why="It commutes.")
+        page.evaluate(DROP, ["ps1.ipynb", slipped.decode()])
         choose(page, b"%PDF-1.4", "proof.pdf")
         press(page, "Hand in")
         expect(page.locator("#terms")).to_contain_text("Not handed in yet")
@@ -102,6 +103,7 @@ def test_a_students_journey(service, browser):
         press(page, "Hand in")
         expect(page.locator("#verdict")).to_have_text("0 of 1 public check passed.")
         expect(page.locator("#receipt")).to_contain_text("ps1.ipynb, proof.pdf")
+        expect(page.locator("#checks")).to_contain_text("slope = fit(1) NameError")
         expect(page.locator("#figures")).to_contain_text("4 of 5")
         assert page.evaluate("window.isSamePage")
         inspect(page, "student-checks")

@@ -111,21 +111,21 @@ def test_scheduling_keeps_the_rest_of_the_file_and_is_in_the_history(course, cli
     assert Decision.objects.get().value == "scheduled ps1: deadline Sun 2025-03-16 18:00 CET"
 
 
-@pytest.mark.parametrize(
-    ("form", "message"),
-    [
-        ({"release": "2025-04-01T09:00", "due": "2025-03-01T09:00"}, "before the release"),
-        ({"due": "soon"}, "is not a time"),
-        ({"due": "0001-01-01T00:00"}, "is not a time"),
-        ({"due": "2025-03-01T09:00", "canvas": "a\x0cb"}, "no title of a column"),
-    ],
-)
-def test_a_bad_schedule_is_refused_and_handed_back(course, client, form, message):
-    before = (course.root / "course.toml").read_bytes()
-    response = schedule(client, **form)
-    assert message in text_of(response) and field(response, "due") == form["due"]
-    assert (course.root / "course.toml").read_bytes() == before
-    assert field(client.get(MANAGE), "due") == "2025-03-15T23:59"
+BAD_SCHEDULES = [
+    ({"release": "2025-04-01T09:00", "due": "2025-03-01T09:00"}, "before the release"),
+    ({"due": "soon"}, "is not a time"),
+    ({"due": "0001-01-01T00:00"}, "is not a time"),
+    ({"due": "2025-03-01T09:00", "canvas": "a\x0cb"}, "no title of a column"),
+]
+
+
+def test_a_bad_schedule_is_refused_and_handed_back(course, client):
+    for form, message in BAD_SCHEDULES:
+        before = (course.root / "course.toml").read_bytes()
+        response = schedule(client, **form)
+        assert message in text_of(response) and field(response, "due") == form["due"]
+        assert (course.root / "course.toml").read_bytes() == before
+        assert field(client.get(MANAGE), "due") == "2025-03-15T23:59"
 
 
 @pytest.mark.parametrize("wall", ["2025-10-26T02:30", "2025-03-30T02:30"])
@@ -140,28 +140,30 @@ def test_a_repeated_or_skipped_hour_is_settled_by_a_choice(course, client, wall)
     assert sorted(dues) == [f"{wall[:10]}T0{hour}:30:00+00:00" for hour in (0, 1)]
 
 
-@pytest.mark.parametrize(
-    "layout",
-    [
-        "",
-        "# [sets.ps1]\n# due = 'x'",
-        "sets = { ps2 = { due = 2025-01-01 } }\n",
-        "sets.ps1.due = 2025-01-01T10:00:30\nsets.ps2.due = '2025-02-01'\n",
-        "[sets]\nps1 = { canvas = 'A' }\nps2.due = '2025-02-01'\n",
-        "[sets.ps2]\r\ndue = '2025-02-01'\r\n[sets.ps1]\r\n",
-    ],
-)
-def test_any_layout_of_the_file_reads_back_as_scheduled(course, layout):
-    (course.root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{layout}')
-    random, other = Random(layout), Course(course.root).policy.schedule("ps2")
-    for _ in range(8):
-        release = local("2025-10-25 22:00").astimezone(UTC)
-        release += timedelta(minutes=30 * random.randrange(12))
-        times = (random.choice([None, time]) for time in (release, release + timedelta(hours=1)))
-        wanted = Schedule(*times, canvas=random.choice(["", 'Sheet "1" \\beta # ü']))
-        scheduling.reschedule(course, "ps1", vars(wanted), "me")
-        policy = Course(course.root).policy
-        assert (policy.schedule("ps1"), policy.schedule("ps2")) == (wanted, other)
+LAYOUTS = [
+    "",
+    "# [sets.ps1]\n# due = 'x'",
+    "sets = { ps2 = { due = 2025-01-01 } }\n",
+    "sets.ps1.due = 2025-01-01T10:00:30\nsets.ps2.due = '2025-02-01'\n",
+    "[sets]\nps1 = { canvas = 'A' }\nps2.due = '2025-02-01'\n",
+    "[sets.ps2]\r\ndue = '2025-02-01'\r\n[sets.ps1]\r\n",
+]
+
+
+def test_any_layout_of_the_file_reads_back_as_scheduled(course):
+    for layout in LAYOUTS:
+        (course.root / "course.toml").write_text(f'time_zone = "Europe/Berlin"\n{layout}')
+        random, other = Random(layout), Course(course.root).policy.schedule("ps2")
+        for _ in range(8):
+            release = local("2025-10-25 22:00").astimezone(UTC)
+            release += timedelta(minutes=30 * random.randrange(12))
+            times = (
+                random.choice([None, time]) for time in (release, release + timedelta(hours=1))
+            )
+            wanted = Schedule(*times, canvas=random.choice(["", 'Sheet "1" \\beta # ü']))
+            scheduling.reschedule(course, "ps1", vars(wanted), "me")
+            policy = Course(course.root).policy
+            assert (policy.schedule("ps1"), policy.schedule("ps2")) == (wanted, other)
 
 
 def propose(course, number, score):
@@ -481,6 +483,24 @@ def test_a_student_with_no_upload_can_be_given_points(course, client):
     send(client, f"{page}/points", page, points="4", **form)
     assert "meanwhile: set to 4" in text_of(send(client, f"{page}/points", page, points=1, **form))
     assert book(course).standing(student(1), "ps1").points == 4
+
+
+def test_only_a_refusal_that_shows_a_colleagues_decision_lets_it_be_replaced(course, client):
+    hand_in(2, "ps1", ON_TIME)
+    page = f"/staff/students/{student(1).id}"
+    shown = client.get(page)
+    staff(course).override_set(student(1), 4, "Theirs.", alone=False)
+    for points, told in ("many", "as a number"), (1, "meanwhile"), (1, "are saved"):
+        form = {"set": "ps1", "reason": "Mine.", "seen": field(shown, "seen"), "points": points}
+        shown = send(client, f"{page}/points", page, **form)
+        assert told in text_of(shown)
+
+
+def test_what_was_typed_waits_for_its_page_and_not_for_a_poll(client):
+    client.post(f"{MANAGE}/schedule", {"due": "soon"})
+    assert client.get(MANAGE, headers={"HX-Request": "true"}).status_code == 200
+    assert field(client.get("/staff/sets/ps2/manage"), "due") == "2025-03-29T23:59"
+    assert field(client.get(MANAGE), "due") == "soon"
 
 
 def test_an_undoing_is_offered_to_be_redone(course, client):
