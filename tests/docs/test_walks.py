@@ -27,7 +27,7 @@ from tests.postgres import Server, program
 from tests.service.running import Service, open_set
 from tests.sets import DOUBLE, TOTAL
 
-#: These are slow, and run elsewhere: the file, and the words in it that do so.
+#: Others run these slow ones (the demo on part of its class): the file, and its words that do so.
 ELSEWHERE = {
     "python3 -m venv .venv && .venv/bin/pip install . && .venv/bin/grader demo": (
         "tests/cli/test_installed.py",
