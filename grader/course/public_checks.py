@@ -97,6 +97,7 @@ def _errors(result: Result) -> list[str]:
     """The student has no report yet in which to read them, and their own kernel may hide them."""
     outputs = (output for shown in result.outputs.values() for output in shown)
     errors = [output.content.strip() for output in outputs if output.kind == "error"]
+    errors = [error for error in errors if "NotImplementedError" not in error]  # the handout's
     return [*errors[:MOST_ERRORS], RUN_ALL] if errors else []
 
 

@@ -7,7 +7,15 @@ from playwright.sync_api import expect
 
 from tests import lms_files
 from tests.browsing import inspect, serving, visitor
-from tests.courses import client_for, make_course, notebook, staff_member, standing, student
+from tests.courses import (
+    client_for,
+    hand_in,
+    make_course,
+    notebook,
+    staff_member,
+    standing,
+    student,
+)
 from tests.marking_files import photo, red_pdf
 from tests.sets import DOUBLE, TOTAL
 
@@ -77,8 +85,10 @@ def upload(page, folder):
     page.get_by_label("The student of attempt").fill("0012005")
     page.get_by_role("button", name="Assign").click()
     expect(page.get_by_role("row", name="Student 005")).to_contain_text("3 so far")
+    for name in "ps2", "ps3":
+        hand_in(6, name, "2025-03-15 12:00")
     page.get_by_role("link", name="Problem sets").click()
-    expect(page.get_by_role("link", name="4 to mark")).to_be_visible()
+    expect(page.get_by_role("link", name="to mark")).to_have_text(["4 to mark", *["1 to mark"] * 2])
     inspect(page, "marking-sets")
 
 

@@ -284,7 +284,8 @@ def test_an_unreadable_upload_is_told_at_once_and_costs_nothing(course, clock):
 def test_the_receipt_quotes_the_errors_that_the_cells_raised(course):
     client, error = browser_of(course, 1), "Cell 6, line 1\n    a = f(x)\nNameError: no <f>"
     send(client, WORK)
-    preview(outputs={6: [Output("stdout", "Printed.")] + [Output("error", error)] * 9})
+    others = [Output("stdout", "Printed."), Output("error", "NotImplementedError")]
+    preview(outputs={5: others, 6: [Output("error", error)] * 9})
     page = client.get("/sets/ps1").text
     assert page.count("a = f(x)\nNameError: no &lt;f&gt;") == 5
     assert "Restart and Run All" in page and "Printed." not in page
