@@ -74,9 +74,3 @@ def shown(standing: Standing) -> Attempt | None:
     latest_first = standing.history.fates[::-1]
     ranked = (one for one, _ in sorted(latest_first, key=lambda pair: pair[1] != UNREADABLE))
     return standing.history.counted or next(ranked, None)
-
-
-def is_untimed(standing: Standing) -> bool:
-    """Whether it counts as on time only because nobody knows when it came."""
-    counted = standing.history.counted
-    return bool(counted and not counted.handed_in_at and standing.history.window.due)

@@ -14,6 +14,7 @@ from tests import lms_files
 from tests.courses import book, client_for, hand_in, local, make_course, staff_member, student
 
 # isort: split
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -237,6 +238,12 @@ def test_exports_wait_for_publication_and_name_who_is_left_out(course, client):
     rows = list(csv.reader(io.StringIO(downloaded(client.get(page + file)).decode())))
     assert [(row[0], row[-1]) for row in rows[1:]] == [("Student 001", "4")]
     assert "worksheet is missing" in text_of(client.get(f"{MANAGE}/export?lms=moodle"))
+    assert "Choose the zip" in text_of(send(client, "/staff/sets/ps1/import", MANAGE))
+    works = [lms_files.Work(lms_files.student(1), {}, local(ON_TIME))]
+    sheet = SimpleUploadedFile("sheet.csv", lms_files.moodle_grading_worksheet(works))
+    assert "is kept" in text_of(send(client, "/staff/sets/ps1/import", MANAGE, times=sheet))
+    grades = client.get(f"{MANAGE}/export?lms=moodle&file=ps1-moodle-grades.csv")
+    assert len(downloaded(grades).splitlines()) == 2
     assert b"Student 004" in downloaded(client.get("/staff/students/export?kind=csv"))
     assert downloaded(client.get("/staff/students/export?kind=xlsx")).startswith(b"PK")
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect
 
-from grader.course import backlog, decisions, importing, lifecycle, regrade_requests
+from grader.course import backlog, decisions, importing, lifecycle, recording, regrade_requests
 from grader.course.gradebook import Gradebook, unmatched, withdrawals
 from grader.course.models import Chore, Submission
 from grader.course.working import plural
@@ -34,7 +34,7 @@ def waiting(request: Request, name: str) -> Shown:
 def staff_set(request: Request, name: str) -> Shown:
     book = Gradebook(request.course, name)
     rows = [(student, book.standing(student, name)) for student in book.enrolled]
-    untimed = {student.id for student, standing in rows if backlog.is_untimed(standing)}
+    untimed = {student.id for student, standing in rows if standing.is_untimed}
     words, state = request.GET.get("q", "").casefold().split(), request.GET.get("state", "")
     fitting = [
         (student, standing)
@@ -71,9 +71,12 @@ def _progress(name: str) -> dict[str, int]:
 @staff.action(f"{SET}/import")
 def import_download(request: Request, name: str) -> Done:
     course, table = request.course, request.FILES.get("times")
-    if not (file := request.FILES.get("download")):
-        raise UserError("Choose the zip that you downloaded from Moodle or Canvas.")
     times = read_times(str(table.name), table.read(), course.policy.zone) if table else None
+    if not (file := request.FILES.get("download")):
+        if not (times and times.worksheet):
+            raise UserError("Choose the zip that you downloaded from Moodle or Canvas.")
+        recording.keep_worksheet(name, times)
+        return "The worksheet is kept for the export. Its times are used only with the zip."
     recorded = importing.take_download(course, name, str(file.name), file, times, request.by)
     new, problems = sum(one.is_new for one in recorded), defaultdict(list)
     known = f" {len(recorded) - new} had come before." * (new < len(recorded))
