@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from grader.assignment import Assignment
 from grader.assignment.variants import Variant
 
-#: Sources, by exercise and kind: "right", "wrong", "blank", or a rare one such as "endless".
+#: Sources, by exercise and kind: "right", "wrong", "blank", or a rare one such as "missing".
 Answers = dict[tuple[str, str], list[str]]
 
 SIGNATURES = {
@@ -26,10 +26,6 @@ GIVEN_UP = {
     "perceptron": "w, b = np.zeros(X.shape[1]), 0  # TODO: the update loop\n    return w, b, 0",
 }
 MISSING_MODULE = "from my_stump_toolbox import best_stump\n\n    return best_stump(x, y)"
-ENDLESS = """updates, bound = 0, 1
-    while updates <= bound:  # TODO: count the updates
-        X, y = np.random.normal(size=(2, 1)), np.array([1, -1])
-    return X, y"""
 #: The declared answers that take long to grade, by words of their text and their exercise.
 COSTLY = {("grows like m³", "stump_erm"), ("Whole arrays", "stump_erm_multi")}
 
@@ -43,9 +39,6 @@ def answers_to(ps5: Assignment) -> Answers:
                 answers[exercise, f"slow, {kind}" if is_costly else kind].append(source)
     for exercise, body in [*((name, UNTOUCHED) for name in SIGNATURES), *GIVEN_UP.items()]:
         answers[exercise, "blank"].append(_function(exercise, body))
-    answers["perceptron_counterexample", "endless"] = [
-        _function("perceptron_counterexample", ENDLESS)
-    ]
     answers["stump_erm", "missing"] = [_function("stump_erm", MISSING_MODULE)]
     return dict(answers)
 

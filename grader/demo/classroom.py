@@ -12,11 +12,7 @@ from grader.result import Status
 
 # The mishaps that befall one student each, by that student's number.
 UNREADABLE = {7: packaging.renamed_pdf, 18: packaging.cut_off}
-RARE_ANSWERS = {
-    11: ("stump_erm", "missing"),
-    14: ("stump_erm", "slow, wrong"),
-    23: ("perceptron_counterexample", "endless"),
-}
+RARE_ANSWERS = {11: ("stump_erm", "missing"), 14: ("stump_erm", "slow, wrong")}
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,7 @@ def test_the_grader_finds_what_is_expected(tmp_path):
         for row in rows
     }
     assert found == {name: (one.status, one.full_marks) for name, one in expected.items()}
-    for student, words in ("student-014", "grows like m³"), ("student-023", "not finish in time"):
-        assert words in (tmp_path / "out" / student / "report.html").read_text(encoding="utf-8")
+    assert "grows like m³" in (tmp_path / "out/student-014/report.html").read_text("utf-8")
 
 
 def test_a_mistake_is_named_in_an_answer_that_never_ends():
