@@ -41,13 +41,10 @@ class Mutant:
     submission: Submission
     exercises: list[str]
 
-    def keeps_full_marks(self, judge: Judge) -> bool:
-        return not judge.loses_points(self.submission, self.exercises)
-
 
 def survival(judge: Judge, tried: list[Mutant]) -> Iterator[bool]:
     """Whether each keeps full marks."""
-    return fork_map(judge, lambda mutant: mutant.keeps_full_marks(judge), tried)
+    return fork_map(judge, lambda one: not judge.loses_points(one.submission, one.exercises), tried)
 
 
 def mutants(judge: Judge, notebooks: Notebooks) -> list[Mutant]:
@@ -60,7 +57,7 @@ def mutants(judge: Judge, notebooks: Notebooks) -> list[Mutant]:
     found = []
     for one, exercises in users.items():
         for original, changed in _changes(one.node):
-            source = ast.unparse(_with(one.node, original, changed))
+            source = ast.unparse(copy.deepcopy(one.node, {id(original): changed}))  # swaps it in
             cells = [
                 replace(cell, source=cell.source.replace(one.source, source))
                 for cell in notebooks.worked
@@ -108,7 +105,3 @@ def _variations(node: ast.AST) -> Iterator[ast.AST]:
             yield but(attr=OPPOSITES[name])
         case ast.Name(name, ast.Load()) if name in ("min", "max", "any", "all"):
             yield but(id=OPPOSITES[name])
-
-
-def _with(tree: ast.AST, original: ast.AST, changed: ast.AST) -> ast.AST:
-    return copy.deepcopy(tree, {id(original): changed})

@@ -48,21 +48,24 @@ class Notebooks:
 
 
 def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise]) -> Notebooks:
-    assignment, library = judge.assignment, Library(solutions.files)
-    if isinstance(assignment, NotebookSet):
-        return _as_laid_out(judge, assignment, solutions, solved)
-    notebooks = Notebooks()
-    for exercise in solved:
-        name = exercise.name
-        notebooks.answers[name] = sorted(exercise.answers, key=lambda answer: answer != name)
-        notebooks.definitions[name] = library.needed_for(notebooks.answers[name])
+    assignment, library, notebooks = judge.assignment, Library(solutions.files), Notebooks()
     everything = {case.exercise: None for case in judge.suite.declared} | assignment.exercises
-    sections = read_problem(assignment.folder, everything)
-    _match_up(sections, everything, judge)
     in_use = [name for name in everything if assignment.use_of(name) != "dropped"]
     for name in in_use:
         points = [judge.max_scores.get(name, 0), assignment.written.get(name, 0)]
         notebooks.points[name] = total(points)
+    if isinstance(assignment, NotebookSet):  # which is laid out already
+        notebooks.answers = {exercise.name: exercise.answers for exercise in solved}
+        for slot in assignment.slots:
+            notebooks.handout.append(Check("code", slot.cell.source) if slot.checks else slot.cell)
+        notebooks.worked = [Cell("markdown", WORKED), *solutions.cells]
+        return notebooks
+    for exercise in solved:
+        name = exercise.name
+        notebooks.answers[name] = sorted(exercise.answers, key=lambda answer: answer != name)
+        notebooks.definitions[name] = library.needed_for(notebooks.answers[name])
+    sections = read_problem(assignment.folder, everything)
+    _match_up(sections, everything, judge)
     notebooks.add(*_opening(assignment, total(list(notebooks.points.values()))))
     notebooks.worked[0] = Cell("markdown", f"# {assignment.title}\n\n{WORKED}")
     builder = _Builder(judge, library, notebooks)
@@ -74,20 +77,6 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
         else:
             builder.add_exercise(section.exercise, section)
     return notebooks
-
-
-def _as_laid_out(
-    judge: Judge, assignment: NotebookSet, solutions: Submission, solved: list[Exercise]
-) -> Notebooks:
-    slots = assignment.slots
-    handout = [Check("code", slot.cell.source) if slot.checks else slot.cell for slot in slots]
-    answers = {exercise.name: exercise.answers for exercise in solved}
-    points = {
-        name: total([judge.max_scores.get(name, 0), assignment.written.get(name, 0)])
-        for name in judge.max_scores | assignment.written
-    }
-    worked = [Cell("markdown", WORKED), *solutions.cells]
-    return Notebooks(handout, worked, answers, points=points)
 
 
 def _match_up(sections: list[Section], exercises: Collection[str], judge: Judge) -> None:

@@ -12,6 +12,7 @@ from grader.importing.writing import write_notebook, write_tests
 from grader.judge import Judge
 from grader.judge.imported.caller import NO_OPERATORS
 from grader.result import Failure, Result
+from grader.sandbox.launcher import Zygote
 from grader.submission import Submission
 
 NEEDS_OPERATOR = re.compile(rf"{re.escape(NO_OPERATORS)}(?: The check uses `([^`\"]+)`)?")
@@ -21,28 +22,28 @@ def carry_over(draft: Draft, folder: Path) -> None:
     """Each test that has to be marked by hand is given its `problem`."""
     with warnings.catch_warnings(action="ignore", category=(SyntaxWarning, DeprecationWarning)):
         write_notebook(draft, folder)
-        while (tests := write_tests(draft, folder)) and _amend(tests, folder):
-            pass
+        tests = write_tests(draft, folder)
+        with load_assignment(folder).start_zygote(trusted=True) as zygote:
+            while tests and _amend(tests, folder, zygote):
+                tests = write_tests(draft, folder)
     if given := [name[5:] for name in draft.files if name.startswith("data/")]:
         more = f" and {len(given) - 30} more" * (len(given) > 30)
         draft.notes.append(f"Students will get, from data/: {', '.join(given[:30])}{more}.")
 
 
-def _amend(tests: dict[str, Test], folder: Path) -> bool:
+def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
     """False once there is nothing left to change."""
     assignment = load_assignment(folder)
     assert isinstance(assignment, NotebookSet)
-    with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
+    with Judge(assignment, zygote) as judge:
 
         def outcomes(submission: Submission) -> Iterator[tuple[Test, Failure | None, Result]]:
             result = judge.rehearse(submission)
             for exercise in result.exercises:
                 own = [one for one in tests.values() if one.exercise == exercise.name]
-                checks = [check for check in exercise.checks if check.case != "in part"]
-                for test, check in zip(
-                    sorted(own, key=lambda one: not one.public), checks, strict=True
-                ):
-                    yield test, check.failure, result
+                own.sort(key=lambda one: not one.public)
+                failures = [check.failure for check in exercise.checks if check.case != "in part"]
+                yield from zip(own, failures, [result] * len(own), strict=True)
 
         is_amended = False
         for test, failure, result in outcomes(assignment.solutions) if assignment.solutions else ():
