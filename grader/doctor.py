@@ -18,9 +18,9 @@ from grader.batch import snapshots
 from grader.batch.tasks import Grading
 from grader.batch.workers import Died, Interrupted, LocalPool, Pool
 from grader.course import database
-from grader.course.decisions import note
 from grader.course.folder import Course, open_course
-from grader.course.working import plural
+from grader.course.grades.decisions import note
+from grader.course.grades.working import plural
 from grader.errors import UserError
 from grader.intake import Source
 from grader.intake.files import in_memory

@@ -16,12 +16,13 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from grader.course import database, runs
+from grader.course import database
 from grader.course.database import ADDRESS
 from grader.course.folder import Course, open_course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import runs
 from grader.course.models import Person, ProblemSet, Submission
-from grader.course.roster import update_roster
+from grader.course.people.roster import update_roster
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 from grader.submission import Flag
 from grader.web.app import configure

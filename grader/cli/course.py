@@ -7,12 +7,13 @@ from pathlib import Path
 
 from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say, say_under, some
-from grader.course import backup as backups
-from grader.course import database, moving, privacy
+from grader.course import database
 from grader.course.folder import Course, create_course
+from grader.course.grades.working import plural
 from grader.course.models import Person
-from grader.course.roster import find_student, form_team, split_team, update_roster
-from grader.course.working import plural
+from grader.course.people.roster import find_student, form_team, split_team, update_roster
+from grader.course.upkeep import backup as backups
+from grader.course.upkeep import moving, privacy
 from grader.errors import UserError
 from grader.lms.roster import read_roster
 from grader.report import replacing
@@ -61,7 +62,7 @@ def team(course: Course, members: list[str], yes: bool) -> None:
 
 @in_course
 def invite(course: Course, who: str, role: str | None) -> None:
-    from grader.course.staffing import appoint
+    from grader.course.people.staffing import appoint
     from grader.web.accounts.invitations import link_for
     from grader.web.accounts.settings import LINK_DAYS
     from grader.web.app import configure

@@ -6,12 +6,13 @@ from typing import Any
 
 from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say
-from grader.course import decisions, recording
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook, withdrawals
+from grader.course.grades import decisions
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook, withdrawals
+from grader.course.grades.working import plural
+from grader.course.handins import recording
 from grader.course.models import Person
-from grader.course.working import plural
 from grader.errors import UserError
 
 

@@ -8,13 +8,14 @@ from grader.cli.grading import judging
 from grader.cli.opening import in_course, user
 from grader.cli.results import say_what_is_left
 from grader.cli.terminal import say, say_under, some
-from grader.course import exports, privacy
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
-from grader.course.recording import keep_worksheet
-from grader.course.roster import find_student
-from grader.course.working import plural
+from grader.course.grades import exports
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.working import plural
+from grader.course.handins.recording import keep_worksheet
+from grader.course.people.roster import find_student
+from grader.course.upkeep import privacy
 from grader.errors import UserError
 from grader.lms.times import read_times
 from grader.report import replacing
@@ -56,7 +57,7 @@ def export(course: Course, kind: str, subject: str, out: Path, times: Path | Non
 
 @in_course
 def similar(course: Course, name: str, out: Path) -> None:
-    from grader.course.similarity import compare
+    from grader.course.handins.similarity import compare
     from grader.service import tasks
 
     with judging(course.assignment(name), trusted=True) as judge:

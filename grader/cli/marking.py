@@ -7,12 +7,12 @@ from textwrap import indent
 
 from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say
-from grader.course import answers
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.working import plural
+from grader.course.marking import answers
 from grader.course.models import Person
-from grader.course.working import plural
 from grader.errors import UserError
 from grader.intake import files
 

@@ -10,10 +10,10 @@ from django.db import OperationalError
 
 from grader.cli.terminal import say
 from grader.course.folder import Course, open_course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.working import headline
 from grader.course.models import Person
-from grader.course.roster import find_student
-from grader.course.working import headline
+from grader.course.people.roster import find_student
 from grader.errors import UserError
 
 

@@ -11,11 +11,12 @@ from grader.cli.opening import in_course, user
 from grader.cli.results import say_what_is_left
 from grader.cli.summary import summarise
 from grader.cli.terminal import say, say_under, some
-from grader.course import changes, runs
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
-from grader.course.recording import record
-from grader.course.working import headline, plural
+from grader.course.grades import changes
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.working import headline, plural
+from grader.course.handins import runs
+from grader.course.handins.recording import record
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times
 from grader.result import Result

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 
 from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
-from grader.course import importing, working
-from grader.course.attempts import UNTIMED
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.grades import working
+from grader.course.grades.attempts import UNTIMED
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.standing import STATES
+from grader.course.handins import importing
 from grader.course.models import Person
-from grader.course.standing import STATES
 
 #: What to do about each state.
 ADVICE = {

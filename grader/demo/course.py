@@ -22,15 +22,15 @@ from grader.authoring.notebooks import TEAM, Notebooks
 from grader.batch import snapshots
 from grader.batch.tasks import Grading
 from grader.batch.workers import Pool
-from grader.course import recording, runs
 from grader.course.database import DATA
-from grader.course.decisions import Staff, note
 from grader.course.folder import Course, create_course, open_course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import Staff, note
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import recording, runs
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
-from grader.course.roster import update_roster
-from grader.course.scheduling import reschedule
-from grader.course.staffing import appoint
+from grader.course.people.roster import update_roster
+from grader.course.people.staffing import appoint
+from grader.course.upkeep.scheduling import reschedule
 from grader.demo import packaging
 from grader.errors import UserError
 from grader.judge.findings import PLACEHOLDER

@@ -12,8 +12,8 @@ from pylti1p3.exception import LtiException, LtiServiceException, ToolConfExcept
 from pylti1p3.registration import Registration
 from pylti1p3.service_connector import ServiceConnector
 
-from grader.course import tokens
 from grader.course.folder import Course
+from grader.course.people import tokens
 from grader.errors import UserError
 from grader.lti.models import Platform
 

@@ -18,9 +18,9 @@ from pylti1p3.assignments_grades import AssignmentsGradesService
 from pylti1p3.grade import Grade
 
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import STATES, Standing
 from grader.course.models import Decision, Person
-from grader.course.standing import STATES, Standing
 from grader.errors import UserError
 from grader.lti.connection import Connector, Trouble, asking
 from grader.lti.models import Column, Delivery, Identity, Link

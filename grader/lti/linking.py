@@ -9,9 +9,9 @@ from pylti1p3.deep_link import DeepLink
 from pylti1p3.deep_link_resource import DeepLinkResource
 from pylti1p3.lineitem import LineItem
 
-from grader.course.decisions import note
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import note
+from grader.course.grades.gradebook import Gradebook
 from grader.course.models import Person
 from grader.errors import UserError
 from grader.lti.connection import registration

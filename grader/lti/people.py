@@ -10,10 +10,10 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 
 from grader.course.database import storable
-from grader.course.decisions import note
 from grader.course.folder import Course
+from grader.course.grades.decisions import note
 from grader.course.models import Person
-from grader.course.roster import IDENTITY, Changes, update_roster
+from grader.course.people.roster import IDENTITY, Changes, update_roster
 from grader.errors import UserError
 from grader.intake.names import folded
 from grader.lms.directory import Directory

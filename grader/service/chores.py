@@ -13,8 +13,8 @@ from django.utils import timezone
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Interrupted, Pool
 from grader.course.database import storable
-from grader.course.decisions import note
 from grader.course.folder import Course
+from grader.course.grades.decisions import note
 from grader.course.models import Chore, Release
 from grader.errors import UserError
 from grader.service import queue, tasks
@@ -66,7 +66,7 @@ class Chores:
             db.connection.close()
 
     def _compare(self, chore: Chore, snapshot: Snapshot) -> None:
-        from grader.course.similarity import compare
+        from grader.course.handins.similarity import compare
 
         notebooks = self._pool.submit(snapshot, tasks.notebooks).result()
         _, page = compare(Course(self._root), chore.problem_set_id, notebooks)

@@ -19,8 +19,8 @@ from django.utils import timezone
 
 from grader.batch.tasks import WORKER_DIED, Grading, bug
 from grader.batch.workers import PATIENCE, Died, Pool
-from grader.course import runs
 from grader.course.folder import Course
+from grader.course.handins import runs
 from grader.course.models import Chore, Release, Submission
 from grader.errors import UserError
 from grader.service import queue, tasks

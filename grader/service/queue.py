@@ -8,9 +8,9 @@ from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from grader.course.changes import outdated
+from grader.course.grades.changes import outdated
+from grader.course.handins.runs import Slot
 from grader.course.models import Chore, Submission
-from grader.course.runs import Slot
 
 Kind = Literal["preview", "grade", "regrade", "practice"]
 #: With the place for each one's result.

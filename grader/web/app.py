@@ -10,8 +10,8 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from whitenoise import WhiteNoise
 
-from grader.course import tokens
 from grader.course.folder import Course
+from grader.course.people import tokens
 from grader.web.accounts.settings import ACCOUNTS, mail_settings
 
 HERE = Path(__file__).parent

@@ -9,8 +9,8 @@ from jinja2 import Environment, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from grader.course.standing import STATES
-from grader.course.working import headline, plural
+from grader.course.grades.standing import STATES
+from grader.course.grades.working import headline, plural
 from grader.report.notebook import Renderer
 from grader.report.page import sentence
 from grader.report.text import number

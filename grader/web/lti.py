@@ -16,8 +16,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 from pylti1p3.registration import Registration
 
-from grader.course import own_work
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import own_work
 from grader.course.models import ProblemSet
 from grader.errors import UserError
 from grader.lti import grades, launching, linking, people

@@ -13,7 +13,7 @@ from django.utils.datastructures import MultiValueDict
 from grader.course.folder import Course
 from grader.course.models import Person
 from grader.course.policy import Policy
-from grader.course.scheduling import settled
+from grader.course.upkeep.scheduling import settled
 from grader.errors import UserError
 
 ROWS = 50

@@ -18,7 +18,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from grader.course.decisions import Conflict, Unconfirmed
+from grader.course.grades.decisions import Conflict, Unconfirmed
 from grader.course.models import Person, Submission
 from grader.errors import UserError
 from grader.web.request import Form, Request

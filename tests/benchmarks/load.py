@@ -30,7 +30,7 @@ from tests.service.running import Service, graded, open_set, wait_until
 from grader.assignment import installed
 from grader.course.folder import open_course
 from grader.course.models import Person
-from grader.course.roster import update_roster
+from grader.course.people.roster import update_roster
 from grader.demo import write_class
 
 CSRF = "x" * 32

@@ -15,9 +15,9 @@ from tests.courses import staff_member
 from tests.service.running import Service, open_set, wait_until
 
 # isort: split
-from grader.course import tokens
 from grader.course.folder import open_course
 from grader.course.models import Person, ProblemSet, RegradeRequest, Submission
+from grader.course.people import tokens
 
 ROUNDS, UPLOADS = 20, 30
 

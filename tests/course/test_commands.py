@@ -24,7 +24,8 @@ from tests.sets import DOUBLE, TOTAL
 
 # isort: split
 from grader.cli import main
-from grader.course import changes, database
+from grader.course import database
+from grader.course.grades import changes
 from grader.course.models import File, Person, Run, Submission
 
 GRADER = str(Path(sys.executable).with_name("grader"))

@@ -11,11 +11,14 @@ from tests.lms_files import Work
 
 # isort: split
 from grader.cli import main
-from grader.course import answers, attempts, exports, privacy, recording
-from grader.course.decisions import Staff, undo, withdraw
-from grader.course.gradebook import unmatched
+from grader.course.grades import attempts, exports
+from grader.course.grades.decisions import Staff, undo, withdraw
+from grader.course.grades.gradebook import unmatched
+from grader.course.handins import recording
+from grader.course.marking import answers
 from grader.course.models import Decision, File, ProblemSet, Submission
-from grader.course.roster import form_team, split_team, update_roster
+from grader.course.people.roster import form_team, split_team, update_roster
+from grader.course.upkeep import privacy
 from grader.errors import UserError
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times

@@ -5,8 +5,9 @@ import pytest
 from tests.courses import DUE, book, hand_in, make_course, standing, student
 
 # isort: split
-from grader.course import runs, working
-from grader.course.decisions import Conflict, Staff, undo
+from grader.course.grades import working
+from grader.course.grades.decisions import Conflict, Staff, undo
+from grader.course.handins import runs
 from grader.course.models import Decision, Submission
 from grader.errors import UserError
 from grader.result import Output, Result

@@ -10,10 +10,12 @@ from tests.courses import make_course
 # isort: split
 from django.core.management import call_command
 
-from grader.course import backup, exports, runs, working
-from grader.course.gradebook import Gradebook
+from grader.course.grades import exports, working
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import runs
+from grader.course.handins.recording import digest_of
 from grader.course.models import File, Submission
-from grader.course.recording import digest_of
+from grader.course.upkeep import backup
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from tests import lms_files
 from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
 
 # isort: split
-from grader.course import attempts
-from grader.course.decisions import Staff
+from grader.course.grades import attempts
+from grader.course.grades.decisions import Staff
 from grader.course.models import Person, Submission
-from grader.course.roster import form_team, update_roster
+from grader.course.people.roster import form_team, update_roster
 from grader.errors import UserError
 
 

@@ -12,10 +12,10 @@ from tests.courses import book, hand_in, student
 from django.db import connection
 from django.utils import timezone
 
-from grader.course import privacy
-from grader.course.decisions import Staff, undo
 from grader.course.folder import Course
+from grader.course.grades.decisions import Staff, undo
 from grader.course.models import Decision
+from grader.course.upkeep import privacy
 from grader.lti import grades
 from grader.lti.models import Delivery, Identity, Link
 

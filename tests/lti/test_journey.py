@@ -10,7 +10,7 @@ from tests.courses import book, client_for, hand_in, make_course, staff_member, 
 from tests.lti import local_lms
 
 # isort: split
-from grader.course.decisions import Staff
+from grader.course.grades.decisions import Staff
 from grader.lti.linking import LABELS
 
 SLOW = {"timeout": 30_000}

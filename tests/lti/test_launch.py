@@ -11,8 +11,8 @@ from tests.lti.site import refusal, signed_in
 
 # isort: split
 from grader.assignment import SETTINGS
-from grader.course.enrolling import correct
 from grader.course.models import Decision, Person, ProblemSet, Release
+from grader.course.people.enrolling import correct
 from grader.lti.models import Identity, Link, Platform
 
 TA = f"{VOCABULARY}membership/Instructor#TeachingAssistant"

@@ -5,7 +5,7 @@ from tests.courses import make_course
 
 # isort: split
 from grader.batch import snapshots
-from grader.course.backup import back_up
+from grader.course.upkeep.backup import back_up
 
 
 def test_a_backup_holds_all_that_grading_reads_and_hidden_files_too(tmp_path):

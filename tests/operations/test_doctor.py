@@ -20,7 +20,7 @@ from grader import doctor as trials
 from grader.cli import main
 from grader.course.database import ADDRESS, DATABASE
 from grader.course.models import Decision
-from grader.course.moving import move
+from grader.course.upkeep.moving import move
 
 
 @pytest.fixture(autouse=True)

@@ -11,10 +11,11 @@ from tests.courses import book, hand_in, make_course, student
 # isort: split
 from django.db import OperationalError, close_old_connections, connection, transaction
 
-from grader.course import lifecycle, staffing, tokens
 from grader.course.database import snapshot
 from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
-from grader.course.roster import form_team
+from grader.course.people import staffing, tokens
+from grader.course.people.roster import form_team
+from grader.course.upkeep import lifecycle
 from grader.errors import UserError
 
 

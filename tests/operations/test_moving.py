@@ -22,9 +22,7 @@ from django.apps import apps
 from django.db import connection
 
 from grader.cli import main
-from grader.course import backup, copying, privacy
 from grader.course.database import ADDRESS, DATABASE
-from grader.course.enrolling import enrol
 from grader.course.folder import open_course
 from grader.course.models import (
     Chore,
@@ -36,7 +34,9 @@ from grader.course.models import (
     Release,
     Share,
 )
-from grader.course.moving import BEFORE, move
+from grader.course.people.enrolling import enrol
+from grader.course.upkeep import backup, copying, privacy
+from grader.course.upkeep.moving import BEFORE, move
 
 
 @pytest.fixture

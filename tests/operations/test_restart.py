@@ -14,7 +14,7 @@ from tests.sets import DOUBLE, TOTAL
 from django.db import connection
 
 from grader.course.models import File, Submission
-from grader.course.moving import move
+from grader.course.upkeep.moving import move
 from grader.errors import UserError
 
 WORKS = [(TOTAL, DOUBLE), (TOTAL, "double = np.negative"), (DOUBLE, "total = len")] * 2

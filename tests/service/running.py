@@ -19,8 +19,8 @@ from tests.courses import student
 from django.db import connection
 from django.db.models import Count
 
-from grader.course import tokens
 from grader.course.models import Chore, ProblemSet, Release, Submission
+from grader.course.people import tokens
 
 GRADER, DASK = (str(Path(sys.executable).with_name(name)) for name in ("grader", "dask"))
 

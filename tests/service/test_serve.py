@@ -21,8 +21,9 @@ from tests.service.running import (
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
-from grader.course import changes, runs
 from grader.course.folder import Course
+from grader.course.grades import changes
+from grader.course.handins import runs
 from grader.course.models import Release, Run, Submission
 
 RIGHT, HALF = notebook(TOTAL, DOUBLE), notebook(TOTAL, "double = np.negative")

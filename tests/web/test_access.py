@@ -22,9 +22,10 @@ from tests.courses import (
 from django.db import connection, transaction
 from django.utils import timezone
 
-from grader.course import runs, tokens
-from grader.course.decisions import Staff
+from grader.course.grades.decisions import Staff
+from grader.course.handins import runs
 from grader.course.models import Chore, File, RegradeRequest, Release, Submission
+from grader.course.people import tokens
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 
 #: In the hidden results, the marks, the solutions and the total; and in the owner's own work.

@@ -30,9 +30,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile as Upload
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from grader.course import answers, backlog, rubrics, runs, shares
-from grader.course.decisions import Staff
 from grader.course.folder import Course
+from grader.course.grades.decisions import Staff
+from grader.course.handins import runs
+from grader.course.marking import answers, backlog, rubrics, shares
 from grader.course.models import (
     Chore,
     Decision,

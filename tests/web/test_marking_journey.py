@@ -20,9 +20,9 @@ from tests.marking_files import photo, red_pdf
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
 from grader.course.models import Decision, RegradeRequest
 
 expect.set_options(timeout=30_000)  # the first upload waits for the graders to start

@@ -6,7 +6,7 @@ import sys
 import pytest
 from PIL import Image
 
-from grader.course import pdf_pages
+from grader.course.marking import pdf_pages
 from tests.marking_files import red_pdf
 
 

@@ -17,10 +17,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import answers, attempts, runs, teaming, tokens, uploads
-from grader.course.decisions import Staff
+from grader.course.grades import attempts
+from grader.course.grades.decisions import Staff
+from grader.course.handins import runs, uploads
+from grader.course.marking import answers
 from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Submission
-from grader.course.roster import form_team, update_roster
+from grader.course.people import teaming, tokens
+from grader.course.people.roster import form_team, update_roster
 from grader.result import Check, Exercise, Failure, Output, Result, WrittenAnswer
 from grader.submission import UNTOUCHED, WRONG_SET, Flag
 from grader.web.students.sets import FATES

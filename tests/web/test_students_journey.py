@@ -20,9 +20,9 @@ from tests.sets import DOUBLE, TOTAL
 # isort: split
 from django.utils import timezone
 
-from grader.course import tokens
-from grader.course.decisions import Staff
+from grader.course.grades.decisions import Staff
 from grader.course.models import ProblemSet, RegradeRequest, Release, Submission
+from grader.course.people import tokens
 
 expect.set_options(timeout=30_000)  # the first upload may wait for the graders to start
 

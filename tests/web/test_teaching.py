@@ -19,9 +19,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course import changes, lifecycle, rubrics, runs, scheduling, staffing, statistics
-from grader.course.decisions import Staff
 from grader.course.folder import Course
+from grader.course.grades import changes, statistics
+from grader.course.grades.decisions import Staff
+from grader.course.handins import runs
+from grader.course.marking import rubrics
 from grader.course.models import (
     Chore,
     Decision,
@@ -32,8 +34,10 @@ from grader.course.models import (
     Run,
     Submission,
 )
+from grader.course.people import staffing
+from grader.course.people.roster import update_roster
 from grader.course.policy import Schedule
-from grader.course.roster import update_roster
+from grader.course.upkeep import lifecycle, scheduling
 from grader.errors import UserError
 
 MANAGE, ON_TIME = "/staff/sets/ps1/manage", "2025-03-15 12:00"

@@ -9,7 +9,7 @@ from tests.courses import client_for, make_course, notebook, staff_member, stude
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
-from grader.course import recording
+from grader.course.handins import recording
 from grader.course.models import Submission
 
 SLOW = {"timeout": 90_000}

@@ -3,13 +3,13 @@
 from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect, render
 
-from grader.course import answers, rubrics, shares
-from grader.course.answers import Answer
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
+from grader.course.marking import answers, rubrics, shares
+from grader.course.marking.answers import Answer
+from grader.course.marking.shares import Marker, Progress, progress
 from grader.course.models import Share, Submission
-from grader.course.shares import Marker, Progress, progress
 from grader.errors import UserError
 from grader.report.notebook import Renderer
 from grader.web.request import Request, whole

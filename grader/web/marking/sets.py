@@ -5,10 +5,13 @@ from collections import Counter, defaultdict
 from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect
 
-from grader.course import backlog, decisions, importing, lifecycle, recording, regrade_requests
-from grader.course.gradebook import Gradebook, unmatched, withdrawals
+from grader.course.grades import decisions
+from grader.course.grades.gradebook import Gradebook, unmatched, withdrawals
+from grader.course.grades.working import plural
+from grader.course.handins import importing, recording
+from grader.course.marking import backlog, regrade_requests
 from grader.course.models import Chore, Submission
-from grader.course.working import plural
+from grader.course.upkeep import lifecycle
 from grader.errors import UserError
 from grader.lms.times import read_times
 from grader.web.request import ROWS, Request, page_of, whole

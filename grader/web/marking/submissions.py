@@ -7,13 +7,15 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from grader.course import answers, backlog, decisions, exports, importing, pdf_pages, recording
-from grader.course.decisions import Staff
-from grader.course.gradebook import Gradebook, withdrawals
+from grader.course.grades import decisions, exports
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook, withdrawals
+from grader.course.grades.working import plural
+from grader.course.handins import importing, recording
+from grader.course.handins.runs import result_of
+from grader.course.marking import answers, backlog, pdf_pages
 from grader.course.models import Person, Submission
-from grader.course.roster import find_student
-from grader.course.runs import result_of
-from grader.course.working import plural
+from grader.course.people.roster import find_student
 from grader.errors import UserError
 from grader.intake import Unreadable, files
 from grader.report import report_html

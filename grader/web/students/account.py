@@ -1,7 +1,7 @@
 """A student's team, and their token for `grader submit`."""
 
-from grader.course import teaming, tokens
 from grader.course.models import Person
+from grader.course.people import teaming, tokens
 from grader.errors import UserError
 from grader.web.request import Request, site_of
 from grader.web.responses import declined, done, url

@@ -9,11 +9,12 @@ from django.http import Http404, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.views.decorators.csrf import csrf_exempt
 
-from grader.course import tokens, uploads
-from grader.course.gradebook import Gradebook
-from grader.course.own_work import OwnAttempt, OwnSet, own_sets
-from grader.course.public_checks import public_checks
-from grader.course.uploads import Refusal
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import uploads
+from grader.course.handins.own_work import OwnAttempt, OwnSet, own_sets
+from grader.course.handins.public_checks import public_checks
+from grader.course.handins.uploads import Refusal
+from grader.course.people import tokens
 from grader.web.request import Request
 from grader.web.responses import found, url
 from grader.web.routing import View, public

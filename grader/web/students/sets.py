@@ -8,10 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from grader.course import attempts, own_work, regrade_requests, uploads
-from grader.course.gradebook import Gradebook
-from grader.course.own_work import OwnAttempt, OwnSet
-from grader.course.public_checks import public_checks
+from grader.course.grades import attempts
+from grader.course.grades.gradebook import Gradebook
+from grader.course.handins import own_work, uploads
+from grader.course.handins.own_work import OwnAttempt, OwnSet
+from grader.course.handins.public_checks import public_checks
+from grader.course.marking import regrade_requests
 from grader.web.request import Request, page_of, whole
 from grader.web.responses import download, found, inert, url
 from grader.web.routing import Done, Shown, students

@@ -6,11 +6,12 @@ from dataclasses import astuple
 from django.core import signing
 from django.shortcuts import render
 
-from grader.course import enrolling, exports, staffing
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.grades import exports
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.working import plural
 from grader.course.models import Person
-from grader.course.roster import DETAILS, find_student, form_team, update_roster
-from grader.course.working import plural
+from grader.course.people import enrolling, staffing
+from grader.course.people.roster import DETAILS, find_student, form_team, update_roster
 from grader.errors import UserError
 from grader.intake.names import folded
 from grader.lms.roster import Enrolment, read_roster

@@ -6,10 +6,11 @@ from functools import partial
 from django.http import Http404
 from django.shortcuts import redirect
 
-from grader.course import exports, lifecycle, scheduling, statistics
-from grader.course.decisions import Staff
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.grades import exports, statistics
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Release, Submission
+from grader.course.upkeep import lifecycle, scheduling
 from grader.errors import UserError
 from grader.web.request import Request, page_of
 from grader.web.responses import declined, download, found, parent

@@ -5,10 +5,12 @@ from django.db.models import Q
 from django.http import Http404
 from django.shortcuts import redirect
 
-from grader.course import decisions, enrolling, privacy, roster, working
-from grader.course.decisions import Staff
-from grader.course.gradebook import Gradebook
+from grader.course.grades import decisions, working
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
 from grader.course.models import Decision, Person
+from grader.course.people import enrolling, roster
+from grader.course.upkeep import privacy
 from grader.errors import UserError
 from grader.web.request import Request
 from grader.web.responses import done, download, url

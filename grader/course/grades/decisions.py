@@ -10,10 +10,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.gradebook import SUBJECT, Gradebook, withdrawals
+from grader.course.grades.gradebook import SUBJECT, Gradebook, withdrawals
+from grader.course.grades.standing import OVERTAKEN, TOO_HIGH, Standing
+from grader.course.grades.working import described
 from grader.course.models import Decision, Person, ProblemSet, Submission
-from grader.course.standing import OVERTAKEN, TOO_HIGH, Standing
-from grader.course.working import described
 from grader.errors import UserError, did_you_mean
 
 Kind = Decision.Kind

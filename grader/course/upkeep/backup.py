@@ -11,9 +11,10 @@ from django.db import connection, connections
 
 from grader.assignment import COURSE
 from grader.batch.snapshots import files_under
-from grader.course import copying, database
+from grader.course import database
 from grader.course.database import ADDRESS, DATA, DATABASE
 from grader.course.folder import LIBRARIES, Course, new_folder, open_course
+from grader.course.upkeep import copying
 from grader.errors import UserError
 
 

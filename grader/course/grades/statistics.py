@@ -6,9 +6,9 @@ from math import fsum
 from statistics import fmean, median
 from typing import NamedTuple
 
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import Standing, rounded
 from grader.course.models import Submission
-from grader.course.standing import Standing, rounded
 
 BANDS = 10
 

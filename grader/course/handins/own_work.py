@@ -9,12 +9,12 @@ from typing import IO
 
 from django.utils import timezone
 
-from grader.course import attempts, exports
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook, Total
+from grader.course.grades import attempts, exports
+from grader.course.grades.gradebook import Gradebook, Total
+from grader.course.grades.standing import Standing
+from grader.course.handins.runs import result_of
 from grader.course.models import File, Person, Release, Submission
-from grader.course.runs import result_of
-from grader.course.standing import Standing
 from grader.intake.names import is_attachment
 from grader.report import report_html
 from grader.submission import UNTOUCHED, WRONG_SET

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from grader.course.decisions import note
+from grader.course.grades.decisions import note
 from grader.course.models import Person, Submission, Team
 from grader.course.policy import Policy
 from grader.errors import UserError, did_you_mean

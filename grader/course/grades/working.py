@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from grader.course.gradebook import SUBJECT, Gradebook
+from grader.course.grades.gradebook import SUBJECT, Gradebook
+from grader.course.grades.standing import STATES, Standing
 from grader.course.models import Decision, Person
 from grader.course.policy import Policy
-from grader.course.standing import STATES, Standing
 from grader.report.text import number
 from grader.result import Marking
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.decisions import note
+from grader.course.grades.decisions import note
 from grader.course.models import Person, Team
+from grader.course.people.roster import Changes, update_roster
 from grader.course.policy import Policy
-from grader.course.roster import Changes, update_roster
 from grader.errors import UserError
 from grader.lms.directory import ID_FIELDS, Directory
 from grader.lms.roster import MOST_CHARACTERS, Enrolment

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from grader.course.decisions import note
-from grader.course.enrolling import cleaned
+from grader.course.grades.decisions import note
 from grader.course.models import Person, Submission, Team
+from grader.course.people.enrolling import cleaned
 from grader.errors import UserError
 
 Role = Person.Role

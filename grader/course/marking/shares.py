@@ -7,9 +7,9 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.course import answers
-from grader.course.answers import Answer
-from grader.course.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook
+from grader.course.marking import answers
+from grader.course.marking.answers import Answer
 from grader.course.models import Person, ProblemSet, Share
 from grader.errors import UserError
 

@@ -12,9 +12,9 @@ import tomlkit
 from django.db import transaction
 
 from grader.assignment import COURSE
-from grader.course.changes import consequences
-from grader.course.decisions import confirm, note
 from grader.course.folder import Course
+from grader.course.grades.changes import consequences
+from grader.course.grades.decisions import confirm, note
 from grader.course.policy import Policy, Schedule, read_policy
 from grader.errors import UserError
 from grader.lms.roster import MOST_CHARACTERS

@@ -7,11 +7,11 @@ from datetime import datetime
 from django.db import transaction
 
 from grader.assignment import Assignment
-from grader.course.changes import Change, apply_regrade, preview_regrade, proposed
 from grader.course.database import snapshot
 from grader.course.folder import Course
+from grader.course.grades.changes import Change, apply_regrade, preview_regrade, proposed
+from grader.course.grades.working import headline
 from grader.course.models import Chore, ProblemSet, Submission
-from grader.course.working import headline
 from grader.errors import UserError
 
 

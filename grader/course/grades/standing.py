@@ -7,7 +7,7 @@ from itertools import compress
 from math import fsum
 from typing import Any, NamedTuple
 
-from grader.course.attempts import OUT_OF_DAYS, TOO_LATE, UNREADABLE, Attempt, History
+from grader.course.grades.attempts import OUT_OF_DAYS, TOO_LATE, UNREADABLE, Attempt, History
 from grader.result import Part
 
 #: The points for each step.

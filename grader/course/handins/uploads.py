@@ -10,13 +10,13 @@ from pathlib import PurePosixPath
 from django.core.files.uploadedfile import UploadedFile
 from django.db import OperationalError, transaction
 
-from grader.course import attempts
-from grader.course.attempts import Attempt
 from grader.course.folder import Course
+from grader.course.grades import attempts
+from grader.course.grades.attempts import Attempt
+from grader.course.grades.working import plural
+from grader.course.handins.own_work import OwnSet, own_set
+from grader.course.handins.recording import digest_of, store
 from grader.course.models import Person, ProblemSet, Submission
-from grader.course.own_work import OwnSet, own_set
-from grader.course.recording import digest_of, store
-from grader.course.working import plural
 from grader.errors import UserError
 from grader.intake import names
 from grader.intake.limits import MB

@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from grader.course.decisions import Conflict, note
+from grader.course.grades.decisions import Conflict, note
 from grader.course.models import File, Participant, Person, ProblemSet, Submission
+from grader.course.people.roster import form_team
 from grader.course.policy import Policy
-from grader.course.roster import form_team
 from grader.errors import UserError
 from grader.intake import contents
 from grader.lms.downloads import HandIn

@@ -14,11 +14,11 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from grader.course.attempts import Attempt, History, Window, sift
 from grader.course.database import snapshot
 from grader.course.folder import Course
+from grader.course.grades.attempts import Attempt, History, Window, sift
+from grader.course.grades.standing import Ruling, Scheme, Standing, rounded
 from grader.course.models import Decision, Person, ProblemSet, Release, Run, Submission
-from grader.course.standing import Ruling, Scheme, Standing, rounded
 from grader.errors import UserError
 
 SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]

@@ -13,12 +13,12 @@ from django.db.models import Max, QuerySet
 from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
-from grader.course.changes import consequences
-from grader.course.decisions import confirm, note
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.changes import consequences
+from grader.course.grades.decisions import confirm, note
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import steps_given
 from grader.course.models import Decision, Person, ProblemSet
-from grader.course.standing import steps_given
 from grader.errors import UserError
 from grader.report import replacing
 from grader.result import total

@@ -8,11 +8,11 @@ from typing import IO, Literal
 
 from django.utils import timezone
 
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.standing import Standing
+from grader.course.grades.working import marking, plural
+from grader.course.handins.runs import result_of
 from grader.course.models import Participant, Person, Submission
-from grader.course.runs import result_of
-from grader.course.standing import Standing
-from grader.course.working import marking, plural
 from grader.errors import UserError
 from grader.lms import uploads
 from grader.lms.tables import table_bytes

@@ -4,11 +4,12 @@ import contextlib
 
 from django.db import DatabaseError, OperationalError, connection, connections, transaction
 
-from grader.course import copying, database
-from grader.course.backup import back_up
-from grader.course.copying import COPY
+from grader.course import database
 from grader.course.database import ADDRESS, DATA, DATABASE
 from grader.course.folder import Course
+from grader.course.upkeep import copying
+from grader.course.upkeep.backup import back_up
+from grader.course.upkeep.copying import COPY
 from grader.errors import UserError
 from grader.report import replacing
 

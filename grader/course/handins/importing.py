@@ -10,9 +10,9 @@ from typing import IO
 from django.db.models import Count, Max, Min, Q, QuerySet
 
 from grader.course.folder import Course
-from grader.course.gradebook import withdrawals
+from grader.course.grades.gradebook import withdrawals
+from grader.course.handins.recording import Recorded, record
 from grader.course.models import Submission
-from grader.course.recording import Recorded, record
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
 from grader.lms.downloads import find_hand_ins

@@ -7,8 +7,8 @@ from django.core import signing
 from django.db import transaction
 
 from grader.course.models import Person, Submission
+from grader.course.people.roster import form_team, has_published
 from grader.course.policy import Policy
-from grader.course.roster import form_team, has_published
 from grader.errors import UserError
 
 LIFETIME = timedelta(days=3)

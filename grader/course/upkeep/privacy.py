@@ -9,13 +9,13 @@ from typing import IO
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
-from grader.course import working
 from grader.course.database import snapshot
-from grader.course.decisions import note
-from grader.course.exports import Export, report
-from grader.course.gradebook import Gradebook
+from grader.course.grades import working
+from grader.course.grades.decisions import note
+from grader.course.grades.exports import Export, report
+from grader.course.grades.gradebook import Gradebook
 from grader.course.models import Decision, File, Participant, Person, Submission, Team
-from grader.course.roster import DETAILS
+from grader.course.people.roster import DETAILS
 
 REQUEST = "submission", "exercise", "text", "at", "reply", "replied_by", "replied_at"
 NOT_OVERWRITTEN = (

@@ -2,8 +2,8 @@
 
 from grader.authoring.notebooks import Notebooks
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook, unmatched
-from grader.course.runs import result_of
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.handins.runs import result_of
 from grader.similarity import Pair, Work, pairs_page, similar_pairs
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from django.utils import timezone
 
 from grader.assignment import Assignment, NotebookSet
-from grader.course import rubrics
-from grader.course.decisions import Staff
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import Staff
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import Ruling, Standing, steps_given
+from grader.course.handins.runs import result_of, source_of
+from grader.course.marking import rubrics
 from grader.course.models import Person, Submission
-from grader.course.roster import IDENTITY
-from grader.course.runs import result_of, source_of
-from grader.course.standing import Ruling, Standing, steps_given
+from grader.course.people.roster import IDENTITY
 from grader.errors import UserError
 from grader.intake import Unreadable, attachments, files
 from grader.intake.files import File

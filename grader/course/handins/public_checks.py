@@ -4,10 +4,10 @@ from base64 import b64encode
 from collections.abc import Iterator
 from typing import Any
 
-from grader.course import attempts
+from grader.course.grades import attempts
+from grader.course.handins.own_work import OwnAttempt, OwnSet
+from grader.course.handins.runs import result_of, source_of
 from grader.course.models import Submission
-from grader.course.own_work import OwnAttempt, OwnSet
-from grader.course.runs import result_of, source_of
 from grader.intake import attachments, names
 from grader.report.findings import Finding, findings
 from grader.report.page import PICTURE_LIMIT

@@ -7,12 +7,12 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from grader.course.database import snapshot
-from grader.course.decisions import note
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook
+from grader.course.grades.decisions import note
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import Standing
+from grader.course.grades.working import plural
 from grader.course.models import Person, ProblemSet, Run, Submission
-from grader.course.standing import Standing
-from grader.course.working import plural
 from grader.errors import UserError
 
 #: These may come out better without any change to the set, as when a module has been installed.

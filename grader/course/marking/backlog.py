@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from django.db.models import Count
 from django.utils import timezone
 
-from grader.course import answers
-from grader.course.attempts import UNREADABLE, Attempt
 from grader.course.folder import Course
-from grader.course.gradebook import Gradebook, unmatched
+from grader.course.grades.attempts import UNREADABLE, Attempt
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.standing import Standing
+from grader.course.marking import answers
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
-from grader.course.standing import Standing
 
 NEEDS_A_LOOK = ("review", "error", "unreadable")
 

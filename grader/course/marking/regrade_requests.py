@@ -5,9 +5,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.decisions import LONGEST_TEXT, Conflict, Staff
+from grader.course.grades.decisions import LONGEST_TEXT, Conflict, Staff
+from grader.course.handins.own_work import OwnSet
 from grader.course.models import RegradeRequest
-from grader.course.own_work import OwnSet
 from grader.errors import UserError
 
 

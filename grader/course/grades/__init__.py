@@ -1,0 +1,1 @@
+"""From results and staff's decisions to each student's points, with the working."""

@@ -1,0 +1,1 @@
+"""What staff do by hand: written answers, their rubrics, and requests for a regrade."""
