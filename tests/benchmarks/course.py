@@ -23,7 +23,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from grader.course.folder import open_course
-from grader.course.models import Decision, ProblemSet, Submission
+from grader.course.models import Decision, ProblemSet, Run, Submission
 
 GRADER = str(Path(sys.executable).with_name("grader"))
 SETS = [f"ps{number}" for number in range(1, 9)]
@@ -45,6 +45,15 @@ COMMANDS = [
     "restore backup.zip ../restored",
     "mark ps1 why 0012001 all",
     "override ps8 0012001 1 --reason Example.",
+    "comment ps8 0012004 Example.",
+    "extend ps7 0012003 2025-08-01 --reason Example.",
+    "excuse ps7 0012004 --reason Example.",
+    "accept ps2 0012001",
+    "assign 3 0012003",
+    "choose 2 --reason Example.",
+    "withdraw 5 --reason Example.",
+    "undo 30",
+    "team 0012006 0012007 --yes",
     "publish ps8",
     "invite 0012001",
     "erase 0012002 --yes",
@@ -123,6 +132,8 @@ def fill_semester(root):
         )
         Submission.objects.filter(problem_set="ps7").update(lms="canvas")
         Submission.objects.update(recorded_at=F("handed_in_at"))
+        doubtful = Submission.objects.get(problem_set="ps2", team__members__student_id="0012001")
+        Run.objects.filter(pk=doubtful.run_id).update(status="review", flags=[["Odd.", "Look."]])
         ProblemSet.objects.update(published_at=datetime(2025, 9, 1).astimezone())
     connection.close()
 

@@ -12,17 +12,20 @@ from tests.benchmarks import course as semester
 from tests.benchmarks import pages
 from tests.benchmarks.load import scratch
 from tests.importing import peer_files
+from tests.postgres import Server
 from tests.sets import DOUBLE, TOTAL, write_notebook, write_set
 
 # isort: split
+from django.db import connection
+
 from grader.assignment import load_assignment
 from grader.authoring.notebooks import build_notebooks
 from grader.judge import Judge
 
 #: Students. The usual class has 200.
-SMALL, LARGE = 20, 2000
+SMALL, LARGE = 40, 2000
 #: Notebooks in each class of odd ones.
-FEW = 10
+FEW = 20
 #: Cells, for a notebook of the usual size and of ten times that.
 ODD = {
     "long notebooks (60 cells)": lambda k: [f"x{n} = np.arange({n}).sum()" for n in range(60 * k)],
@@ -80,20 +83,15 @@ def commands(folder):
     for line in "verify {}", "release {} --out out", "export gradescope {}":
         times = [semester.grader(folder, line.format(name)).wall for name in ("risk", "ps3")]
         yield line.format("(a new set; ps3)"), *times
-    times = []
-    for size in 5, 50:
-        cells = []
-        for n in range(size):
-            solution = (
-                f"def f{n}(x):\n    ### BEGIN SOLUTION\n    return x + {n}\n    ### END SOLUTION"
+    for peer, question in ("nbgrader", _nbgrader_question), ("otter", _otter_question):
+        times = []
+        for size in 5, 50:
+            cells = [cell for number in range(size) for cell in question(number)]
+            source = peer_files.write(folder / f"{peer}{size}/source.ipynb", *cells)
+            times.append(
+                semester.grader(folder, f"import {peer} {source} --out {peer}-{size}").wall
             )
-            cells += (
-                peer_files.answer(f"a{n}", solution),
-                peer_files.graded(f"t{n}", f"assert f{n}(1) == {n + 1}"),
-            )
-        peer_files.write(folder / f"{size}/source.ipynb", *cells)
-        times.append(semester.grader(folder, f"import nbgrader {size} --out set{size}").wall)
-    yield "import nbgrader (5 questions)", *times
+        yield f"import {peer} (5 questions)", *times
 
 
 def course(folder):
@@ -105,9 +103,33 @@ def course(folder):
         times = {line: semester.grader(root, line).wall for line in lines}
         semester.fill_semester(root)
         times |= {line: semester.grader(root, line).wall for line in semester.COMMANDS}
-        tables.append(list((times | {k: v[1] for k, v in pages.time_pages(root).items()}).items()))
+        times |= {name: high for name, (_, high) in pages.time_pages(root).items()}
+        connection.close()
+        with Server() as postgres:
+            times["move"] = semester.grader(root, f"move {postgres.new_database()}").wall
+        tables.append(list(times.items()))
     for (label, small), (_, large) in zip(*tables, strict=True):
         yield label[:48], small, large
+
+
+def _nbgrader_question(n):
+    solution = f"def f{n}(x):\n    ### BEGIN SOLUTION\n    return x + {n}\n    ### END SOLUTION"
+    test = f"assert f{n}(1) == {n + 1}"
+    return peer_files.answer(f"a{n}", solution), peer_files.graded(f"t{n}", test)
+
+
+def _otter_question(n):
+    raw = peer_files.raw
+    return (
+        raw(f"# BEGIN QUESTION\nname: q{n}"),
+        raw("# BEGIN SOLUTION"),
+        peer_files.code(f"def f{n}(x):\n    return x + {n} # SOLUTION"),
+        raw("# END SOLUTION"),
+        raw("# BEGIN TESTS"),
+        peer_files.showing(f"f{n}(1)", str(n + 1)),
+        raw("# END TESTS"),
+        raw("# END QUESTION"),
+    )
 
 
 def _mostly_wrong(assignment, right, number):

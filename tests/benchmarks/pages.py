@@ -1,10 +1,13 @@
-"""Time every page and API call that can be read, on a whole semester, through the real server.
+"""Time every page, API call and everyday form, on a whole semester, through the real server.
 
 python -m tests.benchmarks.pages [--students 1000]
 """
 
 import argparse
+import os
+import re
 import statistics
+import subprocess
 import time
 
 from tests.addresses import ALLOWED, addresses
@@ -12,7 +15,7 @@ from tests.benchmarks import course as semester
 from tests.benchmarks.classroom import count
 from tests.benchmarks.load import Browser, scratch, use_ps5
 from tests.courses import staff_member
-from tests.service.running import Service, open_set, wait_until
+from tests.service.running import GRADER, Service, open_set, wait_until
 
 # isort: split
 from grader.course.folder import open_course
@@ -44,18 +47,25 @@ def time_pages(root):
     token = {"Authorization": f"Bearer {tokens.renew(student)}"}
     own, staff = Browser(course, student), Browser(course, staff_member("instructor"))
     notebooks, times = _open_ps5(course), {}
+    started = time.perf_counter()
     with Service(root) as service:
         Browser.address = service.address
+        times["grader serve, until it listens"] = (time.perf_counter() - started,) * 2
         wait_until(lambda: "is ready" in service.log)
         time.sleep(5)  # the other workers warm up
         for name, address in known.items():
             browser = own if "owner" in ALLOWED[name] else staff
             if browser.open(address, **token).status == 200:
                 times[address] = _spread([_timed(browser, address, token) for _ in range(ROUNDS)])
+        for page, action, fields in _forms(known, last):
+            times[f"POST {action}"] = _spread(
+                [_posted(staff, page, action, fields) for _ in range(ROUNDS)]
+            )
         waits = []
-        for person, notebook in zip(Person.objects.all(), notebooks, strict=False):
+        for person, notebook in zip(Person.objects.filter(role="student"), notebooks, strict=False):
             waits.append(Browser(course, person).hand_in(notebook, time.monotonic())[1:])
             time.sleep(0.5)
+        times["grader submit, until the public checks"] = _submitted(root, service, notebooks[-1])
     receipts, feedback = zip(*waits, strict=True)
     return times | {"upload to receipt": _spread(receipts), "upload to feedback": _spread(feedback)}
 
@@ -68,6 +78,30 @@ def _open_ps5(course):
     settings.write_text(settings.read_text().replace(f'due = "{semester.DUE["ps1"]}"', ""))
     open_set("ps1")
     return use_ps5(course, UPLOADS)
+
+
+def _forms(known, name):
+    """The page that holds each of staff's everyday forms, its address, and what is typed in."""
+    page, said = known["student_page"], {"set": name, "reason": "Example."}
+    yield known["mark_answer"], known["mark_answer"], {"given": "0", "comment": "Example."}
+    yield page, known["student_points"], said | {"points": "1"}
+    yield page, known["student_extend"], said | {"until": "2025-08-01T12:00"}
+
+
+def _posted(browser, page, action, fields):
+    text = browser.open(page).data.decode()
+    hidden = dict(re.findall(r'type="hidden" name="(seen|version)" value="(\w+)"', text))
+    started = time.perf_counter()
+    assert browser.open(action, hidden | fields).status in (302, 303)
+    return time.perf_counter() - started
+
+
+def _submitted(root, service, notebook):
+    (path := root.with_name("ps1.ipynb")).write_bytes(notebook)
+    token = {"GRADER_TOKEN": tokens.renew(Person.objects.filter(role="student").last())}
+    command, started = [GRADER, "submit", f"{service.address}/sets/ps1", path], time.perf_counter()
+    subprocess.run(command, env=os.environ | token, capture_output=True, check=True)
+    return (time.perf_counter() - started,) * 2
 
 
 def _timed(browser, address, headers):
