@@ -56,7 +56,7 @@ def choose(
         return own.union(*(offered.get(module, ()) for module in candidate.included))
 
     def rank(one: Candidate) -> tuple[object, ...]:
-        has, path = given(one), one.file.parts
+        has, path = given(one), [*map(names.printable, one.file.parts)]  # as a course keeps it
         by_answers = not has, names.is_script(one.file.name), -len(has)
         return *by_answers, -len(one.defined & wanted), -len(one.lines & landmarks), len(path), path
 

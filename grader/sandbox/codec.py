@@ -15,7 +15,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, islice
-from operator import attrgetter, index
+from operator import attrgetter, index, itemgetter
 from typing import Any
 
 import msgpack
@@ -30,6 +30,7 @@ MAX_COLLISIONS = 1000
 MAX_INTEGER_BITS = 2**17
 # A unit of time with a count of 0 makes numpy divide by zero.
 PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[(?!0)\w{1,8}\])?")
+_STATE = "bit_generator", "state", "has_uint32", "uinteger"
 TOO_LARGE = (
     f"the value is too large: at most {MAX_ITEMS:,} items, {MAX_DEPTH} levels of nesting and "
     f"{MAX_BYTES >> 20} MB can be checked"
@@ -141,15 +142,17 @@ def _record(fields: tuple[str, ...], *values: Any) -> Record:
     return record
 
 
-def _generator_parts(generator: np.random.Generator) -> tuple[Any] | None:
-    bits = generator.bit_generator
-    return (bits.state,) if "PCG64" in type(bits).__name__ else None
+def _generator_parts(generator: np.random.Generator) -> tuple[Any, ...] | None:
+    if "PCG64" not in type(generator.bit_generator).__name__:
+        return None
+    name, core, *spare = itemgetter(*_STATE)(generator.bit_generator.state)
+    return name, core["state"], core["inc"], *spare
 
 
-def _generator(state: Any) -> np.random.Generator:
-    known = {"PCG64": np.random.PCG64, "PCG64DXSM": np.random.PCG64DXSM}
-    bits = known[state["bit_generator"]](0)
-    bits.state = state
+def _generator(name: str, state: int, increment: int, *spare: int) -> np.random.Generator:
+    bits = {"PCG64": np.random.PCG64, "PCG64DXSM": np.random.PCG64DXSM}[name](0)
+    fields: Any = zip(_STATE, (name, {"state": state, "inc": increment}, *spare), strict=True)
+    bits.state = dict(fields)
     return np.random.Generator(bits)
 
 
@@ -176,7 +179,7 @@ _FORMS: dict[Any, Form] = {
     Decimal: Form(lambda number: (str(number),), _decimal, (str,)),
     range: Form(lambda r: _ends(_bounded(r)), lambda *ends: _bounded(range(*ends)), (int,) * 3),
     slice: Form(_ends, slice),
-    np.random.Generator: Form(_generator_parts, _generator, (dict,)),
+    np.random.Generator: Form(_generator_parts, _generator, (str, *(int,) * 4)),
     datetime: Form(_iso, datetime.fromisoformat),
     date: Form(_iso, date.fromisoformat),
     timedelta: Form(attrgetter("days", "seconds", "microseconds"), timedelta, (int,) * 3),

@@ -30,7 +30,7 @@ def feed(target, seed, seconds):
     """Runs in a process of its own, which any finding ends. `seed` then tells the input."""
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    while sum(os.times()[:2]) < seconds:
+    while sum(os.times()[:4]) < seconds:
         signal.setitimer(signal.ITIMER_PROF, INPUT_SECONDS)
         with TemporaryDirectory() as folder:
             target(Random(seed.value), Path(folder))

@@ -76,8 +76,18 @@ def check_usable(message):
     except ValueError as refusal:
         assert not isinstance(refusal.__cause__, MemoryError)
         return
-    with suppress(ValueError):  # too large to send on, or a Counter of arrays
+    with suppress(ValueError):  # too large to send on
         encode(data)  # raises TypeError for anything but data
+    with suppress(ValueError):  # too many digits
+        _show_each(data)
+
+
+def _show_each(data):
+    """Leaf by leaf, as a Counter's repr would compare whatever it holds."""
+    if isinstance(data, dict | list | tuple | deque):
+        for part in data.items() if isinstance(data, dict) else data:
+            _show_each(part)
+    else:
         repr(data)
 
 

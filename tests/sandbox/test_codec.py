@@ -97,6 +97,7 @@ FORGED = {
     "a set's keys share a hash": tagged(set(), *COLLIDING),
     "more rows than values": tagged(FRAME, "frame", [(ARRAY, "")], pd.RangeIndex(9), FRAME.columns),
     "a range for a column": tagged(FRAME, "index", (range(2), ""), None, [None]),
+    "a table for a state": tagged(np.random.default_rng(0), "PCG64", pd.RangeIndex(1), 1, 0, 0),
     "a Counter's keys share a hash": tagged(collections.Counter(), *sorted(COLLIDING * 2)),
 }
 
@@ -105,6 +106,14 @@ FORGED = {
 def test_a_message_past_the_limits_is_refused(name):
     with pytest.raises(ValueError):
         decode(msgpack.packb(FORGED[name]))
+
+
+@pytest.mark.parametrize("bits", [np.random.PCG64, np.random.PCG64DXSM])
+def test_a_generator_goes_on_where_it_was(bits):
+    generator = np.random.Generator(bits(1))
+    generator.random(dtype=np.float32)  # leaves half of a draw over
+    copy = decode(encode(generator))
+    assert copy.bit_generator.state == generator.bit_generator.state
 
 
 def test_a_forgery_within_the_limits_is_read():
