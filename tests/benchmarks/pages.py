@@ -7,7 +7,6 @@ import argparse
 import os
 import re
 import statistics
-import subprocess
 import time
 
 from tests.addresses import ALLOWED, addresses
@@ -15,7 +14,7 @@ from tests.benchmarks import course as semester
 from tests.benchmarks.classroom import count
 from tests.benchmarks.load import Browser, scratch, use_ps5
 from tests.courses import staff_member
-from tests.service.running import GRADER, Service, open_set, wait_until
+from tests.service.running import Service, open_set, wait_until
 
 # isort: split
 from grader.course.folder import open_course
@@ -40,7 +39,7 @@ def main():
 
 def time_pages(root):
     course, last = open_course(root), semester.SETS[-1]
-    attempt = Submission.objects.filter(problem_set=last).last()
+    attempt = Submission.objects.filter(problem_set=last).earliest("handed_in_at")
     student = attempt.team.members.get()
     asked = RegradeRequest.objects.create(submission=attempt, person=student, exercise="why")
     known = addresses(last, "why", attempt=attempt.id, student=student.id, request=asked.id)
@@ -98,10 +97,8 @@ def _posted(browser, page, action, fields):
 
 def _submitted(root, service, notebook):
     (path := root.with_name("ps1.ipynb")).write_bytes(notebook)
-    token = {"GRADER_TOKEN": tokens.renew(Person.objects.filter(role="student").last())}
-    command, started = [GRADER, "submit", f"{service.address}/sets/ps1", path], time.perf_counter()
-    subprocess.run(command, env=os.environ | token, capture_output=True, check=True)
-    return (time.perf_counter() - started,) * 2
+    os.environ["GRADER_TOKEN"] = tokens.renew(Person.objects.filter(role="student").last())
+    return (semester.grader(path.parent, f"submit {service.address}/sets/ps1 {path}").wall,) * 2
 
 
 def _timed(browser, address, headers):

@@ -30,6 +30,7 @@ def run(commands: list[list[str]], folder: Path) -> Timing:
     """Run the commands side by side in `folder`, with their output in its log.txt."""
     # Adopt orphans, or the CPU time of a helper that outlives its command would go uncounted.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    servers = set(psutil.Process().children())
     with (folder / "log.txt").open("w") as log:
         start, cpu, busy = time.perf_counter(), children_cpu(), machine_cpu()
         processes = [
@@ -42,7 +43,7 @@ def run(commands: list[list[str]], folder: Path) -> Timing:
         wall = time.perf_counter() - start
     if any(codes):
         raise SystemExit(f"{shlex.join(commands[0])} failed. Its output is in {log.name}.")
-    _, alive = psutil.wait_procs(psutil.Process().children(recursive=True), timeout=10)
+    _, alive = psutil.wait_procs(set(psutil.Process().children()) - servers, timeout=10)
     if alive:
         raise SystemExit(f"{shlex.join(commands[0])} left processes running: {alive}")
     cpu = children_cpu() - cpu
