@@ -41,8 +41,8 @@ ELSEWHERE = {
 }
 #: These would change the machine. Each is the start of a command that its page calls untried.
 UNTRIED = "useradd ", "python3 -m venv /opt/grader ", "systemctl ", "docker build ", "docker run "
-#: A benchmark takes minutes, so it is stopped once it has parsed its arguments.
-BENCHMARK = re.compile(r"\S*python -m (tests\.benchmarks\.\w+)(.*)")
+#: A benchmark, sweep or fuzzer takes minutes, so it is stopped once it has parsed its arguments.
+BENCHMARK = re.compile(r"\S*python -m (tests\.[\w.]+)(.*)")
 
 COMMANDS = [step for page in PAGES for step in steps(page) if step.language == "sh"]
 WALKS = {}
@@ -93,7 +93,8 @@ def test_a_benchmark_starts_and_takes_its_arguments(command, monkeypatch):
         raise Parsed
 
     module, arguments = BENCHMARK.fullmatch(command).groups()
-    source = (ROOT / f"{module.replace('.', '/')}.py").read_text()
+    path = ROOT / module.replace(".", "/")
+    source = (path / "__main__.py" if path.is_dir() else path.with_suffix(".py")).read_text()
     parse = argparse.ArgumentParser.parse_args
     monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
     monkeypatch.setattr(sys, "argv", [module, *shlex.split(arguments, comments=True)])
