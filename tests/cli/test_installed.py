@@ -13,11 +13,19 @@ from pathlib import Path
 import pytest
 
 from grader.demo import write_class
-from grader.demo.answers import SIGNATURES
 from tests.sets import write_notebook
 
 CHECKOUT = Path(__file__).parents[2]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+POINTS = {
+    "stump_realisable": 5,
+    "stump_erm": 10,
+    "stump_erm_multi": 10,
+    "perceptron": 10,
+    "perceptron_counterexample": 3,
+    "conjunction_erm": 6,
+    "box_erm": 6,
+}
 SEARCH = """
     import os, sysconfig
     packages = sysconfig.get_path("purelib")
@@ -105,9 +113,10 @@ def test_the_demo_grades_every_answer_and_packaging_of_its_class(home, tmp_path)
     assert {name: row["status"] for name, row in rows.items()} == {
         name: student.status for name, student in expected.items()
     }
-    best = next(row for row in rows.values() if row["score"] == row["max_score"])
+    assert {float(row["max_score"]) for row in rows.values()} == {sum(POINTS.values())}
+    assert "grows like m³" in (home / "demo/student-014/report.html").read_text("utf-8")
     for name, student in expected.items():
-        assert {one for one in SIGNATURES if rows[name][one] == best[one]} == student.full_marks
+        assert {one for one in POINTS if rows[name][one] == str(POINTS[one])} == student.full_marks
         assert (home / "demo" / name / "report.html").is_file()
 
 

@@ -1,27 +1,15 @@
-import csv
-import subprocess
-import sys
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import nbformat
 
 from grader.assignment import load_assignment
 from grader.demo import write_class
+from grader.demo.answers import SIGNATURES
 from grader.judge import Judge
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 
-POINTS = {
-    "stump_realisable": 5,
-    "stump_erm": 10,
-    "stump_erm_multi": 10,
-    "perceptron": 10,
-    "perceptron_counterexample": 3,
-    "conjunction_erm": 6,
-    "box_erm": 6,
-}
 NO_BIAS = """
 def perceptron(X, y):
     w, updates = np.zeros(X.shape[1]), 0
@@ -47,7 +35,7 @@ def test_the_class_is_varied(tmp_path):
     statuses = Counter(student.status for student in expected.values())
     assert statuses == {"graded": 197, "unreadable": 2, "review": 1}
     outcomes = {student.full_marks for student in expected.values()}
-    assert len(outcomes) > 50 and frozenset(POINTS) in outcomes
+    assert len(outcomes) > 50 and frozenset(SIGNATURES) in outcomes
 
     programs = []
     for path in tmp_path.glob("*.ipynb"):
@@ -57,23 +45,6 @@ def test_the_class_is_varied(tmp_path):
             programs.append("\n".join(c.source for c in notebook.cells if c.cell_type == "code"))
     assert len(set(programs)) == len(programs) > 150
     assert 0.25 < sum("plt." in program for program in programs) / len(programs) < 0.42
-
-
-def test_the_grader_finds_what_is_expected(tmp_path):
-    expected = write_class(tmp_path / "class", 32)
-    grader = Path(sys.executable).with_name("grader")
-    subprocess.run(
-        [grader, "grade", "ps5", tmp_path / "class", "--out", tmp_path / "out"], check=True
-    )
-    with (tmp_path / "out" / "grades.csv").open(encoding="utf-8-sig") as table:
-        rows = list(csv.DictReader(table))
-    assert {float(row["max_score"]) for row in rows} == {sum(POINTS.values())}
-    found = {
-        row["submission"]: (row["status"], {e for e in POINTS if row[e] == str(POINTS[e])})
-        for row in rows
-    }
-    assert found == {name: (one.status, one.full_marks) for name, one in expected.items()}
-    assert "grows like m³" in (tmp_path / "out/student-014/report.html").read_text("utf-8")
 
 
 def test_a_mistake_is_named_in_an_answer_that_never_ends():
