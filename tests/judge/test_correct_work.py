@@ -330,12 +330,23 @@ def asks_for_a_value(tmp_path_factory):
         (["slope = 0\nfor x in 1, 2:\n    slope += fit(x)", FIT], 0, "review"),
         (["slope = fit(4)", FIT], 0, "review"),
         (["slope = fti(3)", FIT], 0, "graded"),
+        (["max = box.max()", "box = np.ones(2)", "slope = max(5, 6)"], 1, "graded"),
+        (["last = box.pop()", "box = [2, 4]", "slope = sum(box)"], 0, "review"),
+        (["other = fit(n)", FIT, "n = 4", "slope = fit(n)"], 0, "graded"),
+        (["x = 1 / 0", "slope = 2 * x", "x = 4"], 0, "graded"),
     ],
 )
 def test_cells_out_of_order_earn_their_marks_or_a_look(asks_for_a_value, cells, score, status):
     result = grade(asks_for_a_value, *cells)
     assert (result.score, result.status) == (score, status)
     assert all("above the cell that defines it" in flag.reason for flag in result.flags)
+
+
+def test_a_slip_in_an_error_handler_is_no_matter_of_order(judge):
+    handled = "def total(x):\n  try: {}\n  except Exception: {}"
+    assert grade(judge, handled.format("slip", "raise ValueError"), DOUBLE).flags == []
+    [flag] = grade(judge, handled.format("import absent", "absent.sum(x)"), DOUBLE).flags
+    assert "`absent` is needed, which is not installed" in flag.reason
 
 
 def test_a_slow_library_is_loaded_for_those_who_ask_and_for_nobody_else(asks_for_a_value):

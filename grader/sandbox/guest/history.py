@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PureWindowsPath
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from grader.sandbox.limits import Step
 #: Something that the student had and this machine lacks: its kind (see `lack_behind`) and its name.
 Lack = tuple[str, str]
 
+UNCHANGING = (int, float, str, np.generic, ModuleType, NoneType)
 #: Values that consult no global when they are used.
 INERT = (int, float, str, np.generic, np.ndarray, ModuleType)
 UNBOUND = object()
@@ -62,15 +63,20 @@ class History:
         self._namespace = namespace
         self._before = dict(namespace)
         self._bindings: dict[str, list[Binding]] = defaultdict(list)
-        self._is_lacking = False
+        self._lacking: dict[ast.stmt, Statement] = {}
+        #: The first tries of those that were run again.
+        self._retried: list[Statement] = []
 
     def record(
         self, step: Step, syntax: ast.stmt, code: CodeType, error: BaseException | None
     ) -> None:
         before, now = self._before, dict(self._namespace)
         self._before = now
-        statement = Statement(step, syntax, code, lack_behind(error))
-        self._is_lacking |= bool(statement.lack)
+        statement = Statement(step, syntax, code, lack_behind(error) or self._disorder(error))
+        if syntax in self._lacking:
+            self._retried.append(self._lacking[syntax])
+        if statement.lack:
+            self._lacking[syntax] = statement
         changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
         for name in [*changed, *before.keys() - now.keys()]:
             value = now.get(name)
@@ -106,15 +112,23 @@ class History:
 
     def lacks(self, answers: Iterable[str]) -> list[Lack]:
         """What was lacking for the statements that the answers depend on."""
-        if not self._is_lacking:
+        if not self._lacking:
             return []
         names = self._reach(answers, through_data=True)
         if any(name not in self._namespace and name not in vars(builtins) for name in names):
             names.add("*")
         statements = [binding.statement for name in names for binding in self._bindings[name]]
+        # A line that was run again may have changed an object, as `x = rng.normal()` does.
+        objects = {name for name in names if _can_change(self._namespace.get(name))}
+        statements += [one for one in self._retried if objects & self._reach(one.reads, False)]
         lacks = {statement.lack for statement in statements if statement.lack}
         # A name that never came to be is the student's own slip, and no matter of order.
         return sorted(lack for lack in lacks if lack[0] != "order" or lack[1] in self._namespace)
+
+    def _disorder(self, error: BaseException | None) -> Lack | None:
+        """A missing name, unless a line above was meant to define it."""
+        name = error.name if isinstance(error, NameError) else None
+        return ("order", name) if name and not self._bindings[name] else None
 
     def _repeats(self, name: str, syntax: ast.stmt) -> bool:
         """A function that is pasted twice changes nothing."""
@@ -152,8 +166,6 @@ def lack_behind(error: BaseException | None) -> Lack | None:
                 return "module" if missing else "version", error.name
             case ImportError() if error.__cause__ is None and error.__context__ is None:
                 return "import", ""
-            case NameError(name=str(name)):
-                return "order", name
             case TimeLimit(importing=str(module)):
                 return "slow import", module
             case PermissionError() | OSError(errno=errno.EXDEV | errno.ENOSYS):
@@ -168,6 +180,10 @@ def lack_behind(error: BaseException | None) -> Lack | None:
                 return "network", ""
         error = error.__cause__ or error.__context__
     return None
+
+
+def _can_change(value: Any) -> bool:
+    return not (callable(value) or issubclass(type(value), UNCHANGING))
 
 
 def _names(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:

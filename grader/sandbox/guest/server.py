@@ -122,7 +122,7 @@ class Guest:
                 kinds,
                 headline(error, shell.folder),
                 own_lines(error, shell.folder),
-                None if isinstance(error, NameError) else lack_behind(error),
+                lack_behind(error),
             )
             self._send("raised", ticket, self._printed(), described)
         if plots.are_open():

@@ -1,6 +1,7 @@
 """IPython, changed so that a statement that fails costs nothing but itself."""
 
 import ast
+import builtins
 import inspect
 import io
 import linecache
@@ -114,12 +115,12 @@ class Shell(InteractiveShell):
     def catch_up(self) -> None:
         """Students run cells out of order. A definition that came too early is tried again.
 
-        It must not replace anything, or a stale line could spoil an answer.
+        It must not replace anything, not even a built-in, or a stale line could spoil an answer.
         """
         while ready := next((one for one in self.too_early if one[2] in self.user_ns), None):
             self.too_early.remove(ready)
             self.step, statement, needed = ready
-            is_new = self.user_ns.keys().isdisjoint(defined_by(statement) - {"_"})
+            is_new = (defined_by(statement) - {"_"}).isdisjoint([*self.user_ns, *vars(builtins)])
             if is_new and self.may_take(self.step, "step"):
                 self.outputs.add("note", TRIED_AGAIN.format(statement.lineno, needed))
                 self.run_statement(statement, shown=False)
