@@ -42,6 +42,9 @@ def main(control: socket.socket, limits: Limits, preload: list[str], confine: Mo
             request, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
             if not request:
                 return
+            with contextlib.suppress(ChildProcessError):  # lanes that have been closed
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
             if os.fork() == 0:
                 control.close()
                 worker, ruleset = socket.socket(fileno=descriptors[0]), descriptors[1:]
@@ -96,6 +99,7 @@ def serve(
         pass
     finally:
         scratch.empty(Path(folder))
+        os.rmdir(folder)
 
 
 def _reply(control: socket.socket, **state: object) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -253,6 +254,18 @@ def test_a_dead_zygote_is_our_error(tmp_path):
         results = [grade(judge, TOTAL, DOUBLE) for _ in range(2)]
     assert [(result.status, result.score) for result in results] == [("error", None), ("graded", 3)]
     assert not Path(zygote.home).exists()
+
+
+def test_closed_lanes_leave_no_processes_or_folders_to_pile_up(tmp_path):
+    with Judge(load_assignment(write_set(tmp_path))) as judge:
+        judge.prove()
+        zygote = psutil.Process(judge.zygote._process.pid)
+        (lane,) = zygote.children()
+        judge.release()
+        while lane.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
+        judge.prove()
+        assert len(zygote.children()) == len(list(judge.zygote.home.glob("tmp*"))) == 1
 
 
 def test_without_landlock_grading_is_refused_with_the_way_out(tmp_path):
