@@ -3,8 +3,12 @@
 import contextlib
 import sys
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
+
+#: The judge itself runs on these, so no file of a set can stand in for them.
+SHARED = {"grader", "numpy", "pytest", *sys.stdlib_module_names}
 
 
 class OwnImports:
@@ -13,7 +17,7 @@ class OwnImports:
     def __init__(self, folder: Path, reference: Path) -> None:
         self._folder, self._roots = folder, [str(folder), str(reference.parent)]
         names = {path.stem for path in folder.iterdir() if _is_importable(path)}
-        self._names = (names | {"reference"}) - sys.stdlib_module_names
+        self._names = (names | {"reference"}) - SHARED
         #: Those that it has imported so far.
         self.modules: dict[str, ModuleType] = {}
 
@@ -27,6 +31,8 @@ class OwnImports:
         try:
             yield
         finally:
+            # A conftest.py may have added a folder, from which a test imports only when it runs.
+            self._roots += [entry for entry in sys.path if entry not in (*self._roots, *path)]
             sys.path = path
             for name in sys.modules.keys() - before:
                 if self._takes(name) or self._holds(sys.modules[name]):
@@ -38,8 +44,16 @@ class OwnImports:
 
     def _holds(self, module: ModuleType) -> bool:
         file = getattr(module, "__dict__", {}).get("__file__")
-        return isinstance(file, str) and Path(file).is_relative_to(self._folder)
+        if not (isinstance(file, str) and Path(file).is_relative_to(self._folder)):
+            return False
+        # The folder may hold a virtual environment, whose libraries must be loaded only once.
+        return "site-packages" not in Path(file).relative_to(self._folder).parts
 
 
 def _is_importable(path: Path) -> bool:
-    return path.suffix == ".py" or (not path.name.startswith(".") and any(path.glob("*.py")))
+    if path.suffix == ".py" or (path / "__init__.py").is_file():
+        return True
+    if path.name.startswith(".") or not any(path.glob("*.py")):
+        return False
+    library = PathFinder.find_spec(path.name)  # which a plain folder of its name does not hide
+    return not (library and library.origin)

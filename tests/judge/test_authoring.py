@@ -150,6 +150,33 @@ def test_two_open_sets_keep_their_own_tests_and_references(tmp_path):
         assert (grade(first, "f = 1").score, grade(second, "f = 1").score) == (1, 0)
 
 
+def test_a_library_in_an_environment_inside_the_set_is_loaded_once(tmp_path, monkeypatch):
+    tests = one_test("from installed_here import ONE; assert student.f == solution.f is ONE")
+    files = {
+        ".venv/site-packages/installed_here.py": "ONE = 0.5",
+        "solutions.py": "from installed_here import ONE as f",
+    }
+    monkeypatch.syspath_prepend(tmp_path / ".venv/site-packages")
+    with judge_for(
+        tmp_path, tests.replace("student", "student, solution", 1), files=files
+    ) as judge:
+        assert grade(judge, "f = 0.5").score == 1
+
+
+def test_a_set_keeps_the_libraries_and_the_folders_that_its_conftest_adds(tmp_path):
+    import pandas
+
+    tests = "from grader.kit import number\n" + one_test(
+        f"import aid, pandas; assert number(student.f) == aid.ONE and id(pandas) == {id(pandas)}"
+    )
+    files = dict.fromkeys(["grader.py", "numpy.py", "pytest.py", "pandas/notes.py"], "") | {
+        "conftest.py": "import os, sys\nsys.path.insert(0, os.path.abspath('helpers'))",
+        "helpers/aid.py": "ONE = 1",
+    }
+    with judge_for(tmp_path, tests, files=files) as judge:
+        assert grade(judge, "f = 1").score == 1
+
+
 @pytest.mark.parametrize(
     "tests",
     [
