@@ -69,6 +69,13 @@ class Staff:
             )
         self._decide(Kind.OVERRIDE, points, _needed(reason), **subject)
 
+    def override_teams_exercise(
+        self, team: Sequence[Person], exercise: str, points: float, reason: str
+    ) -> None:
+        """Refused only if it would change no member's grade."""
+        affected = (one for one in team if not self._standing(one).override)
+        self.override_exercise(next(affected, team[0]), exercise, points, reason)
+
     @transaction.atomic
     def override_set(self, student: Person, points: float, reason: str, alone: bool) -> None:
         if not (scheme := self._book.scheme(self._name)).fingerprint:
@@ -141,6 +148,11 @@ class Staff:
         if not (attempt := self._standing(student).history.counted):
             raise UserError(f"{student} has no attempt at {self._name} that counts.")
         return attempt.id
+
+    def check_counts(self, student: Person, attempt: int, advice: str) -> None:
+        """Before a decision that was meant for that attempt, and would go to a later one."""
+        if self.counted(student) != attempt:
+            raise UserError(f"Another attempt counts by now, so nothing was saved. {advice}")
 
     def _standing(self, student: Person) -> Standing:
         return self._book.standing(student, self._name)

@@ -48,8 +48,7 @@ def reply(staff: Staff, request: RegradeRequest, text: str, points: float | None
     if not waiting.update(reply=text, replied_by=by, replied_at=timezone.now()):
         raise Conflict("This request has been answered meanwhile. Your reply was not saved.")
     if points is not None:
-        if staff.counted(request.person) != request.submission_id:
-            raise UserError("Another attempt counts by now. Reply without points.")
+        staff.check_counts(request.person, request.submission_id, "Reply without points.")
         staff.override_exercise(request.person, request.exercise, points, text)
 
 

@@ -57,7 +57,7 @@ def _owners(request: Request, one: Submission) -> tuple[Gradebook, list[Person]]
 def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Person]) -> str:
     form, name, student = request.form, one.problem_set_id, owners[0]
     deciding, reason = Staff(book, name, request.by, form.seen), form.text("reason")
-    match form.text("do"), *form.text("subject").split(":", 1):
+    match asked := (form.text("do"), *form.text("subject").split(":", 1)):
         case "again", *_:
             importing.grade_again(one)
             return "It is being graded again."
@@ -70,11 +70,10 @@ def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Per
             return "The set's points are saved."
         case "override", kind, *_ if kind != "exercise":
             raise UserError("Choose what the points are for.")
-        case _ if deciding.counted(student) != one.id:
-            raise UserError("Another attempt counts by now, so nothing was saved. Open that one.")
+    deciding.check_counts(student, one.id, "Open that one.")
+    match asked:
         case "override", "exercise", exercise:
-            student = min(owners, key=lambda who: bool(book.personal("override", who, name)))
-            deciding.override_exercise(student, exercise, form.points(), reason)
+            deciding.override_teams_exercise(owners, exercise, form.points(), reason)
             return f"The points for `{exercise}` are saved."
         case "accept", *_:
             deciding.accept(student, reason)
