@@ -24,15 +24,13 @@ from grader.report import replacing
 @in_course
 def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
     with transaction.atomic():  # if anything is refused, nothing is published either
-        is_new = Staff(Gradebook(course, name), name, user()).publish(close=yes)
+        staff = Staff(book := Gradebook(course, name), name, user())
+        doubt = "" if yes else _too_soon(book, name, staff)
+        staff.publish(close=yes or bool(doubt))
         book = Gradebook(course, name)
         files = exports.for_each_lms(book, name) if out else []
-        states = (book.standing(student, name).state for student in book.enrolled)
-        if is_new and not yes and "final" not in states:
-            raise UserError(
-                f"No grade in {name} is final, and publishing cannot be taken back. "
-                f"`grader status {name}` says what is left. To publish all the same, add --yes."
-            )
+        if doubt:  # last, as --yes would mend none of the other refusals
+            raise UserError(f"{doubt} To publish all the same, add --yes.")
     is_untimed = not course.policy.schedule(name).due
     say(f"{name} is published.{' It has no deadline, so nothing was late.' * is_untimed}")
     if not out:
@@ -40,6 +38,18 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         return
     for one in files:
         _write(one, out)
+
+
+def _too_soon(book: Gradebook, name: str, staff: Staff) -> str:
+    """Why publishing looks like a slip, if it does."""
+    row, states = book.sets.get(name), (book.standing(one, name).state for one in book.enrolled)
+    if (row and row.published_at) or "final" in states:
+        return ""
+    ends = " It would end the late days and extensions too." * bool(staff.last_window())
+    return (
+        f"No grade in {name} is final, and publishing cannot be taken back.{ends} "
+        f"`grader status {name}` says what is left."
+    )
 
 
 @in_course

@@ -157,6 +157,14 @@ def test_from_canvas_and_back_with_marking(tmp_path, run, monkeypatch):
     assert book(course).days_left(student(1)) == 5
 
 
+def test_a_yes_to_publishing_is_asked_for_with_all_that_it_agrees_to(tmp_path, run):
+    course = make_course(tmp_path, due={"ps1": "2999-01-01 12:00"}, written=True)
+    hand_in(1, "ps1", DUE["ps1"])
+    refusal = run("publish ps1", fails=True)
+    assert "No grade in ps1 is final" in refusal and "end the late days" in refusal
+    assert not book(course).sets["ps1"].published_at
+
+
 def test_what_is_hard_to_take_back_needs_a_yes(tmp_path, run):
     course = make_course(tmp_path, written=True)
     first, _ = hand_in(1, "ps1", DUE["ps1"], score=1), hand_in(1, "ps1", DUE["ps1"])

@@ -127,10 +127,9 @@ class Staff:
         return max((end for end in ends if end > timezone.now()), default=None)
 
     @transaction.atomic
-    def publish(self, close: bool) -> bool:
-        """Whether it was not published already."""
+    def publish(self, close: bool) -> None:
         if (row := self._row()).published_at:
-            return False
+            return
         if not row.fingerprint:
             raise UserError(f"Nothing has been graded for {self._name}, so nothing was published.")
         if (end := self.last_window()) and not close:
@@ -142,7 +141,6 @@ class Staff:
         row.save(update_fields=["published_at"])
         event = "published" + " early, which closed all late days and extensions" * bool(end)
         note(event, self._by, problem_set=row)
-        return True
 
     def counted(self, student: Person) -> int:
         if not (attempt := self._standing(student).history.counted):
