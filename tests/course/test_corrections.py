@@ -15,7 +15,7 @@ from grader.course.grades import attempts, exports
 from grader.course.grades.decisions import Staff, undo, withdraw
 from grader.course.grades.gradebook import unmatched
 from grader.course.handins import recording
-from grader.course.marking import answers
+from grader.course.marking import answers, backlog
 from grader.course.models import Decision, File, ProblemSet, Submission
 from grader.course.people.roster import form_team, split_team, update_roster
 from grader.course.upkeep import privacy
@@ -171,6 +171,7 @@ def test_a_set_whose_work_is_all_withdrawn_is_as_if_never_used(tmp_path):
     slip = Submission.objects.filter(pk=hand_in(1, "ps2", None))
     withdraw(slip, "Of ps1.", "ta")
     assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1"], True)
+    assert backlog.stages(course)["ps2"] == ("not released", 0)
     undo(Decision.objects.last().id, "ta")
     assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1", "ps2"], False)
 

@@ -240,16 +240,16 @@ def withdrawals() -> QuerySet[Decision]:
 
 def unmatched() -> QuerySet[Submission]:
     """Those of no known student, unless staff have withdrawn them."""
-    return _not_withdrawn().filter(team=None)
+    return not_withdrawn().filter(team=None)
 
 
-def _not_withdrawn() -> QuerySet[Submission]:
+def not_withdrawn() -> QuerySet[Submission]:
     return Submission.objects.filter(~Exists(withdrawals().filter(submission=OuterRef("pk"))))
 
 
 def _begun() -> QuerySet[ProblemSet]:
     """A set that has only been verified, or whose work is all withdrawn, is not the gradebook's."""
-    signs = _not_withdrawn(), Release.objects.all(), Decision.objects.exclude(person=None)
+    signs = not_withdrawn(), Release.objects.all(), Decision.objects.exclude(person=None)
     any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
     return ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from grader.course.folder import Course
 from grader.course.grades.attempts import UNREADABLE, Attempt
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook, not_withdrawn, unmatched
 from grader.course.grades.standing import Standing
 from grader.course.marking import answers
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
@@ -29,7 +29,7 @@ def stages(course: Course) -> dict[str, tuple[str, int]]:
     """Each set's stage, and how many teams have handed in."""
     published = set(ProblemSet.objects.exclude(published_at=None).values_list("pk", flat=True))
     released = set(Release.objects.values_list("pk", flat=True))
-    work = Submission.objects.values_list("problem_set")
+    work = not_withdrawn().values_list("problem_set")
     teams = dict(work.annotate(Count("team", distinct=True)))
     policy, now = course.policy, timezone.now()
 
