@@ -27,7 +27,7 @@ from grader.course.folder import Course, create_course, open_course
 from grader.course.grades.decisions import Staff, note
 from grader.course.grades.gradebook import Gradebook
 from grader.course.handins import recording, runs
-from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
+from grader.course.models import Decision, Person, ProblemSet, RegradeRequest, Release, Submission
 from grader.course.people.roster import update_roster
 from grader.course.people.staffing import appoint
 from grader.course.upkeep.scheduling import reschedule
@@ -49,6 +49,7 @@ TEAMS = [(1, 2), (3, 5), (9, 10), (25, 26), (29, 30), (33, 34), (37, 38)]
 HOURS_LATE = {13: 3, 15: 30, 17: 50, 21: 60}
 MISHAPS = {7: packaging.renamed_pdf, 12: packaging.cluttered_zip, 18: packaging.cut_off}
 WITH_PDF, DOUBTFUL, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 11, 17, 25, 35, 39
+STOPS_EARLY = "The argument stops early."
 NEEDS_A_MODULE = Cell("code", "from my_stump_toolbox import stump_erm")
 PROOF = r"""The perceptron's bound (synthetic student-001)
 Each update adds at least 1 to $v^* \cdot v$, so $v^* \cdot v_T \geq T$.
@@ -94,17 +95,19 @@ def fill(course: Course, pool: Pool) -> None:
         notebooks, release = building[name].result()
         Release.objects.create(problem_set=ProblemSet.objects.create(name=name), **release)
         _work_on(Course(course.root), name, notebooks, due)
-    # The student who is let in has a grade from the start, and the next one asks about theirs.
-    first, second = Submission.objects.filter(problem_set=PUBLISHED).order_by("id")[:2]
+    # The student who is let in has a grade from the start, and another asks about a lost mark.
+    first = Submission.objects.filter(problem_set=PUBLISHED).earliest("id")
     task = partial(tasks.run_of, Grading(runs.source_of(first)))
     runs.keep(first, pool.submit(taken[PUBLISHED], task).result())
     ProblemSet.objects.filter(name=PUBLISHED).update(published_at=timezone.now() - timedelta(12))
     note("published", INSTRUCTOR, problem_set_id=PUBLISHED)
+    lost = Decision.objects.filter(problem_set=PUBLISHED, reason=STOPS_EARLY).latest("id")
+    assert lost.submission
     RegradeRequest.objects.create(
-        submission=second,
-        person=Person.objects.get(name=second.label),
-        exercise=next(iter(course.assignment(PUBLISHED).written)),
-        text="Could you look at this again? I think that the second part is there.",
+        submission=lost.submission,
+        person=Person.objects.filter(team__submission=lost.submission).earliest("id"),
+        exercise=lost.exercise,
+        text="Could you look at this again? I think that the last part is there.",
     )
 
 
@@ -142,7 +145,7 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
             staff.extend(student, due + timedelta(2), "A doctor's note.")
         for exercise, share in shares.items() if name != OPEN and special < FIRST_UNMARKED else ():
             steps = range(1, round(share * len(staff.rubric(exercise))) + 1)
-            staff.mark(submission.id, exercise, steps, "The argument stops early." * (share < 1))
+            staff.mark(submission.id, exercise, steps, STOPS_EARLY * (share < 1))
 
 
 def _answered(

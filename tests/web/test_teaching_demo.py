@@ -49,7 +49,9 @@ def test_the_demo_fills_a_course_once_and_lets_each_role_in_afresh(tmp_path):
     assert Counter(one.late_days for one in histories) == {0: 37, 1: 2, 2: 1}
     assert Submission.objects.get(team=None).label == "homework final"
     assert File.objects.filter(path__endswith="proof.pdf").exists()
-    assert RegradeRequest.objects.get().submission.problem_set.published_at
+    asked = RegradeRequest.objects.get()
+    mark = gradebook.standing(asked.person, "ps2").ruling("mark", asked.exercise)
+    assert asked.submission.problem_set.published_at and not all(dict(mark.value).values())
     assert 'type="file"' in client_for(course, people[2]).get("/sets/ps6").text
 
 
