@@ -218,6 +218,10 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return _EXACT_FORMS[kind]
     if exact and issubclass(kind, np.generic) and not issubclass(kind, np.flexible):
         return _NUMPY_SCALAR
+    if issubclass(kind, np.datetime64 | np.timedelta64):  # whose unit a plain number would lose
+        return _NUMPY_SCALAR
+    if kind.__name__ == "NaTType":  # pandas' missing time, which only claims to be a datetime
+        return lambda _: np.datetime64("NaT", "ns")
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return _RECORD
     ways: Any = _FORMS if kind is int else _PLAIN | _FORMS

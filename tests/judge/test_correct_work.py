@@ -331,6 +331,15 @@ def asks_for_a_value(tmp_path_factory):
         (["slope = fit(4)", FIT], 0, "review"),
         (["slope = fti(3)", FIT], 0, "graded"),
         (["max = box.max()", "box = np.ones(2)", "slope = max(5, 6)"], 1, "graded"),
+        (
+            [
+                "x = np.random.rand(n)",
+                "np.random.seed(2); n = 3",
+                "slope = np.random.randint(14) - 2",
+            ],
+            1,
+            "graded",
+        ),
         (["last = box.pop()", "box = [2, 4]", "slope = sum(box)"], 0, "review"),
         (["other = fit(n)", FIT, "n = 4", "slope = fit(n)"], 0, "graded"),
         (["x = 1 / 0", "slope = 2 * x", "x = 4"], 0, "graded"),

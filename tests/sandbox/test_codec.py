@@ -149,3 +149,9 @@ def test_a_pandas_table_crosses(table):
     pd.testing.assert_frame_equal(decode(encode(table)), table, **loose)
     for _, column in table.items():
         pd.testing.assert_series_equal(decode(encode(column)), column, **loose)
+
+
+def test_numpy_times_keep_their_units_and_a_missing_one_stays_missing():
+    times = [np.timedelta64(3, "D"), np.timedelta64(3, "ns"), np.datetime64("2027-01-02")]
+    assert repr(decode(encode(times))) == repr(times)
+    assert pd.isna(decode(encode(pd.NaT)))

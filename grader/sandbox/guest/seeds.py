@@ -1,7 +1,9 @@
 """Makes unseeded randomness repeat, so that a regrade gives the same score."""
 
+import contextlib
 import os
 import random
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,17 @@ def restart(seed: int) -> None:
     _seed(_entropy, seed)
     random.seed()
     np.random.seed(_entropy.getrandbits(32))
+
+
+@contextlib.contextmanager
+def kept() -> Iterator[None]:
+    """Later code draws what it would have drawn without the code inside."""
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
 
 
 def _seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:

@@ -19,7 +19,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
-from grader.sandbox.guest import plots
+from grader.sandbox.guest import plots, seeds
 from grader.sandbox.guest.history import History
 from grader.sandbox.guest.outputs import CELL_PREFIX, Outputs, Stream, headline, own_lines
 from grader.sandbox.guest.statements import defined_by, separated
@@ -123,7 +123,8 @@ class Shell(InteractiveShell):
             is_new = (defined_by(statement) - {"_"}).isdisjoint([*self.user_ns, *vars(builtins)])
             if is_new and self.may_take(self.step, "step"):
                 self.outputs.add("note", TRIED_AGAIN.format(statement.lineno, needed))
-                self.run_statement(statement, shown=False)
+                with seeds.kept():
+                    self.run_statement(statement, shown=False)
 
     def parse(self, source: str, lines_above: int) -> list[ast.stmt]:
         name = f"{CELL_PREFIX}{self.step[0]}"
