@@ -23,7 +23,8 @@ class OwnImports:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        namesakes = [name for name in list(sys.modules) if self._takes(name)]
+        is_contested = not sys.modules.keys().isdisjoint([*self._names, *self.modules])
+        namesakes = [*filter(self._takes, list(sys.modules))] if is_contested else []
         others = {name: sys.modules.pop(name) for name in namesakes}
         before, path = set(sys.modules), sys.path
         sys.modules.update(self.modules)
