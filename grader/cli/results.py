@@ -60,7 +60,8 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
             "",
             f"{wrong.for_another_set} of the {wrong.size} submissions from #{wrong.first} on have "
             f"none of this set's answers. If that download was another set's, `grader withdraw "
-            f"{wrong.first}-{wrong.last}` takes it out, with any uploads in that range.",
+            f"{wrong.first}-{wrong.last} --reason TEXT` takes it out, "
+            "with any uploads in that range.",
         )
     if untimed:
         say_under("No hand-in time, so counted as on time (give --times FILE)", [listed(untimed)])

@@ -1,10 +1,10 @@
 """Turn one source into a submission."""
 
+import operator
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import accumulate, islice
-from os.path import commonprefix
+from itertools import accumulate, islice, takewhile
 
 from grader.intake import files, limits, names
 from grader.intake.choice import choose, code_of, words
@@ -198,7 +198,7 @@ def _around(home: File, extras: list[File]) -> tuple[dict[str, bytes], list[File
     """The files by their path from `home`, code first, then small before large; and the rest."""
 
     def shared(file: File) -> int:
-        return len(commonprefix([home.parts[:-1], file.parts[:-1]]))  # noqa: RUF071
+        return sum(takewhile(bool, map(operator.eq, home.parts[:-1], file.parts[:-1])))
 
     kept: dict[str, bytes] = {}
     folders, left_out, room = set(), [], limits.EXTRA_BYTES

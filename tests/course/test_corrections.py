@@ -194,7 +194,7 @@ def test_another_sets_download_is_withdrawn_as_a_range(course, monkeypatch, caps
         hand_in(number, "ps1", DUE["ps1"], **wrong)
     hand_in(1, "ps2", DUE["ps2"])
     main(["status", "ps1"])
-    assert "`grader withdraw 2-4`" in capsys.readouterr().out
+    assert "`grader withdraw 2-4 --reason TEXT`" in capsys.readouterr().out
     texts = "2-5", "2-99999999999", "2-4"
     assert [main(["withdraw", text, "--reason", "Of ps2."]) for text in texts] == [1, 1, 0]
     assert Decision.objects.count() == 3 and counted(course) == (1, 0)

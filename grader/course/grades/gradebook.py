@@ -10,6 +10,7 @@ from math import ceil, fsum
 from typing import Any
 
 import msgspec
+from django.db import connection
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
@@ -57,7 +58,7 @@ class Gradebook:
     @snapshot()
     def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
-        recorded = {one.name: one for one in _begun()}
+        recorded = {one.name: one for one in ProblemSet.objects.raw(*_begun(connection.vendor))}
         if gone := [name for name in recorded if name not in course.names]:
             raise UserError(
                 f"The gradebook has records of {gone[0]}, but assignments/{gone[0]} is gone. "
@@ -247,11 +248,16 @@ def not_withdrawn() -> QuerySet[Submission]:
     return Submission.objects.filter(~Exists(withdrawals().filter(submission=OuterRef("pk"))))
 
 
-def _begun() -> QuerySet[ProblemSet]:
-    """A set that has only been verified, or whose work is all withdrawn, is not the gradebook's."""
+@cache
+def _begun(vendor: str) -> tuple[str, Any]:
+    """A set that has only been verified, or whose work is all withdrawn, is not the gradebook's.
+
+    This gives the SQL, as building it for each gradebook would take a seventh of the server's time.
+    """
     signs = not_withdrawn(), Release.objects.all(), Decision.objects.exclude(person=None)
     any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
-    return ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
+    begun = ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
+    return begun.query.sql_with_params()
 
 
 def _attempts(

@@ -78,14 +78,13 @@ def own_attempt(request: Request, name: str, number: int) -> Shown:
 
 @students.action(f"{OWN}/upload")
 def own_upload(request: Request, name: str) -> Done:
-    find_set(request, name)
     try:
         number = receive(request, name)
     except uploads.Refusal as refusal:
         # Only the terms are swapped, so that the chosen files stay in the form.
         context = _page(request, find_set(request, name)) | {"refusal": refusal}
         return _part(request, "terms", "students/set.html", context)
-    is_practice = found(find_set(request, name).attempt(number)).fate == attempts.PRACTICE
+    is_practice = own_work.is_practice(request.course, request.student, name, number)
     query = {"closed": 1} if is_practice and "practice" not in request.POST else {}
     return redirect(url("own_attempt", name, number, **query))
 
