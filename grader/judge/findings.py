@@ -9,7 +9,7 @@ from grader.submission import Cell, Flag
 LACKS = {
     "module": Flag(
         "Marks were lost where the module `{}` is needed, which is not installed here.",
-        "If the course allows `{}`, install it beside the grader and grade again.",
+        "If the course allows `{}`, install it beside the grader and regrade.",
     ),
     "version": Flag(
         "Marks were lost where the code uses a part of `{}` that this version of it lacks.",
@@ -21,7 +21,7 @@ LACKS = {
     ),
     "import": Flag(
         "Marks were lost where a library could not import a part that it needs.",
-        "See the report for what is missing, install it beside the grader and grade again.",
+        "See the report for what is missing, install it beside the grader and regrade.",
     ),
     "slow import": Flag(
         "Marks were lost where the time ran out while `{}` was being imported.",

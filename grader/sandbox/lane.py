@@ -73,10 +73,14 @@ class Lanes:
         self._zygote = zygote
         #: The last used comes last.
         self._open: dict[tuple[str, ...], Lane] = {}
+        self._installed: list[int] = []
 
     def suiting(self, sources: Iterable[str]) -> Lane:
         libraries = wanted_by(sources, self._zygote.limits)
-        if not all(lane.is_clean for lane in self._open.values()):
+        # A lane may read only the packages that were installed when it began.
+        folders = filter(os.path.isdir, self._zygote.import_path)
+        before, self._installed = self._installed, [os.stat(one).st_mtime_ns for one in folders]
+        if before != self._installed or not all(lane.is_clean for lane in self._open.values()):
             self.close()
         if libraries not in self._open and len(self._open) == KEPT:
             self._open.pop(next(iter(self._open))).close()

@@ -128,3 +128,22 @@ def test_the_installed_course_is_hidden_from_students(home, user, request):
     assert rows["searcher"]["score"] == "0"
     report = (home / out / "searcher/report.html").read_text()
     assert (report.count("read numpy/"), report.count("hidden: ")) == (1, 4)
+
+
+INSTALLING = """
+import pathlib, sysconfig
+from grader.assignment import load_assignment
+from grader.judge import Judge
+from grader.submission import Cell, Submission
+
+work = Submission("student-001", [Cell("code", "import newly_installed")])
+with Judge(load_assignment("ps1")) as judge:
+    for _ in range(2):
+        print(judge.preview(work).outputs[1][0].content.split()[-1])
+        pathlib.Path(sysconfig.get_path("purelib"), "newly_installed.py").write_text("print(42)")"""
+
+
+def test_a_library_that_is_installed_meanwhile_needs_no_restart(home):
+    command = [home / "venv/bin/python", "-c", INSTALLING]
+    printed = subprocess.check_output(command, cwd=home, text=True)
+    assert printed.split() == ["'newly_installed'", "42"]
