@@ -1,7 +1,6 @@
 """Spreads the runs that prove a set over this machine's cores."""
 
 import multiprocessing
-import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Died, LocalPool
 from grader.errors import UserError
 from grader.judge import Judge
-from grader.sandbox.limits import ON_LINUX
+from grader.sandbox.limits import cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -21,13 +20,12 @@ def fork_map(
 ) -> Generator[Outcome, None, None]:
     """As `map`, in forks that inherit the judge and the items. Only outcomes are pickled."""
     is_worker = multiprocessing.current_process().daemon  # of the service, which has others
-    cores = len(os.sched_getaffinity(0)) if ON_LINUX and not is_worker else 1
-    if cores == 1:
+    if is_worker or cores() == 1:
         yield from map(work, items)
         return
     judge.release()
     numbers: list[Any] = [*range(len(items))]
-    pool = LocalPool(min(cores, len(items) or 1), inherited=lambda number: work(items[number]))
+    pool = LocalPool(min(cores(), len(items) or 1), inherited=lambda number: work(items[number]))
     with closing(pool):
         for future in pool.submit_each(Snapshot("", "", {}, ()), numbers):
             if isinstance(future.exception(), Died):

@@ -1,6 +1,6 @@
 """Writes a notebook and the set's data, the same bytes each time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
@@ -9,6 +9,7 @@ from nbformat import v4
 from grader.assignment import Assignment
 from grader.authoring.notebooks import WORKED, Check
 from grader.errors import UserError
+from grader.sandbox import scratch
 from grader.submission import Cell
 
 METADATA = {
@@ -46,11 +47,6 @@ def write_release(
         made = MAKERS[cell.kind](cell.source, id=f"cell-{number}", metadata=metadata)
         notebook.cells.append(made)
     name = f"{assignment.folder.name}.ipynb"
-    write_files(out, {name: f"{nbformat.writes(notebook)}\n".encode(), **assignment.data})
+    out.mkdir(parents=True, exist_ok=True)
+    scratch.fill(out, {name: f"{nbformat.writes(notebook)}\n".encode(), **assignment.data})
     return out / name
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for path, content in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content)

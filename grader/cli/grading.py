@@ -1,7 +1,6 @@
 """The commands that grade."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from grader.assignment import Assignment, find_course, installed, load_assignment
 from grader.cli.summary import summarise
 from grader.errors import UserError
+from grader.sandbox.limits import cores
 
 if TYPE_CHECKING:
     from grader.judge import Judge
@@ -60,10 +60,6 @@ def graders(workers: int | None, cluster: str | None) -> int | str:
 
         check_address(cluster)
     return cluster or workers or cores()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
 @contextlib.contextmanager

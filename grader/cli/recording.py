@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader import report
-from grader.cli.grading import cores, judging, progress
+from grader.cli.grading import judging, progress
 from grader.cli.opening import in_course, user
 from grader.cli.results import say_what_is_left
 from grader.cli.summary import summarise
@@ -20,6 +20,7 @@ from grader.course.handins.recording import record
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times
 from grader.result import Result
+from grader.sandbox.limits import cores
 
 
 @in_course

@@ -15,13 +15,14 @@ from django.conf import settings
 from waitress.server import create_server
 
 from grader.batch.workers import LocalPool, Pool
-from grader.cli.grading import cores, graders
+from grader.cli.grading import graders
 from grader.cli.terminal import say
 from grader.course.database import DATA
 from grader.course.folder import Course, open_course
 from grader.course.models import Person
 from grader.errors import UserError
 from grader.lti.grades import sending
+from grader.sandbox.limits import cores
 from grader.service.dispatcher import SPARE, Dispatcher
 from grader.web.app import application
 

@@ -14,11 +14,12 @@ from nbformat import v4
 
 from grader.assignment import NOTEBOOKS, SETTINGS, SOLUTIONS
 from grader.authoring.needs import imported_by
-from grader.authoring.release import MAKERS, METADATA, write_files
+from grader.authoring.release import MAKERS, METADATA
 from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
 from grader.result import total
+from grader.sandbox import scratch
 
 TESTS, BY_HAND = "test_answers.py", "by-hand.md"
 LEFT_TITLE = "# Tests that are marked by hand\n"
@@ -54,7 +55,8 @@ def write_notebook(draft: Draft, folder: Path) -> None:
             if part.solution is not None
         ]
         files[SOLUTIONS] = _as_text(answers, "py:percent")
-    write_files(folder, {name: text.encode() for name, text in files.items()} | draft.files)
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch.fill(folder, {name: text.encode() for name, text in files.items()} | draft.files)
 
 
 def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:

@@ -1,5 +1,6 @@
 """What one submission may use."""
 
+import os
 import sys
 from dataclasses import dataclass
 
@@ -20,6 +21,11 @@ OUT_OF_MEMORY = 77
 
 #: A statement's cell, line and column. Cell 0 is the set's own `setup`.
 Step = tuple[int, int, int]
+
+
+def cores() -> int:
+    """How many submissions this process can grade at once."""
+    return len(os.sched_getaffinity(0)) if ON_LINUX else 1
 
 
 @dataclass(frozen=True)
