@@ -3,7 +3,6 @@
 import ast
 import builtins
 import os
-import pkgutil
 import re
 from collections.abc import Iterator
 from itertools import accumulate
@@ -52,8 +51,7 @@ class Untranslatable(Exception):
 
 
 class Translation:
-    def __init__(self, code: str, context: Context, imports: dict[str, str]) -> None:
-        """`imports` are those at the top of the file, by name. More are added."""
+    def __init__(self, code: str, context: Context) -> None:
         try:
             code = as_python(code).strip("\n")
         except (SyntaxError, ValueError) as error:
@@ -73,14 +71,11 @@ class Translation:
         self._refuse_obstacles()
         self._reach_names(own)
         self._reach_libraries()
-        for statement in self._tree.body[: len(prelude)]:
-            self._hoist(statement, own, imports)
 
     @property
     def body(self) -> str:
         """Indented, apart from the lines inside strings."""
         code = _edited(self._code, self._tree, self._edits).strip("\n")
-        code = re.sub(r"\n?\0", "", code).strip("\n")
         inside = {
             line
             for node in ast.walk(ast.parse(code))
@@ -240,25 +235,6 @@ class Translation:
                 _import_of(name, re.sub(r"^nose(\.tools)?", NOSE, path))
                 for name, path in paths.items()
             )
-
-    def _hoist(self, statement: ast.stmt, own: set[str], imports: dict[str, str]) -> None:
-        """An import that is sure to work, and to mean the same to every test, goes to the top."""
-        if not isinstance(statement, ast.Import | ast.ImportFrom):
-            return
-        [(name, path)] = _imported(statement)
-        text = self._edits.get(statement) or ast.unparse(statement)
-        is_ours = path.startswith(("grader.", "nose."))
-        is_risky = name in own or re.match("(?i)test|seed", name) or hasattr(builtins, name)
-        if path.partition(".")[0] in self._context.modules or "sandbox.library" in text:
-            return
-        try:
-            pkgutil.resolve_name(re.sub(r"^nose\.tools", NOSE, path))
-        except Exception:
-            return
-        if (not is_risky or (is_ours and name not in own)) and imports.setdefault(
-            name, text
-        ) == text:
-            self._edits[statement] = "\0"
 
 
 def _has_fixed_text(call: ast.Call) -> bool:

@@ -61,7 +61,7 @@ def write_notebook(draft: Draft, folder: Path) -> None:
 
 def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
     """With the settings. Gives the tests that were written, by their functions' names."""
-    context, imports = Context(draft), {"pytest": "import pytest"}
+    context = Context(draft)
     functions: list[str] = []
     written: dict[str, Test] = {}
     for part in draft.parts:
@@ -71,16 +71,13 @@ def write_tests(draft: Draft, folder: Path) -> dict[str, Test]:
             name = unique(re.sub(r"\W", "_", f"test_{test.name.removeprefix('test_')}"), written)
             try:
                 if not test.problem:
-                    functions.append(
-                        _function(name, test, Translation(test.code, context, imports))
-                    )
+                    functions.append(_function(name, test, Translation(test.code, context)))
                     written[name] = test
             except Untranslatable as obstacle:
                 test.problem = str(obstacle)
             context.pass_test(test)
-    functions = functions or [PLACEHOLDER]
-    head = sorted(imports.values(), key=lambda line: (line.startswith("from"), line))
-    (folder / TESTS).write_text("\n\n\n".join(["\n".join(head), *functions]) + "\n", "utf-8")
+    text = "\n\n\n".join(["import pytest", *(functions or [PLACEHOLDER])])
+    (folder / TESTS).write_text(f"{text}\n", "utf-8")
     (folder / SETTINGS).write_text(_settings(draft), "utf-8")
     if sections := [LEFT.format(test=test) for test in draft.tests if test.problem]:
         (folder / BY_HAND).write_text("\n".join([LEFT_TITLE, *sections]), "utf-8")
