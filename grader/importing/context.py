@@ -40,16 +40,18 @@ class Context:
             for name, body in draft.files.items()
             if re.fullmatch(r"data/.*\.py", name)
         }
-        #: Those that keep a state, which is then the student's.
-        self.stateful = {
-            n for n, text in self.modules.items() if re.search(r"(?m)^\s+global ", text)
+        answers = "\n".join(part.solution or "" for part in draft.parts)
+        #: The modules that are the student's: an answer writes them, or they keep a state.
+        self.students = {
+            name for name, text in self.modules.items() if re.search(r"(?m)^\s+global ", text)
         }
+        for path in re.findall(r"(?m)^%%(?:write)?file +(\S+)\.py$", answers):
+            self.students.update(path.split("/"))  # its folder may be a package, or on the path
         #: The names that the notebook has bound so far, and those that its functions read.
         self.bound: set[str] = set()
         self.globals: set[str] = set()
         #: Those of the notebook's names that the judge makes for itself.
         self.supplied: set[str] = set()
-        answers = "\n".join(part.solution or "" for part in draft.parts)
         self._in_answers = set(re.findall(r"\w+", answers)) if draft.has_solutions else None
         self._counter = itertools.count(1)
         #: For each name that is the tests' own: the statements that make it, in their order.

@@ -5,7 +5,7 @@ import mimetypes
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import nbformat
@@ -61,6 +61,8 @@ class Draft:
     manual: dict[str, tuple[float, str]] = field(default_factory=dict)
     #: By their path in the set.
     files: dict[str, bytes] = field(default_factory=dict)
+    #: The files beside the notebook that were left out for the solutions in them.
+    solved: dict[str, bytes] = field(default_factory=dict)
     #: Code that runs before the notebook.
     setup: str = ""
     has_solutions: bool = True
@@ -86,6 +88,7 @@ class Draft:
                     "Put the notebook in a folder with only the files that it needs."
                 )
             if SECRET.search(content := path.read_bytes()) and folder == "data":
+                self.solved[name] = content
                 self.notes.append(f"{name} is left out of data/, as it seems to hold solutions.")
             elif are_chosen or not SECRET_NAME.search(name) or _mentions(handout, path):
                 self.files[f"{folder}/{name}"] = content
@@ -117,9 +120,13 @@ class Draft:
 
 
 def _mentions(text: str, path: Path) -> bool:
-    as_module = rf"|^\s*(from|import) ([\w., ]*[ .])?{re.escape(path.stem)}\b"
-    pattern = rf"(?<![\w-]){re.escape(path.name)}(?!\w)" + as_module * (path.suffix == ".py")
-    return bool(re.search(pattern, text, re.M))
+    is_named = re.search(rf"(?<![\w-]){re.escape(path.name)}(?!\w)", text)
+    return bool(is_named) or imports(text, path)
+
+
+def imports(code: str, path: PurePath) -> bool:
+    pattern = rf"^\s*(from|import) ([\w., ]*[ .])?{re.escape(path.stem)}\b"
+    return path.suffix == ".py" and bool(re.search(pattern, code, re.M))
 
 
 def read_notebook(path: Path) -> Any:

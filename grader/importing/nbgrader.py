@@ -4,11 +4,20 @@ import ast
 import contextlib
 import math
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 from textwrap import dedent, indent
 
 from grader.errors import UserError
-from grader.importing.draft import SANDBOX, Draft, Part, Test, read_notebook, unique
+from grader.importing.draft import (
+    SANDBOX,
+    SECRET_NAME,
+    Draft,
+    Part,
+    Test,
+    imports,
+    read_notebook,
+    unique,
+)
 from grader.importing.names import as_python
 from grader.submission import Cell
 
@@ -30,6 +39,10 @@ UNEXPANDED = (
 )
 #: These return nothing. Any other call that ends a cell may give its score.
 NO_SCORE = re.compile(r"print|display|assert_\w*(equal|allclose|true|false|raises)|ok_|eq_")
+MODULE_ADVICE = (
+    "The next cell writes the file `{}`. Put your answers for that file in the cell, and not in "
+    "the file. After a change, restart the kernel and run the cells again."
+)
 
 
 def read(source: Path) -> list[Draft]:
@@ -46,6 +59,8 @@ def read(source: Path) -> list[Draft]:
         )
     for draft in drafts:
         draft.add_neighbours(folder)
+        for name in draft.solved:
+            _add_module(draft, name, settings)
     return drafts
 
 
@@ -62,11 +77,25 @@ def _settings(folder: Path) -> dict[str, str]:
     return settings
 
 
-def _draft(path: Path, settings: dict[str, str]) -> Draft:
-    def cut(text: str, kind: str, stub: str = "") -> tuple[str, str, str]:
-        begin, end = (settings[f"{edge}_{kind}_delimeter"] for edge in ("begin", "end"))
-        return _cut(text, begin, end, stub)
+def _add_module(draft: Draft, name: str, settings: dict[str, str]) -> None:
+    """A module that students fill in becomes an answer, above the cell that first imports it."""
+    text = draft.solved[name].decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    visible = _cut(f"%%writefile {name}\n{text}", settings, "test")[0]
+    blank, solution, answer = _cut(visible, settings, "solution", settings["code_stub"])
+    path = PurePath(name)
+    has_folder = "/" not in name or any(f.startswith(f"data/{path.parent}/") for f in draft.files)
+    if not (answer and has_folder) or SECRET_NAME.search(name):
+        return
+    for number, part in enumerate(draft.parts):
+        # One that only tests import may be what they compare with, which no student may write.
+        if not part.checks and imports(part.code, path):
+            own = Part(Cell("code", blank), re.sub(r"\W", "_", name), solution=solution)
+            draft.parts[number:number] = Part(Cell("markdown", MODULE_ADVICE.format(name))), own
+            draft.notes.append(f"Students write {name} in a cell, or hand it in as a file.")
+            return
 
+
+def _draft(path: Path, settings: dict[str, str]) -> Draft:
     draft, names = Draft(path.stem), set[str]()
     unsolved = 0
     for cell in read_notebook(path).cells:
@@ -81,10 +110,10 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
             points = math.nan
         if not math.isfinite(points):
             raise UserError(f"{path}: the points of `{name}` are no number. Correct them.")
-        text, _, scheme = cut(draft.text_of(cell), "mark_scheme")
-        visible, whole, hidden = cut(text, "test")
+        text, _, scheme = _cut(draft.text_of(cell), settings, "mark_scheme")
+        visible, whole, hidden = _cut(text, settings, "test")
         stub = settings["code_stub" if is_code else "text_stub"]
-        blank, solution, answer = cut(visible, "solution", stub)
+        blank, solution, answer = _cut(visible, settings, "solution", stub)
         if about.get("solution") or (answer and not about.get("grade")):
             is_unsolved = not answer and (stub in blank or "raise NotImplementedError" in blank)
             unsolved += (1 if is_unsolved else -1) * is_code
@@ -94,7 +123,7 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
                 model = "" if is_code or is_unsolved else answer or solution
                 draft.manual[name] = points * bool(about.get("grade")), f"{model}\n\n{scheme}"
         elif about.get("grade") and is_code:
-            code = cut(whole, "solution")[1]
+            code = _cut(whole, settings, "solution")[1]
             test = Test(name, name, points, not hidden, text, _with_credit(code, points), blank)
             if AUTOTEST.search(code):
                 test.problem, test.visible = UNEXPANDED, AUTOTEST.sub("", blank)
@@ -109,8 +138,9 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
     return draft
 
 
-def _cut(text: str, begin: str, end: str, stub: str) -> tuple[str, str, str]:
+def _cut(text: str, settings: dict[str, str], kind: str, stub: str = "") -> tuple[str, str, str]:
     """With a stub for each marked region; with only the marks gone; and the regions alone."""
+    begin, end = settings[f"begin_{kind}_delimeter"], settings[f"end_{kind}_delimeter"]
     outside, everything, regions, is_inside = [], [], [], False
     for line in text.split("\n"):
         if begin in line and not is_inside:

@@ -123,7 +123,7 @@ class Translation:
             ]
             if found := HELPER_OBSTACLE.search("\n".join(own)):
                 raise Untranslatable(f"the module `{top}`, which it needs, has `{found[0]}`")
-            if not own and top not in {*IN_THE_JUDGE, *IN_THE_SANDBOX}:
+            if not own and top not in {*IN_THE_JUDGE, *IN_THE_SANDBOX, *self._context.students}:
                 raise Untranslatable(
                     f"it needs `{top}`, which is not known to be safe in the judge"
                 )
@@ -222,7 +222,7 @@ class Translation:
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         paths = dict(_imported(statement))
-        theirs = IN_THE_SANDBOX | self._context.stateful
+        theirs = IN_THE_SANDBOX | self._context.students
         if any(path.partition(".")[0] in theirs for path in paths.values()):
             self._edits[statement] = "; ".join(
                 f'{name} = sandbox.library("{path}")'

@@ -12,7 +12,7 @@ from grader.errors import UserError
 from grader.importing import nbgrader, otter
 from grader.importing.trial import carry_over
 from grader.judge import Judge
-from grader.submission import Cell
+from grader.submission import Cell, Submission
 from tests.importing.peer_files import answer, code, graded, raw, showing, text, write
 from tests.sets import grade, scores
 
@@ -107,6 +107,38 @@ def test_an_nbgrader_assignment_from_import_to_grades(tmp_path):
     assert b"1 passed" in tested.stdout
 
 
+def test_a_module_that_students_fill_in_is_graded_from_its_cell_or_their_file(tmp_path):
+    cells = [
+        text("Finish shapes.py."),
+        code("import shapes"),
+        graded("t", "from shapes import square\nassert square(3) == 9"),
+        graded("u", "import model\nassert shapes.square(2) == model.square(2)"),
+    ]
+    source = write(tmp_path / "source/one.ipynb", *cells)
+    for name in "shapes.py", "model.py":
+        source.with_name(name).write_text(SQUARE)
+    [draft] = nbgrader.read(source)
+    carry_over(draft, tmp_path / "set")
+    assert [bool(test.problem) for test in draft.tests] == [False, True]
+    assert "x * x" not in (tmp_path / "set/notebook.md").read_text() and not draft.files
+
+    def in_a_cell(body):
+        texts = [(slot.cell.kind, slot.cell.source) for slot in judge.assignment.slots]
+        stub = "raise NotImplementedError()"
+        return Submission("a", [Cell(kind, text.replace(stub, body)) for kind, text in texts])
+
+    def in_a_file(body):
+        own = [Cell(cell.cell_type, cell.source) for cell in cells]
+        return Submission("b", own, {"shapes.py": f"def square(x): {body}".encode()})
+
+    with Judge(load_assignment(tmp_path / "set")) as judge:
+        judge.prove()
+        for handed_in in in_a_cell, in_a_file:
+            assert scores(judge.grade(handed_in("return x**2"))) == {"t": 1}
+            assert scores(judge.grade(handed_in("return 2 * x"))) == {"t": 0}
+        assert judge.grade(Submission("c", in_a_file("").cells)).status == "review"
+
+
 def question(settings, solution, *tests):
     return [
         raw(f"# BEGIN QUESTION\n{settings}"),
@@ -160,6 +192,15 @@ def test_an_otter_master_grades_notebooks_that_were_written_for_otter(tmp_path):
         )
     assert (scores(result), result.status, result.notes) == ({"q1": 1, "q2": 1}, "graded", [])
     assert [(one.name, one.points, one.text) for one in result.written] == [("q3", 2, "By chance.")]
+
+
+def test_an_otter_master_that_marks_no_solution_keeps_its_tests(tmp_path):
+    cells = question("name: q1", code("x = ..."), code("assert x == 2"))
+    [draft] = otter.read(write(tmp_path / "hw.ipynb", *cells))
+    carry_over(draft, tmp_path / "set")
+    assert not draft.has_solutions
+    with Judge(load_assignment(tmp_path / "set")) as judge:
+        assert [scores(grade(judge, f"x = {x}")) for x in (2, 3)] == [{"q1": 1}, {"q1": 0}]
 
 
 def test_an_autograder_zip_in_both_formats(tmp_path):
