@@ -59,7 +59,7 @@ ASSIGNMENT = argument("name", "ASSIGNMENT", "a problem set's folder, or a name s
 SET = argument("name", "SET", "one of the course's sets, such as ps5")
 STUDENT = argument("student", "STUDENT", "an id, an e-mail address or a full name")
 NUMBER = argument("number", "N", "the submission's number", type=_positive)
-HERE = out("where the files go (default: here)", default=Path())
+HERE = out("where the files go (default: here), or a name such as grades.csv", default=Path())
 PORT = argument("--port", "N", "default: %(default)s; 0 picks a free one", type=_port, default=8000)
 WORKERS = argument("--workers", "N", "how many at once (default: one per core)", type=_positive)
 CLUSTER = argument("--cluster", "ADDRESS", "grade on the workers of this Dask scheduler")
@@ -202,7 +202,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     },
     "Keeping it safe": {
         "backup": ("course", "write the whole course to one zip, even while it is in use", [
-            argument("file", "FILE", "the zip to write", type=Path),
+            argument("file", "FILE", "the zip to write, or a folder for it", type=Path),
         ]),
         "restore": ("course", "make a course folder from a backup", [
             argument("file", "FILE", "the backup", type=Path),
@@ -223,6 +223,16 @@ COMMANDS: dict[str, dict[str, Command]] = {
 }  # fmt: skip
 
 
+class _Version(argparse.Action):
+    """argparse's own would have every command look the version up."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"Shatterproof {version('shatterproof')}")
+        parser.exit()
+
+
 def parser() -> argparse.ArgumentParser:
     listing = [
         f"{topic}:\n" + "".join(f"  {name:10}{about}\n" for name, (_, about, _) in group.items())
@@ -233,6 +243,9 @@ def parser() -> argparse.ArgumentParser:
         description="Grade Jupyter homework in a sandbox. Try: grader demo",
         epilog="\n".join(listing),
         formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    root.add_argument(
+        "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version"
     )
     commands = root.add_subparsers(
         dest="command", required=True, metavar="COMMAND", help="one of those below; each has --help"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from grader.assignment import Assignment, load_assignment
 from grader.authoring.new import new_set
+from grader.cli.destinations import destinations
 from grader.cli.grading import judging, progress
 from grader.errors import UserError
 
@@ -68,7 +69,7 @@ def _write_autograder(name: str, out: Path) -> None:
     from grader.report import replacing
 
     assignment = fitted(load_assignment(name))
-    path = out / f"{assignment.folder.name}-autograder.zip"
+    [path] = destinations([f"{assignment.folder.name}-autograder.zip"], out).values()
     if path.resolve().is_relative_to(assignment.folder):
         raise UserError(f"{out} is inside the set, which is packed whole. Give another --out.")
     with proved(assignment, "Nothing was exported.") as proof:

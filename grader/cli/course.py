@@ -3,6 +3,7 @@
 import getpass
 import shlex
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from grader.cli.opening import in_course, telling, user
@@ -76,7 +77,9 @@ def invite(course: Course, who: str, role: str | None) -> None:
 
 @in_course
 def backup(course: Course, file: Path) -> None:
-    if file.exists():
+    if file.is_dir():
+        file /= f"{course.root.name}-{datetime.now():%Y-%m-%d-%H%M%S}.zip"
+    if (file := _as_zip(file)).exists():
         raise UserError(f"{file} exists already, and was left as it is. Choose another name.")
     with replacing(file, is_private=True) as draft:
         backups.back_up(course, draft)
@@ -84,7 +87,13 @@ def backup(course: Course, file: Path) -> None:
 
 
 def restore(file: Path, folder: Path) -> None:
-    say(f"Restored “{backups.restore(file, folder).policy.title}” in {folder}.")
+    course = backups.restore(file if file.is_file() else _as_zip(file), folder)
+    say(f"Restored “{course.policy.title}” in {folder}.")
+
+
+def _as_zip(file: Path) -> Path:
+    """A suffix of the user's own choice stays."""
+    return file if file.suffix[1:2].isalpha() else Path(f"{file}.zip")
 
 
 @in_course

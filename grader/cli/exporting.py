@@ -4,6 +4,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from grader.cli.destinations import destinations
 from grader.cli.grading import judging
 from grader.cli.opening import in_course, user
 from grader.cli.results import say_what_is_left
@@ -29,6 +30,7 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         staff.publish(close=yes or bool(doubt))
         book = Gradebook(course, name)
         files = exports.for_each_lms(book, name) if out else []
+        paths = destinations([name for one in files for name in one.files], out or Path())
         if doubt:  # last, as --yes would mend none of the other refusals
             raise UserError(f"{doubt} To publish all the same, add --yes.")
     is_untimed = not course.policy.schedule(name).due
@@ -37,7 +39,7 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         say_what_is_left(book, name, in_brief=True)
         return
     for one in files:
-        _write(one, out)
+        _write_to(one, paths)
 
 
 def _too_soon(book: Gradebook, name: str, staff: Staff) -> str:
@@ -79,10 +81,14 @@ def similar(course: Course, name: str, out: Path) -> None:
 
 
 def _write(export: exports.Export, out: Path) -> None:
+    _write_to(export, destinations(export.files, out))
+
+
+def _write_to(export: exports.Export, paths: dict[str, Path]) -> None:
     for name, write in export.files.items():
-        with replacing(out / name) as draft:
+        with replacing(paths[name]) as draft:
             write(draft)
-        say(f"Wrote {out / name}")
+        say(f"Wrote {paths[name]}")
     say(*export.notes)
     say_under(
         "No grade is sent for these, so the LMS keeps any that it has. `grader export` again later",

@@ -1,7 +1,10 @@
 """What a user can set: on the command line, in the two kinds of file, and in the environment."""
 
 import re
+import tomllib
 from pathlib import Path
+
+import pytest
 
 import grader
 from grader.assignment import settings
@@ -28,3 +31,10 @@ def test_there_are_fewer_than_40_options():
 def test_a_folder_is_not_submitted(tmp_path, capsys):
     assert main(["submit", "http://127.0.0.1/sets/ps1", str(tmp_path)]) == 1
     assert "zip the folder" in capsys.readouterr().err
+
+
+def test_the_version_is_the_packages(capsys):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"Shatterproof {project['version']}\n"
