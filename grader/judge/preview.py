@@ -3,14 +3,19 @@
 import ast
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
-from grader.judge import findings
 from grader.judge.examination import Sitting
-from grader.result import Result
-from grader.submission import UNTOUCHED, WRONG_SET, Flag, Submission
+from grader.result import Output, Result
+from grader.submission import UNTOUCHED, WRONG_SET, Cell, Flag, Submission, cell_defining
 
 UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^\s*%run\b", re.M)
+#: How an error's traceback begins, and the note on a line that hung or crashed.
+PLACE = re.compile(r"Cell \d+, line (\d+)")
+TRIED_AGAIN = re.compile(r"Line (\d+) was run again once `(\w+)` had been defined")
+#: A function or class, or else a variable; and its body.
+DEFINITION = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *=)(.*+(?:\n++[ \t)].*+)*+)", re.M)
+DEFINING = ast.Assign | ast.AnnAssign | ast.FunctionDef | ast.ClassDef | ast.ImportFrom
 
 
 def add_lacks(
@@ -20,43 +25,117 @@ def add_lacks(
     answers: Mapping[str, Collection[str]],
 ) -> None:
     """`answers` are each exercise's names. Where no test ran, the code's text decides."""
+    _forget_errors_overcome(result)
     names = {name for own in answers.values() for name in own}
-    blank = _blank(names, [cell.source for cell in submission.cells if cell.kind == "code"])
+    found = {name for sitting in sittings.values() for name in sitting.attempt.found}
+    blank, undefined = _unanswered(names, submission.cells, result.outputs)
     lacking = [
         exercise
         for exercise, own in answers.items()
         if (sittings[exercise].is_unanswered if exercise in sittings else own and {*own} <= blank)
+        if undefined.keys().isdisjoint(own)
     ]
-    if len(lacking) == len(answers):
-        found = any(sitting.attempt.found for sitting in sittings.values())
-        if not found and findings.is_for_another_set(names, submission.cells):
-            result.flags = [WRONG_SET]
-            return
-        if not any(answer.text for answer in result.written):
-            result.flags.insert(0, UNTOUCHED)
-            return
-    if lacking:
-        reason = f"There is no answer yet to {', '.join(f'`{name}`' for name in lacking)}."
-        result.flags.insert(0, Flag(reason, "Write it, and hand the notebook in again."))
+    if flag := another_sets(names, submission.cells, found, 1 - len(lacking) / (len(answers) or 1)):
+        result.flags = [flag]
+    elif len(lacking) == len(answers) and not any(answer.text for answer in result.written):
+        result.flags.insert(0, UNTOUCHED)
+    else:
+        reasons = [
+            f"The error in cell {n} left `{name}` undefined." for name, n in undefined.items()
+        ]
+        if lacking:
+            reasons.append(f"There is no answer yet to {', '.join(f'`{one}`' for one in lacking)}.")
+        result.flags[:0] = [
+            Flag(why, "Mend it, and hand the notebook in again.") for why in reasons
+        ]
 
 
-def _blank(names: Collection[str], sources: list[str]) -> set[str]:
-    """Those that the code never mentions, or defines only as the handout does."""
-    text = "\n".join(sources)
+def another_sets(
+    names: Collection[str], cells: Sequence[Cell], found: Collection[str], answered: float
+) -> Flag | None:
+    """If the notebook seems to be for another set. `answered` is a share of this set's exercises.
+
+    Sets share a name or two. So those do not count beside more functions that they do not use.
+    """
+    if answered > 0.4:
+        return None
+    text = "\n".join(cell.source for cell in cells)
+    own = {*found, *(name for name in names if re.search(rf"\b{re.escape(name)}\b", text))}
+    if not own:
+        return None if answered else WRONG_SET
+    others = _unused_by(own, "\n".join(cell.source for cell in cells if cell.kind == "code"))
+    if 3 * len(own) > len(names) or len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
+        return None
+    only = f"only {', '.join(f'`{name}`' for name in sorted(own))}"
+    return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
+
+
+def _unused_by(answers: Collection[str], code: str) -> set[str]:
+    """The functions and classes that these do not need."""
+    words = {a or b: re.findall(r"\w+", body) for a, b, body in DEFINITION.findall(code)}
+    pending = list(answers)
+    while pending:
+        pending += words.pop(pending.pop(), [])
+    return words.keys() & {name for name, *_ in DEFINITION.findall(code)}
+
+
+def _forget_errors_overcome(result: Result) -> None:
+    """A definition that came too early was run again. If that failed too, it has a new error."""
+    for shown in result.outputs.values():
+        notes = (TRIED_AGAIN.match(one.content) for one in shown if one.kind == "note")
+        for line, needed in [note.groups() for note in notes if note]:
+            missing = f"NameError: name '{needed}'"
+            if error := next(
+                (e for e in shown if missing in e.content and _line(e) >= int(line)), None
+            ):
+                shown.remove(error)
+                result.notes = [
+                    n for n in result.notes if not n.startswith("There was an error in")
+                ]
+
+
+def _line(output: Output) -> int:
+    """Of the statement that this says has failed, or 0. The handout's own errors are no failure."""
+    is_failure = output.kind in ("error", "note") and "NotImplementedError" not in output.content
+    place = PLACE.match(output.content[:30]) if is_failure else None
+    return int(place[1]) if place else 0
+
+
+def _unanswered(
+    names: set[str], cells: Sequence[Cell], outputs: Mapping[int, list[Output]]
+) -> tuple[set[str], dict[str, int]]:
+    """Those that the code never mentions, or defines only as the handout does; and those whose
+    every other definition failed, each with its cell."""
+    sources = {number: cell.source for number, cell in enumerate(cells, 1) if cell.kind == "code"}
+    text = "\n".join(sources.values())
     if UNNAMED_IMPORTS.search(text):
-        return set()
-    blank = set(names) - set(re.findall(r"\w+", text))
-    stubs, written = set[str](), set[str]()
-    for source in sources:
+        return set(), {}
+    stubs, written, failed = set[str](), set[str](), dict[str, int]()
+    for number, source in sources.items():
+        shown = outputs.get(number, [])
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(re.sub(r"(?m)^[%!].*", "", source[:100_000]))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            written.update(re.findall(r"\w+", source))
+            if any(
+                _line(one) and re.search("(Syntax|Indentation|Tab)Error", one.content)
+                for one in shown
+            ):
+                failed |= {
+                    one: number for one in names if cell_defining(one, [Cell("code", source)], True)
+                }
+            else:
+                written.update(re.findall(r"\w+", source))
             continue
+        lines = set(map(_line, shown))
         for statement in tree.body:
-            (stubs if _is_stub(statement) else written).update(_bound_by(statement))
-    return blank | (stubs - written)
+            own_lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
+            if isinstance(statement, DEFINING) and any(line in own_lines for line in lines):
+                failed |= dict.fromkeys(_bound_by(statement), number)
+            else:
+                (stubs if _is_stub(statement) else written).update(_bound_by(statement))
+    undefined = {name: failed[name] for name in sorted(names - written) if name in failed}
+    return (names - set(re.findall(r"\w+", text))) | (stubs - written), undefined
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:
