@@ -44,6 +44,7 @@ def test_small(student):
     """Your total of 1 and 2 is 3."""
     assert student.total([1, 2]) == 3
 '''
+LOOK = Flag("Look.", "Fix it.")
 _serial = count()
 #: New courses go to this `tests.postgres.Server`, if there is one. See the `database` fixture.
 server = None
@@ -94,7 +95,7 @@ def local(text):
     return text and datetime.fromisoformat(text).replace(tzinfo=BERLIN)
 
 
-def hand_in(number, name, time, score=3, status="graded", digest=None, doubt="Look.", **fields):
+def hand_in(number, name, time, score=3, status="graded", digest=None, doubt=LOOK, **fields):
     submission = Submission.objects.create(
         problem_set=ProblemSet.objects.get_or_create(name=name)[0],
         team=student(number).team,
@@ -108,7 +109,7 @@ def hand_in(number, name, time, score=3, status="graded", digest=None, doubt="Lo
         result = Result(str(submission.id), "Sums", status, 3, "v1")
         result.exercises = [Exercise("total", checks)] * (status in ("graded", "review"))
         result.written = [WrittenAnswer("why", 1.5, "It commutes.")]
-        result.flags = [Flag(doubt, "Fix it.")] * (status != "graded")
+        result.flags = [doubt] * (status != "graded")
         runs.keep(submission, runs.columns(result, {"total": 3}))
     return submission.id
 

@@ -73,8 +73,8 @@ def choose(course: Course, number: int, reason: str) -> None:
 def withdraw(course: Course, ranges: list[range], reason: str) -> None:
     found = decisions.numbered(ranges)
     with telling(course, "", *Person.objects.filter(team__submission__in=found)):
-        decisions.withdraw(found, reason, user())
-        say(f"Withdrew {plural(len(found), 'submission')}.")
+        count = decisions.withdraw(found, reason, user())
+        say(f"Withdrew {plural(count, 'submission')}, to count for nobody.")
 
 
 @in_course

@@ -48,6 +48,7 @@ def grade(
             report.clear_grades(out)
             for one in recorded:
                 folders[one.submission.id].append(out / one.label)
+        runs.check_again(runs.ungraded(name).filter(preview__status="error"))
         waiting = list(runs.ungraded(name))
         with progress(len(waiting)) as tick:
             runs.grade_all(judge, waiting, workers, tick, also=write_reports)

@@ -64,7 +64,8 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
             "with any uploads in that range.",
         )
     if untimed:
-        say_under("No hand-in time, so counted as on time (give --times FILE)", [listed(untimed)])
+        heading = "No hand-in time, so counted as on time, or as late as the attempt before"
+        say_under(f"{heading} (give --times FILE)", [listed(untimed)])
     if uncounted:
         heading = "Recorded after publication, and not counted (`grader choose N`)"
         say_under(heading, [listed(uncounted)])

@@ -85,6 +85,8 @@ class Submission(models.Model):
     digest = models.TextField(db_index=True)
     handed_in_at = models.DateTimeField(null=True)
     recorded_at = models.DateTimeField(default=timezone.now)
+    #: Whether, with no time, it is as late as the attempt before. What 0.2.0 recorded is not.
+    can_borrow_time = models.BooleanField(default=True)
     #: [reason, fix] for each doubt that arose before it was graded.
     flags = models.JSONField(default=list)
     #: "moodle", "canvas" or ""; and the names under which that takes a report back.

@@ -176,7 +176,7 @@ class Dispatcher(threading.Thread):
         is_empty = {} if item.kind == "regrade" else {KINDS[item.kind]: None}
         if not (submission := Submission.objects.filter(pk=item.number, **is_empty).first()):
             return  # erased, or graded by a command, since the round was drawn up
-        task = Grading(runs.source_of(submission), item.kind == "preview")
+        task = Grading(runs.source_of(submission), KINDS[item.kind] == "preview")
         future = self.pool.submit(version.snapshot, partial(tasks.run_of, task))
         self.running[future] = Job(item, submission, version, version.outline, time.monotonic())
         future.add_done_callback(self._wake)

@@ -12,13 +12,14 @@ from grader.course.grades.changes import outdated
 from grader.course.handins.runs import Slot
 from grader.course.models import Chore, Submission
 
-Kind = Literal["preview", "grade", "regrade", "practice"]
+Kind = Literal["preview", "grade", "regrade", "practice", "recheck"]
 #: With the place for each one's result.
 KINDS: dict[Kind, Slot] = {
     "preview": "preview",
     "grade": "run",
     "regrade": "proposed",
     "practice": "run",
+    "recheck": "preview",
 }
 #: The most teams in one round.
 ROUND = 100
@@ -37,8 +38,8 @@ class Item:
 
 def waiting(kind: Kind, fingerprints: Mapping[str, str]) -> QuerySet[Submission]:
     """A regrade is to the version that `fingerprints` has for its set."""
-    if kind == "preview":
-        return Submission.objects.filter(LACKS_PREVIEW)
+    if KINDS[kind] == "preview":
+        return Submission.objects.filter(LACKS_PREVIEW, run__isnull=kind == "preview")
     if kind == "regrade":
         found = Submission.objects.none()
         for chore in open_chores().filter(kind=Chore.Kind.REGRADE, problem_set__in=fingerprints):

@@ -306,3 +306,50 @@ def test_no_course_a_damaged_one_and_a_newer_one_are_named(tmp_path, run):
     Path("course.toml").touch()
     Path("data/gradebook.sqlite3").write_text("not a database" * 100)
     assert "grader restore" in run("status", fails=True)
+
+
+def test_a_mended_copy_is_as_late_as_its_original(tmp_path, run):
+    course, people = make_course(tmp_path), lms_files.students(3)
+    times = IN_TIME, A_DAY_LATE, datetime(2025, 3, 18, 0, 0)
+    works = [Work(*one) for one in zip(people, [{"hw.ipynb": RIGHT[:-9]}] * 3, times, strict=True)]
+    Path("d.zip").write_bytes(lms_files.moodle_zip(works))
+    Path("w.csv").write_bytes(lms_files.moodle_grading_worksheet(works))
+    run("grade ps1 d.zip --times w.csv")
+    Path("mended").mkdir()
+    for who in people:
+        Path(f"mended/{who.student_id}.ipynb").write_bytes(RIGHT)
+    run("grade ps1 mended")
+    standings = [standing(course, number, "ps1") for number in (1, 2, 3)]
+    assert [(one.state, one.history.late_days) for one in standings] == [
+        ("final", 0),
+        ("final", 1),
+        ("late", 0),
+    ]
+    assert "#5, time unknown, so taken as that of #2, 1 day late: counts" in run("show 0012002")
+
+
+def test_a_files_name_is_taken_for_one(tmp_path, run):
+    make_course(tmp_path)
+    hand_in(1, "ps1", DUE["ps1"], lms="canvas", feedback_names=["1.html"])
+    run("export xlsx --out grades.xlsx")
+    assert "xl/workbook.xml" in entries("grades.xlsx")
+    assert "ends in .xlsx" in run("export xlsx --out grades.csv", fails=True)
+    assert "ends in .csv or .zip" in run("publish ps1 --out up.xlsx", fails=True)
+    assert "not published" in run("export canvas ps1", fails=True)
+    run("publish ps1 --out up/Grades.CSV")
+    assert sorted(os.listdir("up")) == ["Grades.CSV", "ps1-canvas-feedback.zip"]
+    Path("old.csv").mkdir()
+    for folder in "old.csv", "week.2":
+        run(f"export csv --out {folder}")
+        assert os.listdir(folder) == ["semester.csv"]
+
+
+def test_a_backup_is_named_as_a_zip(tmp_path, run):
+    make_course(tmp_path)
+    for given, written in ("safe", "safe.zip"), ("2027.01", "2027.01.zip"), ("a.bak", "a.bak"):
+        assert f"Wrote {written}." in run(f"backup {given}") and zipfile.is_zipfile(written)
+    assert "safe.zip exists already" in run("backup safe", fails=True)
+    assert "Restored" in run("restore safe copy")
+    Path("backups").mkdir()
+    run("backup backups")
+    assert [path.suffix for path in Path("backups").iterdir()] == [".zip"]

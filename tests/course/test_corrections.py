@@ -10,9 +10,11 @@ from tests.courses import DUE, book, hand_in, local, make_course, standing, stud
 from tests.lms_files import Work
 
 # isort: split
+from django.core.management import call_command
+
 from grader.cli import main
-from grader.course.grades import attempts, exports
-from grader.course.grades.decisions import Staff, undo, withdraw
+from grader.course.grades import attempts, exports, working
+from grader.course.grades.decisions import Staff, restore, undo, withdraw
 from grader.course.grades.gradebook import unmatched
 from grader.course.handins import recording
 from grader.course.marking import answers, backlog
@@ -188,7 +190,7 @@ def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
 def test_another_sets_download_is_withdrawn_as_a_range(course, monkeypatch, capsys):
     monkeypatch.chdir(course.root)
     monkeypatch.setattr("grader.cli.signal.signal", lambda *_: None)
-    wrong = {"status": "review", "doubt": WRONG_SET.reason, "recorded_at": local("2025-03-16")}
+    wrong = {"status": "review", "doubt": WRONG_SET, "recorded_at": local("2025-03-16")}
     hand_in(1, "ps1", "2025-03-14 12:00")
     for number in 1, 2, 3:
         hand_in(number, "ps1", DUE["ps1"], **wrong)
@@ -198,3 +200,71 @@ def test_another_sets_download_is_withdrawn_as_a_range(course, monkeypatch, caps
     texts = "2-5", "2-99999999999", "2-4"
     assert [main(["withdraw", text, "--reason", "Of ps2."]) for text in texts] == [1, 1, 0]
     assert Decision.objects.count() == 3 and counted(course) == (1, 0)
+
+
+def test_a_copy_that_may_be_of_a_later_attempt_needs_a_look(course):
+    hand_in(1, "ps1", DUE["ps1"], score=1)
+    later = hand_in(1, "ps1", "2025-03-16 12:00", status="unreadable")
+    for _ in range(2):  # mending the copy settles nothing
+        copy = hand_in(1, "ps1", None)
+        [doubt] = standing(course, 1, "ps1").doubts
+        assert f"copy of #{later}" in doubt and counted(course) == (copy, 0)
+    Submission.objects.filter(pk=copy).update(handed_in_at=local("2025-03-16 12:00"))
+    withdraw(Submission.objects.filter(pk=copy - 1), "A first try.", "ta")
+    assert (standing(course, 1, "ps1").points, counted(course)) == (3, (copy, 1))
+
+
+def test_a_copy_follows_its_original(course):
+    hand_in(1, "ps1", "2025-03-14 12:00")
+    original, copy = hand_in(1, "ps1", "2025-03-17 12:00"), hand_in(1, "ps1", None)
+    hand_in(1, "ps2", "2025-03-31 12:00"), hand_in(1, "ps3", "2025-04-14 12:00")
+    assert (counted(course), standing(course, 1, "ps3").state) == ((copy, 2), "late")
+    staff(course).extend(student(1), local("2025-03-16 23:59"), "Ill.")
+    assert (counted(course), standing(course, 1, "ps3").state) == ((copy, 1), "final")
+    withdraw(Submission.objects.filter(pk=original), "Not theirs.", "ta")
+    assert counted(course) == (copy, 0)
+
+
+def test_a_copy_that_an_earlier_release_counted_as_on_time_stays_so(course):
+    hand_in(1, "ps1", "2025-03-25 12:00")
+    copy = hand_in(1, "ps1", None)
+    assert counted(course) == (None, 0)
+    for target in ["course", "0001"], []:
+        call_command("migrate", *target, verbosity=0, skip_checks=True)
+    assert counted(course) == (copy, 0)
+
+
+def test_work_that_is_withdrawn_twice_is_put_back_once(course):
+    work = Submission.objects.filter(pk=hand_in(1, "ps1", None))
+    assert [withdraw(work, reason, "ta") for reason in ("Wrong set.", "Again.")] == [1, 0]
+    again = Decision.objects.get()
+    again.pk, again.reason = None, "As an earlier release kept it."
+    again.save()
+    assert (restore(work, "ta"), counted(course)) == (1, (work.get().id, 0))
+
+
+def test_decisions_can_be_undone_one_after_another(course):
+    hand_in(1, "ps1", DUE["ps1"])
+    for points in 1, 2:
+        staff(course).override_set(student(1), points, "By hand.", alone=False)
+    first, second = Decision.objects.order_by("id")
+    undoing = undo(second.id, "ta")
+    offered = [one.reversal for one in working.entries(student(1), course.policy)]
+    assert (standing(course, 1, "ps1").points, offered) == (1, ["Undo", "", "Redo"])
+    last = undo(first.id, "ta")
+    assert standing(course, 1, "ps1").points == 3
+    with pytest.raises(UserError, match=f"replaced by {last.id}"):
+        undo(undoing.id, "ta")
+    undo(last.id, "ta")
+    assert standing(course, 1, "ps1").points == 1
+
+
+def test_an_empty_bonus_names_the_sets_that_it_waits_for(course):
+    hand_in(1, "ps1", DUE["ps1"], status="review")
+    staff(course).publish(close=False)
+    Submission.objects.create(problem_set_id="ps1", label="stray")
+    assert exports.semester(book(course), "csv").notes[-1] == (
+        "The bonus is left empty. Not published: ps2, ps3. Not final for everybody: ps1. "
+        "With work of no known student: ps1."
+    )
+    assert "Total: not final. It waits for ps1." in working.explain(book(course), student(1))

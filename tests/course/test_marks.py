@@ -11,7 +11,7 @@ from grader.course.handins import runs
 from grader.course.models import Decision, Submission
 from grader.errors import UserError
 from grader.result import Output, Result
-from grader.submission import Cell
+from grader.submission import Cell, Flag
 
 
 @pytest.fixture
@@ -92,7 +92,9 @@ def test_an_accepted_review_returns_only_for_a_new_doubt(tmp_path):
     attempt = hand_in(1, "ps1", DUE["ps1"], status="review")
     staff(course).accept(student(1))
     assert points(course) == 3
-    other = Submission.objects.get(pk=hand_in(2, "ps1", DUE["ps1"], status="review", doubt="New."))
+    other = Submission.objects.get(
+        pk=hand_in(2, "ps1", DUE["ps1"], status="review", doubt=Flag("New.", ""))
+    )
     Submission.objects.filter(pk=attempt).update(run=other.run)
     assert standing(course, 1, "ps1").doubts == ["New."]
 

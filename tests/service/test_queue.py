@@ -53,12 +53,14 @@ def test_each_submission_waits_in_one_place(course):
     from_the_lms = hand_in(3, "ps1", None, status=None)
     practice = previewed(upload(4, "ps2", "2025-06-02 12:00"))
     old = hand_in(4, "ps1", ON_TIME)
+    regraded = hand_in(3, "ps3", ON_TIME, uploader=student(3))
     ProblemSet.objects.filter(name="ps2").update(published_at=local("2025-06-01 12:00"))
     assert [turn(kind) for kind in queue.KINDS] == [
         [fresh],
         [checked, from_the_lms],
         [],
         [practice],
+        [regraded],
     ]
     Chore.objects.create(kind="regrade", problem_set_id="ps1")
     assert turn("regrade") == [old]

@@ -176,6 +176,10 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     assert (kept.proposed.fingerprint, kept.proposed.scores["double"]) == (second, 5)
     assert [one.gain for one in changes.preview_regrade(Course(root), "ps2")] == [4]
 
+    changes.apply_regrade(Course(root), "ps2", "ta")
+    renewed = Submission.objects.filter(pk=number, preview__fingerprint=second)
+    assert wait_until(renewed.first).run == kept.proposed
+
 
 def test_only_a_sound_set_is_released(service, root):
     open_set("ps3")

@@ -13,6 +13,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from tests import lms_files
 from tests.courses import (
     DUE,
+    LOOK,
     book,
     client_for,
     hand_in,
@@ -508,7 +509,7 @@ def test_other_points_for_a_step_are_confirmed_and_once_published_an_instructors
 
 def test_another_sets_zip_is_pointed_out_and_withdrawn_as_a_whole(course, ta, attempts):
     at_once = {"recorded_at": local("2025-03-16 09:00"), "status": "review"}
-    doubts = {1: WRONG_SET.reason, 2: "Look.", 3: WRONG_SET.reason}
+    doubts = {1: WRONG_SET, 2: LOOK, 3: WRONG_SET}
     wrong = [hand_in(n, "ps1", "2025-03-15 13:00", doubt=d, **at_once) for n, d in doubts.items()]
 
     def counted():
@@ -590,3 +591,12 @@ def test_each_page_about_a_set_is_under_one_tab(ta, attempts):
             "Problem sets",
             tab,
         ]
+
+
+def test_a_row_says_when_all_its_work_is_withdrawn(course, ta):
+    kept = hand_in(2, "ps1", "2025-03-25 12:00")
+    for number in 1, 2:
+        ta.post(f"/staff/submissions/{hand_in(number, 'ps1', None)}/withdraw", {"reason": "No."})
+    page = ta.get(SET).text
+    assert "Time unknown" not in page and page.count(">Withdrawn<") == 1
+    assert f'/staff/submissions/{kept}"' in page

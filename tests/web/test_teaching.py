@@ -520,9 +520,9 @@ def test_an_undoing_is_offered_to_be_redone(course, client):
         staff(course).excuse(student(1), reason)
     for _ in range(3):
         shown = client.get(page)
-        labels += re.findall(r">(Undo|Redo)<", shown.text)
+        labels.append(re.findall(r">(Undo|Redo)<", shown.text))
         send(client, f"{page}/undo", page, decision=field(shown, "decision"))
-    assert labels == ["Undo", "Redo", "Undo"]
+    assert labels == [["Undo"], ["Redo", "Undo"], ["Undo"]]
 
 
 def test_a_set_that_was_only_verified_is_not_exported(course, client):

@@ -32,7 +32,15 @@ class Attempt(NamedTuple):
     fingerprint: str | None = None
     scores: dict[str, float] | None = None
     flags: list[list[str]] | None = None
+    can_borrow_time: bool = True
     is_withdrawn: bool = False
+    #: If it has no time: the attempts of which it may be a mended copy, the earliest first.
+    originals: tuple["Attempt", ...] = ()
+
+    @property
+    def arrival(self) -> datetime | None:
+        """The time by which its lateness is judged."""
+        return (self.originals[0] if self.originals else self).handed_in_at
 
     @property
     def time(self) -> datetime:
@@ -74,6 +82,16 @@ class History:
     fates: list[tuple[Attempt, str]] = field(default_factory=list)
     counted: Attempt | None = None
     late_days: int = 0
+    #: The attempt that counts may be a copy of this one, and would then be later than it counts as.
+    later_original: Attempt | None = None
+
+    @property
+    def shown(self) -> Attempt | None:
+        """The one that counts; else the latest, preferring the unreadable and not the withdrawn."""
+        if self.counted or not self.fates:
+            return self.counted
+        rank = {UNREADABLE: 0, WITHDRAWN: 2}
+        return min(reversed(self.fates), key=lambda pair: rank.get(pair[1], 1))[0]
 
     def beside(self, policy: Policy) -> list[Attempt]:
         """What came with no notebook, such as a partner's PDF, unless it came on a later day."""
@@ -102,27 +120,40 @@ class History:
 def sift(
     attempts: Iterable[Attempt], window: Window, policy: Policy, chosen: int | None
 ) -> History:
-    history, fates = History(window), {}
-    ordered = sorted(attempts, key=lambda attempt: (attempt.time, attempt.id))
-    for attempt in ordered:
-        if attempt.is_withdrawn:
-            fates[attempt.id] = WITHDRAWN
-        elif objection := window.objection(policy, attempt.handed_in_at):
-            fates[attempt.id] = objection
-        elif attempt.status == "unreadable":
-            fates[attempt.id] = UNREADABLE
-        elif history.counted and history.counted.digest == attempt.digest:
-            fates[attempt.id] = REPEAT  # so a partner's late copy of the same work costs no day
-        elif history.counted and window.may_have_missed(attempt):
-            fates[attempt.id] = UNTIMED
-        else:
-            fates[attempt.id], history.counted = REPLACED, attempt
-    if choice := next((attempt for attempt in ordered if attempt.id == chosen), None):
-        fates = {key: PASSED_OVER if fate == REPLACED else fate for key, fate in fates.items()}
-        history.counted = choice
-    if counted := history.counted:
-        fates[counted.id] = CHOSEN if choice else COUNTS
-        days = policy.days_late(window.due, counted.handed_in_at)
-        history.late_days = min(days, policy.late_days_per_set, window.days_left)
-    history.fates = [(attempt, fates[attempt.id]) for attempt in ordered]
+    """Work with no time cannot have come before the attempt that it follows, and so is as late."""
+    history, originals = History(window), tuple[Attempt, ...]()
+    for attempt in sorted(attempts, key=lambda attempt: (attempt.time, attempt.id)):
+        if not attempt.handed_in_at and attempt.can_borrow_time and attempt.status != "unreadable":
+            attempt = attempt._replace(originals=originals)
+        fate = _fate(attempt, history.counted, window, policy)
+        history.fates.append((attempt, fate))
+        if fate == REPLACED:
+            history.counted, originals = attempt, attempt.originals or (attempt,)
+        elif fate in (UNREADABLE, TOO_LATE, OUT_OF_DAYS) and not attempt.originals:
+            originals += (attempt,)
+    choice = next((attempt for attempt, _ in history.fates if attempt.id == chosen), None)
+    if not (counted := choice or history.counted):
+        return history
+    for place, (attempt, fate) in enumerate(history.fates):
+        if attempt is counted:
+            history.fates[place] = attempt, CHOSEN if choice else COUNTS
+        elif choice and fate == REPLACED:
+            history.fates[place] = attempt, PASSED_OVER
+    days = policy.days_late(window.due, counted.arrival)
+    later = (one for one in counted.originals if policy.days_late(window.due, one.arrival) > days)
+    history.counted, history.later_original = counted, next(later, None)
+    history.late_days = min(days, policy.late_days_per_set, window.days_left)
     return history
+
+
+def _fate(attempt: Attempt, counted: Attempt | None, window: Window, policy: Policy) -> str:
+    """REPLACED stands for counting, until a later attempt does."""
+    if attempt.is_withdrawn:
+        return WITHDRAWN
+    if objection := window.objection(policy, attempt.arrival):
+        return objection
+    if attempt.status == "unreadable":
+        return UNREADABLE
+    if counted and counted.digest == attempt.digest:
+        return REPEAT  # so a partner's late copy of the same work costs no day
+    return UNTIMED if counted and window.may_have_missed(attempt) else REPLACED

@@ -12,6 +12,7 @@ from grader.course.grades.decisions import note
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import Standing
 from grader.course.grades.working import plural
+from grader.course.handins.runs import check_again
 from grader.course.models import Person, ProblemSet, Run, Submission
 from grader.errors import UserError
 
@@ -83,6 +84,8 @@ def apply_regrade(course: Course, name: str, by: str) -> list[Change]:
     if (points := runs.values_list("points", flat=True).last()) is not None:
         ProblemSet.objects.filter(name=name).update(fingerprint=fingerprint, points=points)
         if count := proposed(name, fingerprint).update(run=F("proposed"), proposed=None):
+            # All of them, or a receipt's renewal would tell of a hidden result.
+            check_again(Submission.objects.filter(problem_set=name))
             note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
     return moved
 

@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.grades.gradebook import SUBJECT, Gradebook, withdrawals
+from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, outcome, withdrawals
 from grader.course.grades.standing import OVERTAKEN, TOO_HIGH, Standing
 from grader.course.grades.working import described
 from grader.course.models import Decision, Person, ProblemSet, Submission
@@ -218,28 +218,47 @@ def numbered(ranges: Sequence[range]) -> list[Submission]:
 
 
 @transaction.atomic
-def withdraw(submissions: Iterable[Submission], reason: str, by: str) -> None:
-    """They are kept, but count for nobody."""
-    for one in submissions:
+def withdraw(submissions: Sequence[Submission], reason: str, by: str) -> int:
+    """They are kept, but count for nobody. Gives how many had not been withdrawn before."""
+    text = storable(_needed(reason))
+    already = withdrawals().filter(problem_set__in={one.problem_set_id for one in submissions})
+    numbers = set(already.values_list("submission", flat=True))
+    for one in (rest := [one for one in submissions if one.id not in numbers]):
         subject = {"problem_set_id": one.problem_set_id, "submission": one}
-        text = storable(_needed(reason))
         Decision.objects.create(kind=Kind.CHOICE, value=False, reason=text, by=by, **subject)
+    return len(rest)
 
 
 @transaction.atomic
 def restore(submissions: Iterable[Submission], by: str) -> int:
-    """Undoes their withdrawal. Gives how many had been withdrawn."""
-    held, now = withdrawals().filter(submission__in=submissions), timezone.now()
-    return len([_take_back(decision, by, now) for decision in held])
+    """Undoes their withdrawal, however often it was made. Gives how many had been withdrawn."""
+    held, now = list(withdrawals().filter(submission__in=submissions)), timezone.now()
+    for decision in held:
+        choices = [one for one in in_force(_on_its_subject(decision)) if one.value]
+        _put_back(decision, choices, by, now)
+    return len(held)
 
 
 def _take_back(decision: Decision, by: str, at: datetime) -> Decision:
-    subject = {name: getattr(decision, name) for name in SUBJECT}
-    last, *earlier = Decision.objects.filter(**subject).order_by("-id")[:2]
-    if last != decision:
-        raise UserError(f"Decision {decision.id} has been replaced by {last.id}. Undo that one.")
-    value, reason = (earlier[0].value, earlier[0].reason) if earlier else (None, "")
-    return Decision.objects.create(value=value, reason=reason, by=by, at=at, **subject)
+    """The one that holds, or the latest undoing."""
+    history = _on_its_subject(decision)
+    for own in in_force(history), history:
+        if own[-1:] == [decision]:
+            return _put_back(decision, own[:-1], by, at)
+    raise UserError(f"Decision {decision.id} has been replaced by {history[-1].id}. Undo that one.")
+
+
+def _on_its_subject(decision: Decision) -> list[Decision]:
+    return list(Decision.objects.filter(**_subject(decision)).order_by("id"))
+
+
+def _put_back(decision: Decision, earlier: list[Decision], by: str, at: datetime) -> Decision:
+    value, reason = outcome(earlier)
+    return Decision.objects.create(value=value, reason=reason, by=by, at=at, **_subject(decision))
+
+
+def _subject(decision: Decision) -> dict[str, Any]:
+    return {name: getattr(decision, name) for name in SUBJECT}
 
 
 def _named(name: str, known: Any, what: str) -> Any:

@@ -41,7 +41,8 @@ def semester(book: Gradebook, kind: Literal["csv", "xlsx"]) -> Export:
     export = Export(notes=_warnings(book, *book.sets))
     export.add(f"semester.{kind}", table_bytes(_semester_rows(book), kind))
     if not book.bonus.is_final:
-        export.notes.append("The bonus is left empty until every set is published and final.")
+        causes = (f"{cause}: {', '.join(names)}." for cause, names in book.bonus.awaited.items())
+        export.notes.append(" ".join(["The bonus is left empty.", *causes]))
     return export
 
 
@@ -103,10 +104,9 @@ def for_each_lms(book: Gradebook, name: str) -> list[Export]:
 def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
     """With marks. A report that several students share has nothing that concerns one alone."""
     standings = [book.standing(student, name) for student in students]
-    standing, history = standings[0], standings[0].history
+    standing, shown = standings[0], standings[0].history.shown
     if is_shared := len({one.points for one in standings}) > 1:
         standing = replace(standing, override=None, excuse=None)
-    shown = history.counted or (history.fates[-1][0] if history.fates else None)
     if not shown or not shown.status:
         return None
     who = " and ".join(member.name for member in book.members[students[0].team_id])

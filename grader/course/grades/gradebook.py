@@ -1,7 +1,7 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,6 +33,7 @@ class Total:
 
     points: float | None
     out_of: float
+    unsettled: list[str]
 
     @property
     def share(self) -> float:
@@ -45,8 +46,12 @@ class Bonus:
     places: int
     #: The least share of the points that earns it.
     cut: float
-    #: Whether every set is published and every total settled.
-    is_final: bool
+    #: The sets that keep it provisional, by the reason.
+    awaited: dict[str, list[str]]
+
+    @property
+    def is_final(self) -> bool:
+        return not self.awaited
 
     def is_earned(self, total: Total) -> bool:
         return self.places > 0 and total.share >= self.cut and total.share > 0
@@ -186,14 +191,15 @@ class Gradebook:
         return {s.id: {name: self.standing(s, name) for name in self.sets} for s in self.students}
 
     def total(self, student: Person) -> Total:
-        counting = [
-            standing
+        counting = {
+            name: standing
             for name, standing in self.standings[student.id].items()
             if self.sets[name].published_at and not standing.excuse
-        ]
-        points = [standing.points for standing in counting]
-        out_of = rounded(fsum(standing.scheme.out_of for standing in counting))
-        return Total(None if None in points else rounded(fsum(filter(None, points))), out_of)
+        }
+        unsettled = [name for name, standing in counting.items() if standing.points is None]
+        points = rounded(fsum(standing.points or 0 for standing in counting.values()))
+        out_of = rounded(fsum(standing.scheme.out_of for standing in counting.values()))
+        return Total(None if unsettled else points, out_of, unsettled)
 
     @cached_property
     def bonus(self) -> Bonus:
@@ -202,12 +208,14 @@ class Gradebook:
         places = ceil(round(self.policy.bonus_share * len(totals), 9))
         graded = [name for name, row in self.sets.items() if row.fingerprint]
         planned = {*graded, *(self.policy.sets or self.course.names)}
-        is_final = (
-            not unmatched().exists()
-            and all(name in self.sets and self.sets[name].published_at for name in planned)
-            and all(total.points is not None for total in totals)
-        )
-        return Bonus(len(totals), places, shares[places - 1] if places else 1, is_final)
+        published = {name for name, row in self.sets.items() if row.published_at}
+        causes = {
+            "Not published": planned - published,
+            "Not final for everybody": {name for total in totals for name in total.unsettled},
+            "With work of no known student": set(unmatched().values_list("problem_set", flat=True)),
+        }
+        awaited = {cause: sorted(names) for cause, names in causes.items() if names}
+        return Bonus(len(totals), places, shares[places - 1] if places else 1, awaited)
 
     def _window(self, student: Person, name: str) -> Window:
         """A team hands in together, so one member's extension serves all."""
@@ -230,6 +238,25 @@ class Gradebook:
                 late = Submission.objects.filter(problem_set=earlier, handed_in_at__gt=due)
                 wanted |= Q(problem_set=earlier, team__in=late.values("team"))
         return wanted
+
+
+def in_force(decisions: Iterable[Decision]) -> list[Decision]:
+    """Of those on one subject, the oldest first: the ones that have not been taken back.
+
+    The last of them holds. An undoing is known by putting back what lay beneath it.
+    """
+    stack: list[Decision] = []
+    for one in decisions:
+        if stack and (one.value, one.reason) == outcome(stack[:-1]):
+            stack.pop()
+        else:
+            stack.append(one)
+    return stack
+
+
+def outcome(decisions: Sequence[Decision]) -> tuple[Any, str]:
+    """The value and reason that hold after these."""
+    return (decisions[-1].value, decisions[-1].reason) if decisions else (None, "")
 
 
 def withdrawals() -> QuerySet[Decision]:
@@ -265,13 +292,12 @@ def _attempts(
 ) -> dict[int | None, dict[str, list[Attempt]]]:
     """By team and set."""
     texts = _as_text("handed_in_at", "recorded_at", f"{run}__scores", f"{run}__flags")
-    rows = submissions.values_list(
-        "team", "problem_set", "id", "digest", f"{run}__status", f"{run}__fingerprint", *texts
-    )
+    plain = "id", "digest", "can_borrow_time", f"{run}__status", f"{run}__fingerprint"
+    rows = submissions.values_list("team", "problem_set", *plain, *texts)
     found: dict[int | None, dict[str, list[Attempt]]] = defaultdict(dict)
     instant, decode = cache(_instant), msgspec.json.decode
-    for team, name, number, digest, status, version, came, recorded, scores, flags in rows:
-        summary = status, version, scores and decode(scores), flags and decode(flags)
+    for team, name, number, digest, borrows, status, version, came, recorded, scores, flags in rows:
+        summary = status, version, scores and decode(scores), flags and decode(flags), borrows
         attempt = Attempt(number, digest, came and instant(came), instant(recorded), *summary)
         found[team].setdefault(name, []).append(attempt)
     return found

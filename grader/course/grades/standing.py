@@ -25,6 +25,10 @@ STATES = {
     "open": "nothing has been handed in yet",
 }
 RIVAL = "It is not known whether attempt #{} came before or after this one."
+LATER_ORIGINAL = (
+    "It has no hand-in time. If it is a copy of #{}, it is later than it counts as, "
+    "and must be graded again with that time."
+)
 AFTER_PUBLICATION = "It has no hand-in time, and was recorded after the results were published."
 #: Accepting these does not settle them.
 TOO_HIGH = "An override gives more points than there now are. Override again, or undo it."
@@ -105,7 +109,7 @@ class Standing:
 
     @property
     def is_untimed(self) -> bool:
-        """Whether it counts as on time only because nobody knows when it came."""
+        """Whether it may be later than it counts as, because nobody knows when it came."""
         counted = self.history.counted
         return bool(counted and not counted.handed_in_at and self.history.window.due)
 
@@ -146,6 +150,8 @@ class Standing:
         doubts = [reason for reason, _ in counted.flags or ()]
         if len(self.history.fates) > 1 and (rival := self.history.rival):
             doubts.append(RIVAL.format(rival.id))
+        if later := self.history.later_original:
+            doubts.append(LATER_ORIGINAL.format(later.id))
         if self.history.window.may_have_missed(counted) and not self.ruling("choice", ""):
             doubts.append(AFTER_PUBLICATION)
         accepted = self.ruling("acceptance", "") if doubts else None

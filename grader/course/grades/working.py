@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from grader.course.grades.gradebook import SUBJECT, Gradebook
+from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force
 from grader.course.grades.standing import STATES, Standing
 from grader.course.models import Decision, Person
 from grader.course.policy import Policy
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
     decision: Decision
     what: str
-    #: "Undo", or "Redo" if it is an undoing itself. Empty unless it can be taken back.
+    #: "Undo", or "Redo" if it is the latest undoing. Empty unless it can be taken back.
     reversal: str
 
 
@@ -83,8 +83,10 @@ def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
         extended = window.due != policy.schedule(name).due
         yield Line(f"Due {policy.show(window.due)}{', by extension' * extended}")
     for attempt, fate in standing.history.fates:
-        days = policy.days_late(window.due, attempt.handed_in_at)
+        days = policy.days_late(window.due, attempt.arrival)
         when = policy.show(attempt.handed_in_at) if attempt.handed_in_at else "time unknown"
+        if attempt.originals and attempt.arrival:
+            when += f", so taken as that of #{attempt.originals[0].id}"
         late = f", {plural(days, 'day')} late" if days else ""
         yield Line(f"{when}{late}: {fate}", attempt=attempt.id)
     for part in standing.parts:
@@ -110,7 +112,7 @@ def _semester(book: Gradebook, student: Person) -> Iterator[str]:
         yield "There is no total until a set is published."
         return
     if total.points is None:
-        yield "Total: not final, as a published set is not."
+        yield f"Total: not final. It waits for {', '.join(total.unsettled)}."
         return
     yield (
         f"Total of the published sets: {number(total.points)} of {number(total.out_of)}"
@@ -128,15 +130,12 @@ def entries(student: Person, policy: Policy) -> list[Entry]:
     of_everyone = Q(person=None, submission=None)
     about = Q(person=student) | Q(submission__team=student.team_id) | of_everyone
     by_subject, made = defaultdict(list), []
-    for one in Decision.objects.filter(about):
+    for one in Decision.objects.filter(about).order_by("id"):
         by_subject[tuple(one.serializable_value(key) for key in SUBJECT)].append(one)
     for own in by_subject.values():
-        own.sort(key=lambda one: one.id)
-        held, is_undoing = [(None, ""), *((one.value, one.reason) for one in own)], False
-        for place, one in enumerate(own):
-            is_undoing = place > 0 and held[place + 1] == held[place - 1] and not is_undoing
-            can_reverse = one is own[-1] and one.kind != Decision.Kind.EVENT
-            reversal = ("Redo" if is_undoing else "Undo") * can_reverse
+        reversals = {own[-1]: "Redo"} | dict.fromkeys(in_force(own)[-1:], "Undo")
+        for one in own:
+            reversal = "" if one.kind == Decision.Kind.EVENT else reversals.get(one, "")
             made.append(Entry(one, described(one, policy), reversal))
     return sorted(made, key=lambda entry: entry.decision.id)
 

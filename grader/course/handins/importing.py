@@ -12,6 +12,7 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 from grader.course.folder import Course
 from grader.course.grades.gradebook import withdrawals
 from grader.course.handins.recording import Recorded, record
+from grader.course.handins.runs import check_again
 from grader.course.models import Submission
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
@@ -44,7 +45,7 @@ def imports(name: str) -> list[Import]:
         last=Max("id"),
         size=Count("id"),
         withdrawn=Count("id", filter=Q(id__in=withdrawals().values("submission"))),
-        wrong=Count("id", filter=Q(run__flags__icontains=WRONG_SET.reason)),
+        wrong=Count("id", filter=Q(run__flags__icontains=WRONG_SET.fix)),
     )
     return [Import(*row) for row in rows.filter(size__gt=1).order_by("-first")]
 
@@ -78,3 +79,4 @@ def grade_again(submission: Submission) -> None:
     """After the grader failed. The service takes up whatever has no result."""
     if not Submission.objects.filter(pk=submission.id, run__status="error").update(run=None):
         raise UserError("The grader did not fail on this attempt, so there is nothing to repeat.")
+    check_again(Submission.objects.filter(pk=submission.id, preview__status="error"))

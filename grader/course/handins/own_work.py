@@ -42,7 +42,7 @@ class OwnAttempt:
     @property
     def is_empty(self) -> bool:
         """Whether its preview found none of the set's answers."""
-        return any(why in (WRONG_SET.reason, UNTOUCHED.reason) for why, _ in self.flags or ())
+        return any(fix in (WRONG_SET.fix, UNTOUCHED.fix) for _, fix in self.flags or ())
 
     @property
     def is_loose(self) -> bool:
@@ -93,7 +93,8 @@ class OwnSet:
             if one in beside and _is_loose(files[one.id]):
                 fate = attempts.ATTACHED
             # The gradebook calls it too late if the set was opened again, and has closed since.
-            is_after = self.revealed and self.published_at and one.time > self.published_at
+            came = one.arrival or one.time
+            is_after = self.revealed and self.published_at and came > self.published_at
             fate = attempts.PRACTICE if is_after and fate == attempts.TOO_LATE else fate
             has_report = bool(self.revealed and one.status)
             receipt = one.id, one.handed_in_at, one.digest, files[one.id]

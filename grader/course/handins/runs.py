@@ -27,6 +27,11 @@ def ungraded(name: str) -> QuerySet[Submission]:
     return Submission.objects.filter(Q(run=None) | Q(run__status="error"), problem_set=name)
 
 
+def check_again(uploads: QuerySet[Submission]) -> None:
+    """Their receipts may show errors that are past. The service runs the public checks anew."""
+    uploads.exclude(preview=None).exclude(preview__status="unreadable").update(preview=None)
+
+
 def grade_all(
     judge: "Judge",
     submissions: Sequence[Submission],

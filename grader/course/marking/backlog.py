@@ -6,9 +6,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from grader.course.folder import Course
-from grader.course.grades.attempts import UNREADABLE, Attempt
 from grader.course.grades.gradebook import Gradebook, not_withdrawn, unmatched
-from grader.course.grades.standing import Standing
 from grader.course.marking import answers
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
 
@@ -62,15 +60,8 @@ def queue(book: Gradebook, name: str) -> list[Case]:
     cases: dict[int, Case] = {}
     for student in book.enrolled:
         standing = book.standing(student, name)
-        if standing.state in NEEDS_A_LOOK and (attempt := shown(standing)):
+        if standing.state in NEEDS_A_LOOK and (attempt := standing.history.shown):
             reasons = standing.doubts or [reason for reason, _ in attempt.flags or ()]
             case = cases.setdefault(attempt.id, Case(attempt.id, [], standing.state, reasons))
             case.students.append(student)
     return [cases[attempt] for attempt in sorted(cases)]
-
-
-def shown(standing: Standing) -> Attempt | None:
-    """The attempt that counts; else the latest that could not be read; else the latest."""
-    latest_first = standing.history.fates[::-1]
-    ranked = (one for one, _ in sorted(latest_first, key=lambda pair: pair[1] != UNREADABLE))
-    return standing.history.counted or next(ranked, None)

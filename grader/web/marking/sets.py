@@ -50,7 +50,6 @@ def staff_set(request: Request, name: str) -> Shown:
     return _progress(name) | {
         "students": book.enrolled,
         "page": page_of(request, fitting),
-        "shown": backlog.shown,
         "states": Counter(standing.state for _, standing in rows),
         "untimed": len(untimed),
         "is_stale": any(standing.is_stale for _, standing in rows),

@@ -101,8 +101,8 @@ def withdraw_submission(request: Request, submission: Submission) -> Done:
     if "restore" in request.form:
         count = decisions.restore(work, request.by)
         return done(request, f"Put back {plural(count, 'submission')}.", referrer(request))
-    decisions.withdraw(work, request.form.text("reason"), request.by)
-    said = f"Withdrew {plural(len(work), 'submission')}, to count for nobody."
+    count = decisions.withdraw(work, request.form.text("reason"), request.by)
+    said = f"Withdrew {plural(count, 'submission')}, to count for nobody."
     return done(request, said, url("staff_set", submission.problem_set_id))
 
 
