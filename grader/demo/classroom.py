@@ -1,18 +1,34 @@
 """Who answers what, and how they hand it in."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 
 from grader.assignment import installed, load_assignment
+from grader.authoring.notebooks import build_notebooks
 from grader.demo import packaging
-from grader.demo.answers import SIGNATURES, answers_to
-from grader.demo.notebook import compose, questions_of
+from grader.demo.student import Students, Work
+from grader.judge import Judge
 from grader.result import Status
+from grader.submission import Cell
 
 # The mishaps that befall one student each, by that student's number.
 UNREADABLE = {7: packaging.renamed_pdf, 18: packaging.cut_off}
-RARE_ANSWERS = {11: ("stump_erm", "missing"), 14: ("stump_erm", "slow, wrong")}
+RARE_ANSWERS = {11: {"stump_erm": "missing"}, 14: {"stump_erm": "slow, wrong"}}
+
+SAMPLE = """rng = np.random.default_rng({seed})
+y = rng.choice([-1, 1], size={m})
+X = rng.uniform(-1, 1, size=(len(y), 2)) + np.outer(y, [0.5, 1.5])
+x = X[:, 0]"""
+PLOTS = [
+    'plt.scatter(X[:, 0], X[:, 1], c=y, cmap="coolwarm")\nplt.title("My sample")\nplt.show()',
+    "cuts = np.sort(x)\n"
+    "plt.step(cuts, [np.mean(np.where(x <= t, -1, 1) != y) for t in cuts], where='post')\n"
+    "plt.xlabel('threshold')\nplt.ylabel('training error');",
+    "fig, ax = plt.subplots(figsize=(5, 3))\n"
+    'ax.hist([x[y == -1], x[y == 1]], bins=6, label=["-1", "+1"])\nax.legend()',
+]
 
 
 @dataclass(frozen=True)
@@ -27,29 +43,31 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
 
     A class of 32 has every kind of packaging and mishap.
     """
-    ps5 = load_assignment(installed("assignments") / "ps5")
-    answers, questions, expected = answers_to(ps5), questions_of(ps5), {}
+    students, expected = _students(), {}
     for number in range(1, size + 1):
         name = f"student-{number:03}"
-        random = Random(name)
-        kinds = _kinds(number, random)
-        sources = {key: random.choice(answers[key, kind]) for key, kind in kinds.items()}
-        cells = compose(name, questions, sources, random)
+        work = students.work_of(name, **RARE_ANSWERS.get(number, {}))
+        cells = [*work.cells, *_experiments(Random(name))]
         for path, content in _packaging(number)(name, cells).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-        expected[name] = _expected(number, kinds)
+        expected[name] = _expected(number, work)
     return expected
 
 
-def _kinds(number: int, random: Random) -> dict[str, str]:
-    skill = random.uniform(0.35, 1)
-    odds = {"right": skill, "wrong": 0.8 * (1 - skill), "blank": 0.2 * (1 - skill)}
-    kinds = {exercise: random.choices([*odds], [*odds.values()])[0] for exercise in SIGNATURES}
-    if number in RARE_ANSWERS:
-        exercise, kind = RARE_ANSWERS[number]
-        kinds[exercise] = kind
-    return kinds
+@cache
+def _students() -> Students:
+    ps5 = load_assignment(installed("assignments") / "ps5")
+    assert ps5.solutions
+    with Judge(ps5) as judge:
+        return Students(ps5, build_notebooks(judge, ps5.solutions, judge.prove()))
+
+
+def _experiments(random: Random) -> list[Cell]:
+    """A sample of the student's own, which a third of them plot."""
+    sample = SAMPLE.format(seed=random.randrange(10_000), m=random.randint(12, 30))
+    plots = [random.choice(PLOTS)] * (random.random() < 1 / 3)
+    return [Cell("code", source) for source in (sample, *plots)]
 
 
 def _packaging(number: int) -> packaging.Packaging:
@@ -58,8 +76,8 @@ def _packaging(number: int) -> packaging.Packaging:
     return UNREADABLE.get(number, packaging.plain)
 
 
-def _expected(number: int, kinds: dict[str, str]) -> Expected:
+def _expected(number: int, work: Work) -> Expected:
     if number in UNREADABLE:
         return Expected("unreadable", frozenset())
-    right = frozenset(exercise for exercise, kind in kinds.items() if kind == "right")
-    return Expected("review" if "missing" in kinds.values() else "graded", right)
+    right = frozenset(exercise for exercise, kind in work.kinds.items() if kind == "right")
+    return Expected("review" if "missing" in work.kinds.values() else "graded", right)

@@ -4,21 +4,17 @@ It holds hand-ins and decisions, and one result. The service grades the rest as 
 """
 
 import io
-import re
 import secrets
 from datetime import datetime, timedelta
 from functools import partial
-from math import ceil
 from pathlib import Path
-from random import Random
 
 from django.db import transaction
 from django.utils import timezone
 from matplotlib.figure import Figure
 
-from grader.assignment import COURSE, Assignment
-from grader.assignment.variants import names_defined
-from grader.authoring.notebooks import TEAM, Notebooks
+from grader.assignment import COURSE
+from grader.authoring.notebooks import Notebooks
 from grader.batch import snapshots
 from grader.batch.tasks import Grading
 from grader.batch.workers import Pool
@@ -32,11 +28,10 @@ from grader.course.people.roster import update_roster
 from grader.course.people.staffing import appoint
 from grader.course.upkeep.scheduling import reschedule
 from grader.demo import packaging
+from grader.demo.student import Students
 from grader.errors import UserError
-from grader.judge.findings import PLACEHOLDER
 from grader.lms.roster import Enrolment
 from grader.service import tasks
-from grader.submission import Cell
 
 #: Only a course that has this file gets new passwords.
 MARKER = f"{DATA}/demo"
@@ -48,15 +43,13 @@ SIZE = 40
 TEAMS = [(1, 2), (3, 5), (9, 10), (25, 26), (29, 30), (33, 34), (37, 38)]
 HOURS_LATE = {13: 3, 15: 30, 17: 50, 21: 60}
 MISHAPS = {7: packaging.renamed_pdf, 12: packaging.cluttered_zip, 18: packaging.cut_off}
-WITH_PDF, DOUBTFUL, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 11, 17, 25, 35, 39
+RARE_ANSWERS = {11: {"stump_erm": "missing"}}
+WITH_PDF, EXTENDED, FIRST_UNMARKED, UNMATCHED, MISSING = 1, 17, 25, 35, 39
 STOPS_EARLY = "The argument stops early."
-NEEDS_A_MODULE = Cell("code", "from my_stump_toolbox import stump_erm")
 PROOF = r"""The perceptron's bound (synthetic student-001)
 Each update adds at least 1 to $v^* \cdot v$, so $v^* \cdot v_T \geq T$.
 It adds at most $R^2 + 1$ to $\|v\|^2$, so $\|v_T\|^2 \leq T (R^2 + 1)$.
 By Cauchy and Schwarz, $T \leq B \sqrt{T (R^2 + 1)}$, so $T \leq (R^2 + 1) B^2$."""
-#: It would give away where the answer was taken from.
-FILE_DOCSTRING = re.compile(r'\A""".*?"""\s*', re.S)
 
 
 def open_demo(root: Path) -> Course:
@@ -122,13 +115,12 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
     everyone = sorted({*range(1, SIZE + 1)} - {partner for _, partner in TEAMS})
     senders = {PUBLISHED: everyone, CLOSED: sorted({*everyone} - {MISSING}), OPEN: everyone[1:7]}
     staff = Staff(Gradebook(course, name), name, TA)
+    students = Students(course.assignment(name), notebooks)
     for number in senders[name]:
         student = Person.objects.get(name=_enrolment(number).name)
-        cells, shares = _answered(course.assignment(name), notebooks, student)
         special = number if name == CLOSED else 0
-        if special == DOUBTFUL:
-            cells = [NEEDS_A_MODULE if "def stump_erm(" in one.source else one for one in cells]
-        files = list(MISHAPS.get(special, packaging.plain)(name, cells).items())
+        work = students.work_of(student.name, **RARE_ANSWERS.get(special, {}))
+        files = list(MISHAPS.get(special, packaging.plain)(name, work.cells).items())
         late = timedelta(hours=HOURS_LATE.get(special, -number), minutes=7 * number % 60)
         if special == WITH_PDF:
             files.append(("proof.pdf", _pdf()))
@@ -143,32 +135,10 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
         recording.store(submission, files)
         if special == EXTENDED:
             staff.extend(student, due + timedelta(2), "A doctor's note.")
-        for exercise, share in shares.items() if name != OPEN and special < FIRST_UNMARKED else ():
+        is_marked = name != OPEN and special < FIRST_UNMARKED
+        for exercise, share in work.shares.items() if is_marked else ():
             steps = range(1, round(share * len(staff.rubric(exercise))) + 1)
             staff.mark(submission.id, exercise, steps, STOPS_EARLY * (share < 1))
-
-
-def _answered(
-    assignment: Assignment, notebooks: Notebooks, student: Person
-) -> tuple[list[Cell], dict[str, float]]:
-    """The handout, filled in; and how much of each model answer was written down."""
-    random = Random(f"{assignment.title} {student.name}")
-    skill, cells, shares = random.uniform(0.35, 1), [], {}
-    for cell in notebooks.handout:
-        source = cell.source.replace(TEAM, f"Handed in by {student.name}")
-        if cell.kind == "code" and "NotImplementedError" in source:
-            variants = assignment.alternatives if random.random() < skill else assignment.mistakes
-            answers = names_defined(source) & notebooks.all_answers
-            fitting = [one.source for one in variants if one.defines & answers]
-            source = FILE_DOCSTRING.sub("", random.choice(fitting or [source]))
-        for name in assignment.written:
-            if f"({name})" in source and PLACEHOLDER in source:
-                paragraphs = assignment.exercises[name].answer.strip().split("\n\n")
-                count = ceil(len(paragraphs) * min(random.uniform(0.5, 1.5) * skill, 1))
-                source = source.replace(PLACEHOLDER, "\n\n".join(paragraphs[:count]))
-                shares[name] = count / len(paragraphs)
-        cells.append(Cell(cell.kind, source))
-    return cells, shares
 
 
 def _pdf() -> bytes:

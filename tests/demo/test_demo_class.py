@@ -5,7 +5,6 @@ import nbformat
 
 from grader.assignment import load_assignment
 from grader.demo import write_class
-from grader.demo.answers import SIGNATURES
 from grader.judge import Judge
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
@@ -35,7 +34,7 @@ def test_the_class_is_varied(tmp_path):
     statuses = Counter(student.status for student in expected.values())
     assert statuses == {"graded": 197, "unreadable": 2, "review": 1}
     outcomes = {student.full_marks for student in expected.values()}
-    assert len(outcomes) > 50 and frozenset(SIGNATURES) in outcomes
+    assert len(outcomes) > 50 and max(map(len, outcomes)) == 7  # which is all of them
 
     programs = []
     for path in tmp_path.glob("*.ipynb"):

@@ -1,0 +1,73 @@
+"""Synthetic students, who fill in a set's handout from its alternatives and mistakes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from math import ceil
+from random import Random
+
+from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment.variants import Variant, names_defined
+from grader.authoring.library import Library
+from grader.authoring.notebooks import TEAM, Notebooks
+from grader.judge.findings import PLACEHOLDER
+from grader.submission import Cell
+
+#: The answers of problem set 5 that take long to grade, by words of their text and their name.
+COSTLY = {("grows like m³", "stump_erm"), ("Whole arrays", "stump_erm_multi")}
+NEEDS_A_MODULE = """def stump_erm(x, y):
+    from my_stump_toolbox import best_stump
+
+    return best_stump(x, y)"""
+
+
+@dataclass
+class Work:
+    cells: list[Cell] = field(default_factory=list)
+    #: For each answer in code: "right", "wrong", "blank", or a rare kind that was asked for.
+    kinds: dict[str, str] = field(default_factory=dict)
+    #: For each written answer, how much of the model answer it has.
+    shares: dict[str, float] = field(default_factory=dict)
+
+
+class Students:
+    def __init__(self, assignment: Assignment, notebooks: Notebooks) -> None:
+        self._assignment, self._notebooks = assignment, notebooks
+        self._sources = defaultdict(list, {("stump_erm", "missing"): [NEEDS_A_MODULE]})
+        for kind, variants in ("right", assignment.alternatives), ("wrong", assignment.mistakes):
+            for variant in variants:
+                self._learn(kind, variant)
+
+    def work_of(self, name: str, **rare: str) -> Work:
+        """The same on every run. `rare` gives some answers' kinds: "missing" or "slow, wrong"."""
+        random, work = Random(f"{self._assignment.title} {name}"), Work()
+        skill = random.uniform(0.35, 1)
+        odds = {"right": skill, "wrong": 0.8 * (1 - skill), "blank": 0.2 * (1 - skill)}
+        for cell in self._notebooks.handout:
+            source = cell.source.replace(TEAM, f"Handed in by {name}")
+            if cell.kind == "code" and "NotImplementedError" in source:
+                [answer] = names_defined(source) & self._notebooks.all_answers
+                work.kinds[answer] = rare.get(answer, *random.choices([*odds], [*odds.values()]))
+                source = random.choice(self._sources[answer, work.kinds[answer]] or [source])
+            for exercise in self._assignment.written:
+                if f"({exercise})" in source and PLACEHOLDER in source:
+                    paragraphs = self._assignment.exercises[exercise].answer.strip().split("\n\n")
+                    count = ceil(len(paragraphs) * min(random.uniform(0.5, 1.5) * skill, 1))
+                    source = source.replace(PLACEHOLDER, "\n\n".join(paragraphs[:count]))
+                    work.shares[exercise] = count / len(paragraphs)
+            work.cells.append(Cell(cell.kind, source))
+        return work
+
+    def _learn(self, kind: str, variant: Variant) -> None:
+        """Each of its answers that stands without the others, with the helpers that it needs."""
+        library, answers = (
+            Library({SOLUTIONS: variant.source.encode()}),
+            self._notebooks.all_answers,
+        )
+        for name in variant.defines & answers:
+            needed = library.needed_for([name])
+            if all(one.binds & answers <= {name} for one in needed):
+                code = [one.source for one in needed if one.source not in self._assignment.setup]
+                is_costly = any(words in variant.text and name == own for words, own in COSTLY)
+                self._sources[name, f"slow, {kind}" if is_costly else kind].append(
+                    "\n\n\n".join(code)
+                )
