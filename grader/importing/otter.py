@@ -92,9 +92,8 @@ def _master(path: Path) -> Draft:
     _add(draft, cells, question, config)
     if not (draft.tests or draft.manual):
         raise UserError(f"{path} has no `# BEGIN QUESTION` cells. Give otter's master notebook.")
-    answers = [part for part in draft.parts if part.solution is not None]
-    if draft.tests and answers and all(part.solution == part.cell.source for part in answers):
-        draft.has_solutions = False  # its solution cells hold only what students get
+    is_solved = any(part.solution not in (None, part.cell.source) for part in draft.parts)
+    draft.has_solutions = is_solved or not any(test.points for test in draft.tests)
     for key, folder in ("files", "data"), ("autograder_files", HIDDEN):
         home = Path(os.path.abspath(path.parent))
         for name in config.get(key) or []:
