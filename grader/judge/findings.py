@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from grader.result import WrittenAnswer
-from grader.submission import Cell, Flag
+from grader.submission import WRONG_SET, Cell, Flag
 
 LACKS = {
     "module": Flag(
@@ -44,6 +44,8 @@ LACKS = {
 MARKER = re.compile(r"^[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I | re.M)
 PLACEHOLDER = "*Write your answer here.*"
 NEW_PART = re.compile(r"\s*#")
+#: A function or class, or else a variable; and its body.
+DEFINITION = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *=)(.*+(?:\n++[ \t)].*+)*+)", re.M)
 
 
 def lack_flags(lacks: Iterable[tuple[str, str]]) -> list[Flag]:
@@ -58,9 +60,33 @@ def misplaced_code(name: str, number: int) -> Flag:
     )
 
 
-def is_for_another_set(names: Collection[str], cells: Sequence[Cell]) -> bool:
-    mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
-    return not any(mention.search(cell.source) for cell in cells)
+def another_sets(
+    names: Collection[str], cells: Sequence[Cell], found: Collection[str], answered: float
+) -> Flag | None:
+    """If the notebook seems to be for another set. `answered` is a share of this set's exercises.
+
+    Sets share a name or two. So those do not count beside more functions that they do not use.
+    """
+    if answered > 0.4:
+        return None
+    text = "\n".join(cell.source for cell in cells)
+    own = {*found, *(name for name in names if re.search(rf"\b{re.escape(name)}\b", text))}
+    if not own:
+        return None if answered else WRONG_SET
+    others = _unused_by(own, "\n".join(cell.source for cell in cells if cell.kind == "code"))
+    if 3 * len(own) > len(names) or len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
+        return None
+    only = f"only {', '.join(f'`{name}`' for name in sorted(own))}"
+    return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
+
+
+def _unused_by(answers: Collection[str], code: str) -> set[str]:
+    """The functions and classes that these do not need."""
+    words = {a or b: re.findall(r"\w+", body) for a, b, body in DEFINITION.findall(code)}
+    pending = list(answers)
+    while pending:
+        pending += words.pop(pending.pop(), [])
+    return words.keys() & {name for name, *_ in DEFINITION.findall(code)}
 
 
 def written_answers(

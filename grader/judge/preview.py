@@ -6,15 +6,14 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 
 from grader.judge.examination import Sitting
+from grader.judge.findings import another_sets
 from grader.result import Output, Result
-from grader.submission import UNTOUCHED, WRONG_SET, Cell, Flag, Submission, cell_defining
+from grader.submission import UNTOUCHED, Cell, Flag, Submission, cell_defining
 
 UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^\s*%run\b", re.M)
 #: How an error's traceback begins, and the note on a line that hung or crashed.
 PLACE = re.compile(r"Cell \d+, line (\d+)")
 TRIED_AGAIN = re.compile(r"Line (\d+) was run again once `(\w+)` had been defined")
-#: A function or class, or else a variable; and its body.
-DEFINITION = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *=)(.*+(?:\n++[ \t)].*+)*+)", re.M)
 DEFINING = ast.Assign | ast.AnnAssign | ast.FunctionDef | ast.ClassDef | ast.ImportFrom
 
 
@@ -48,35 +47,6 @@ def add_lacks(
         result.flags[:0] = [
             Flag(why, "Mend it, and hand the notebook in again.") for why in reasons
         ]
-
-
-def another_sets(
-    names: Collection[str], cells: Sequence[Cell], found: Collection[str], answered: float
-) -> Flag | None:
-    """If the notebook seems to be for another set. `answered` is a share of this set's exercises.
-
-    Sets share a name or two. So those do not count beside more functions that they do not use.
-    """
-    if answered > 0.4:
-        return None
-    text = "\n".join(cell.source for cell in cells)
-    own = {*found, *(name for name in names if re.search(rf"\b{re.escape(name)}\b", text))}
-    if not own:
-        return None if answered else WRONG_SET
-    others = _unused_by(own, "\n".join(cell.source for cell in cells if cell.kind == "code"))
-    if 3 * len(own) > len(names) or len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
-        return None
-    only = f"only {', '.join(f'`{name}`' for name in sorted(own))}"
-    return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
-
-
-def _unused_by(answers: Collection[str], code: str) -> set[str]:
-    """The functions and classes that these do not need."""
-    words = {a or b: re.findall(r"\w+", body) for a, b, body in DEFINITION.findall(code)}
-    pending = list(answers)
-    while pending:
-        pending += words.pop(pending.pop(), [])
-    return words.keys() & {name for name, *_ in DEFINITION.findall(code)}
 
 
 def _forget_errors_overcome(result: Result) -> None:

@@ -1,6 +1,7 @@
 """Fills in a result from what the notebook showed and how its exercises went."""
 
 from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
 
 from grader.assignment import Assignment
 from grader.judge import findings
@@ -9,7 +10,7 @@ from grader.judge.imported.places import Places
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
-from grader.submission import UNTOUCHED, WRONG_SET, Cell, Flag, cell_defining
+from grader.submission import UNTOUCHED, Cell, Flag, cell_defining
 
 MAX_PICTURES = 4
 
@@ -54,11 +55,12 @@ def add_exercises(
         exercise.is_practice = assignment.use_of(name) == "practice"
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags
-    if answers is not None and all(sitting.is_unanswered for sitting in sittings.values()):
-        found = any(sitting.attempt.found for sitting in sittings.values())
-        if not found and findings.is_for_another_set(answers, result.cells):
-            result.flags.append(WRONG_SET)
-        elif not result.flags:
+    if answers is not None:
+        found = {name for sitting in sittings.values() for name in sitting.attempt.found}
+        answered = fmean([not sitting.is_unanswered for sitting in sittings.values()] or [0])
+        if flag := findings.another_sets(answers, result.cells, found, answered):
+            result.flags.append(flag)
+        elif not answered and not result.flags:
             result.exercises[0].notes.append(UNTOUCHED.reason)
     if given_up_at and result.score != result.max_score:
         reason = (

@@ -136,3 +136,16 @@ def test_a_library_that_is_too_slow_to_import_in_a_call_is_flagged(tmp_path):
     with judge_for(tmp_path, settings="[limits]\ncell_seconds = 0.03") as judge:
         result = grade(judge, DOUBLE, "def total(x):\n    import distributed\n    while True: pass")
     assert "Add `distributed` to `preload`" in result.flags[0].fix
+
+
+def test_a_shared_name_does_not_hide_that_a_notebook_is_another_sets(tmp_path):
+    tests = "import pytest\n" + "".join(
+        f'@pytest.mark.exercise("{name}", points=1)\n'
+        f"def test_{name}(student):\n    assert student.{name}() == 1\n"
+        for name in ("ridge", "knn", "svm")
+    )
+    code = "".join(f"def {name}(): return 1\n" for name in ("ridge", "lloyd", "radon"))
+    with judge_for(tmp_path, tests) as judge:
+        result = grade(judge, code)
+    assert (result.score, result.status) == (1, "review")
+    assert "only `ridge`" in result.flags[0].reason
