@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pytest
 
@@ -47,7 +49,8 @@ def can_teach(verdict: Verdict) -> bool:
 
 
 def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Lesson:
-    lesson, smallest, tries = Lesson(_illustrated(verdict, verdict)), verdict, 0
+    lesson, tries = Lesson(_illustrated(verdict, verdict)), 0
+    smallest: Callable[[], Verdict] | None = None  # only the last is worth putting into words
     attempt = Attempt(names={case.exercise}, time_outs=1)  # which shortens each call's limit
 
     def fails(check: Callable[[], object]) -> bool:
@@ -60,7 +63,7 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Less
             check()
         except Exception as error:
             if type(error) is type(verdict.error) and not caller.forfeit:
-                smallest = verdict_on(case, error, caller, plugin.comparison, is_proven=True)
+                smallest = partial(verdict_on, case, error, copy(caller), plugin.comparison, True)
                 lesson.check = check
                 return True
         return False
@@ -74,8 +77,9 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Less
             cpu_limit(MAX_JUDGE_SECONDS),
         ):
             shrink(fails)
-    if lesson.check:
-        lesson.smaller = _illustrated(smallest, verdict)
+    if smallest:
+        with contextlib.suppress(Exception):
+            lesson.smaller = _illustrated(smallest(), verdict)
     return lesson
 
 

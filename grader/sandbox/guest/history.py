@@ -7,9 +7,10 @@ import errno
 import re
 import socket
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import PureWindowsPath
 from types import CodeType, ModuleType, NoneType
 from typing import Any
@@ -26,6 +27,7 @@ UNCHANGING = (int, float, str, np.generic, ModuleType, NoneType)
 #: Values that consult no global when they are used.
 INERT = (int, float, str, np.generic, np.ndarray, ModuleType)
 UNBOUND = object()
+READS, MENTIONS = attrgetter("reads"), attrgetter("mentions")
 RETIRED = re.compile(
     r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
 )
@@ -48,6 +50,11 @@ class Statement:
     @cached_property
     def reads(self) -> set[str]:
         return set(_names(self.code, ("LOAD_GLOBAL", "LOAD_NAME")))
+
+    @property
+    def mentions(self) -> set[str]:
+        """All that it reads and more, without decoding any bytecode, which is slow."""
+        return {name for code in _nested(self.code) for name in code.co_names}
 
 
 @dataclass(frozen=True)
@@ -98,17 +105,17 @@ class History:
         if not definitions:
             return []
         defined = max(statement.step for statement in definitions.values())
-        every = [binding for bindings in self._bindings.values() for binding in bindings]
-        if not any(binding.replaces and binding.statement.step > defined for binding in every):
-            return []  # without reading any bytecode, which is slow
-        reads = {name for statement in definitions.values() for name in statement.reads}
-        found = {
-            binding.statement.step: name
-            for name in sorted(self._reach(reads, through_data=False) | definitions.keys())
-            for binding in self._bindings[name]
-            if binding.replaces and binding.statement.step > defined
-        }
-        return sorted(found.items())
+
+        def rebound(uses: Callable[[Statement], set[str]]) -> dict[Step, str]:
+            used = {name for statement in definitions.values() for name in uses(statement)}
+            return {
+                binding.statement.step: name
+                for name in sorted(self._reach(used, False, uses) | definitions.keys())
+                for binding in self._bindings[name]
+                if binding.replaces and binding.statement.step > defined
+            }
+
+        return sorted(rebound(READS).items()) if rebound(MENTIONS) else []
 
     def lacks(self, answers: Iterable[str]) -> list[Lack]:
         """What was lacking for the statements that the answers depend on."""
@@ -145,14 +152,19 @@ class History:
         found = functions or [binding for binding in bindings[-1:] if not binding.is_inert]
         return found[-1].statement if found else None
 
-    def _reach(self, start: Iterable[str], through_data: bool) -> set[str]:
+    def _reach(
+        self,
+        start: Iterable[str],
+        through_data: bool,
+        uses: Callable[[Statement], set[str]] = READS,
+    ) -> set[str]:
         reached, pending = set(), list(start)
         while pending:
             if (name := pending.pop()) not in reached:
                 reached.add(name)
                 for binding in self._bindings[name]:
                     if through_data or not binding.is_inert:
-                        pending.extend(binding.statement.reads)
+                        pending.extend(uses(binding.statement))
         return reached
 
 
@@ -187,10 +199,15 @@ def _can_change(value: Any) -> bool:
 
 
 def _names(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname in operations)
+    for part in _nested(code):
+        yield from (op.argval for op in dis.get_instructions(part) if op.opname in operations)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant, operations)
+            yield from _nested(constant)
 
 
 def _wildcard(code: CodeType) -> set[str]:

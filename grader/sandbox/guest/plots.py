@@ -89,7 +89,8 @@ def _png(figure: Figure) -> bytes | None:
         else:
             cropped = np.ascontiguousarray(pixels[_extent(rows), _extent(columns)])
             image = Image.frombuffer("RGBA", cropped.shape[::-1], cropped)
-            image.save(png, "png", compress_level=1)
+            is_opaque = raw.pixels[0, 0, 3] == 255
+            (image.convert("RGB") if is_opaque else image).save(png, "png", compress_level=1)
     finally:
         figure._layout_engine = layout  # type: ignore[attr-defined]
     return png.getvalue()

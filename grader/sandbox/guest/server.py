@@ -56,10 +56,10 @@ class Guest:
         sys.path.insert(0, folder)
         sys.argv[:] = ["notebook"]
         sys.dont_write_bytecode = True
+        signal.signal(signal.SIGXCPU, self._interrupt)
 
     def serve(self, connection: socket.socket) -> None:
         self._channel = Channel(connection)
-        signal.signal(signal.SIGXCPU, self._interrupt)
         with contextlib.suppress(EOFError):
             while True:
                 self._handle(self._receive())
