@@ -11,6 +11,7 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
+from grader.assignment.files import contents_of
 from grader.assignment.imports import OwnImports
 from grader.assignment.settings import (
     SCHEMA,
@@ -72,7 +73,7 @@ class Assignment:
 
     @cached_property
     def data(self) -> dict[str, bytes]:
-        return _contents(self.folder, "data/**/*")
+        return contents_of(self.folder, "data/*")
 
     @cached_property
     def reference(self) -> Path:
@@ -85,8 +86,10 @@ class Assignment:
     def solutions(self) -> Submission | None:
         if not (path := self.folder / SOLUTIONS).is_file():
             return None
-        code = _contents(self.folder, "*.py") | self._reference_code
-        return Submission("solutions", [Cell("code", read_text(path))], code)
+        own = {
+            name: code for name, code in contents_of(self.folder, "*.py").items() if "/" not in name
+        }
+        return Submission("solutions", [Cell("code", read_text(path))], own | self._reference_code)
 
     def run_solutions(self) -> dict[str, Any]:
         """Their names, defined in this process: they are the author's code, as the tests are."""
@@ -110,10 +113,8 @@ class Assignment:
         uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
         settings = self.title, self.seed, self.setup, self.limits, uses
         digest = hashlib.sha256(repr(settings).encode())
-        files = self._reference_code
-        for pattern in "**/*.py", "data/**/*", f"{HIDDEN}/**/*", *NOTEBOOKS:
-            files = files | _contents(self.folder, pattern)
-        for name, content in sorted(files.items()):
+        own = contents_of(self.folder, "*.py", "data/*", f"{HIDDEN}/*", *NOTEBOOKS)
+        for name, content in sorted((self._reference_code | own).items()):
             digest.update(repr(name).encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
 
@@ -123,16 +124,11 @@ class Assignment:
 
     @cached_property
     def _reference_code(self) -> dict[str, bytes]:
-        return _contents(self.reference.parent, "reference/**/*.py")
+        found = contents_of(self.reference, "*.py")
+        return {f"reference/{name}": code for name, code in found.items()}
 
 
 def installed(package: str) -> Path:
     spec = find_spec(package)
     assert spec and spec.submodule_search_locations
     return Path(next(iter(spec.submodule_search_locations)))
-
-
-def _contents(root: Path, pattern: str) -> dict[str, bytes]:
-    paths = sorted(path for path in root.glob(pattern) if path.is_file())
-    named = {path.relative_to(root).as_posix(): path for path in paths}
-    return {name: path.read_bytes() for name, path in named.items() if "/." not in f"/{name}"}

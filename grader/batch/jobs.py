@@ -74,7 +74,7 @@ def grade_each(
     else:
         # Forks share the collected tests, the zygote and the templates, and write the reports.
         first = list(islice(rest := iter(sources), workers))
-        snapshot, sources = Snapshot("", "", {}, ()), chain(first, rest)
+        snapshot, sources = snapshots.INHERITED, chain(first, rest)
         gc.freeze()
         pool = LocalPool(len(first) or 1, inherited=lambda task: finished(task(judge)))
         gc.unfreeze()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.assignment import Assignment
+from grader.assignment.files import files_under as files_under
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class Snapshot:
     files: dict[str, bytes] = field(repr=False)
     #: What students' code must not read, should the worker see the course's disk.
     secrets: tuple[Path, ...]
+
+
+#: For forks, which have their set already.
+INHERITED = Snapshot("", "", {}, ())
 
 
 def take(assignment: Assignment, secrets: Sequence[Path]) -> Snapshot:
@@ -40,22 +45,3 @@ def _paths(assignment: Assignment) -> Iterator[tuple[str, str]]:
     for place, root in (places | {"reference": assignment.reference}).items():
         for path in files_under(root):
             yield place + path.removeprefix(str(root)), path
-
-
-def files_under(root: Path, with_hidden: bool = False) -> Iterator[str]:
-    """Also those in linked folders, unless the link leads back up."""
-
-    def is_wanted(name: str) -> bool:
-        return name != "__pycache__" and (with_hidden or name[0] != ".")
-
-    ways = {str(root): [root.resolve()]}
-    for folder, inner, names in os.walk(root, followlinks=True):
-        way = ways.pop(folder)
-        for name in filter(is_wanted, inner):
-            real = Path(path := os.path.join(folder, name)).resolve()
-            if not any(passed.is_relative_to(real) for passed in way):
-                ways[path] = [*way, real]
-        inner[:] = [name for name in inner if os.path.join(folder, name) in ways]
-        for name in filter(is_wanted, names):
-            if os.path.isfile(path := os.path.join(folder, name)):
-                yield path
