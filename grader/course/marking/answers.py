@@ -101,7 +101,8 @@ def attached(course: Course, attempt: Submission) -> list[File]:
     name, beside = attempt.problem_set_id, list[int]()
     if attempt.team_id:
         book = Gradebook(course, name, attempt.team_id)
-        beside = [one.id for one in book.history(book.students[0], name).beside(course.policy)]
+        history = book.history((book.enrolled or book.students)[0], name)
+        beside = [one.id for one in history.beside(course.policy)]
     others = Submission.objects.filter(pk__in=beside).exclude(pk=attempt.id).order_by("id")
     return [file for one in [attempt, *others] for file in attachments(source_of(one))]
 
