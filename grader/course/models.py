@@ -40,6 +40,11 @@ class Person(AbstractBaseUser):
         key = self.student_id or self.email or self.login or self.canvas_id
         return f"{self.name} ({key})" if key and key != self.name else self.name
 
+    @property
+    def signature(self) -> str:
+        """How the history names them."""
+        return self.email or self.name
+
 
 class ProblemSet(models.Model):
     """A set that has been released or graded. `name` is its folder's."""

@@ -73,7 +73,7 @@ class Audience:
                 raise Http404
             for key in parts.keys() & ROWS_BY_PART:
                 parts[key] = get_object_or_404(ROWS_BY_PART[key], pk=parts[key])
-            request.by, request.form = request.user.email or request.user.name, _form(request)
+            request.by, request.form = request.user.signature, _form(request)
             return view(request, **parts)
 
         return guarded

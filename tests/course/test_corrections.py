@@ -18,7 +18,7 @@ from grader.course.grades.decisions import Staff, restore, undo, withdraw
 from grader.course.grades.gradebook import unmatched
 from grader.course.handins import recording
 from grader.course.marking import answers, backlog
-from grader.course.models import Decision, File, ProblemSet, Submission
+from grader.course.models import Chore, Decision, File, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team, split_team, update_roster
 from grader.course.upkeep import privacy
 from grader.errors import UserError
@@ -268,3 +268,23 @@ def test_an_empty_bonus_names_the_sets_that_it_waits_for(course):
         "With work of no known student: ps1."
     )
     assert "Total: not final. It waits for ps1." in working.explain(book(course), student(1))
+
+
+def test_a_pdf_reaches_the_marker_after_a_partner_has_left(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    Person.objects.filter(pk=student(1).id).update(left_at=local("2025-03-01"))
+    notebook = Submission.objects.get(pk=hand_in(2, "ps1", "2025-03-14 12:00"))
+    pdf = hand_in(2, "ps1", "2025-03-15 12:00", status="unreadable")
+    File.objects.create(submission_id=pdf, path="proof.pdf", content=b"%PDF-1.7")
+    assert [file.name for file in answers.attached(course, notebook)] == ["proof.pdf"]
+
+
+def test_an_erased_student_is_in_no_comparison_and_no_partners_history(course):
+    hand_in(1, "ps1", DUE["ps1"])
+    for kind in "similar", "verify":
+        Chore.objects.create(kind=kind, problem_set_id="ps1", done_at=local(DUE["ps2"]))
+    form_team([student(1), student(2)], course.policy, by=SECOND.email)  # as when they accept
+    privacy.erase(student(2), "ta", apply=True)
+    assert [one.kind for one in Chore.objects.all()] == ["verify"]
+    history = "".join(working.history(student(1), course.policy))
+    assert "joined a team" in history and SECOND.email not in history

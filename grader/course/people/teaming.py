@@ -52,7 +52,7 @@ def inviter(code: str, invited: Person) -> Person:
 def join(code: str, invited: Person, policy: Policy) -> Person:
     partner = inviter(code, invited)
     try:
-        form_team([partner, invited], policy, invited.email or invited.name)
+        form_team([partner, invited], policy, invited.signature)
     except UserError as refusal:  # staff's messages name students with their ids
         raise UserError(str(refusal).replace(str(partner), partner.name)) from None
     return partner

@@ -14,7 +14,7 @@ from grader.course.grades import working
 from grader.course.grades.decisions import note
 from grader.course.grades.exports import Export, report
 from grader.course.grades.gradebook import Gradebook
-from grader.course.models import Decision, File, Participant, Person, Submission, Team
+from grader.course.models import Chore, Decision, File, Participant, Person, Submission, Team
 from grader.course.people.roster import DETAILS
 
 REQUEST = "submission", "exercise", "text", "at", "reply", "replied_by", "replied_at"
@@ -76,6 +76,8 @@ def erase(student: Person, by: str, apply: bool) -> Erasure:
         if not apply:
             return erasure
         _leave_to_partners(student, work)
+        compared = Chore.objects.filter(kind="similar", problem_set__in=work.values("problem_set"))
+        compared.exclude(done_at=None).delete()  # their pages have names and code
         Person.objects.filter(pk=student.id).delete()
         Team.objects.filter(members=None).delete()
         note("erased a student", by)
@@ -93,6 +95,8 @@ def _leave_to_partners(student: Person, work: QuerySet[Submission]) -> None:
         rests = [name.partition("_")[2] for name in names]
         kept = [f"x_{rest}" for rest in rests if rest.split("_")[0] not in numbers]
         work.filter(pk=key).update(label="a team's work", feedback_names=kept)
+    theirs = Decision.objects.filter(person__team=student.team_id, by=student.signature)
+    theirs.update(by="a partner")
     extensions = Decision.objects.filter(kind="extension").order_by("id")
     for partner in Person.objects.filter(team=student.team_id).exclude(pk=student.id):
         own = {one.problem_set_id: one.value for one in extensions.filter(person=partner)}
