@@ -25,33 +25,24 @@ from grader.report import replacing
 @in_course
 def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
     with transaction.atomic():  # if anything is refused, nothing is published either
-        staff = Staff(book := Gradebook(course, name), name, user())
-        doubt = "" if yes else _too_soon(book, name, staff)
-        staff.publish(close=yes or bool(doubt))
+        book = Gradebook(course, name)
+        is_too_soon = not (yes or name in book.published or book.states(name)["final"])
+        Staff(book, name, user()).publish(close=yes or is_too_soon)
+        ends = " It would end the late days and extensions too." * bool(book.last_window(name))
         book = Gradebook(course, name)
         files = exports.for_each_lms(book, name) if out else []
         paths = destinations([name for one in files for name in one.files], out or Path())
-        if doubt:  # last, as --yes would mend none of the other refusals
-            raise UserError(f"{doubt} To publish all the same, add --yes.")
+        if is_too_soon:  # last, as --yes would mend none of the other refusals
+            raise UserError(
+                f"No grade in {name} is final, and publishing cannot be taken back.{ends} "
+                f"`grader status {name}` says what is left. To publish all the same, add --yes."
+            )
     is_untimed = not course.policy.schedule(name).due
     say(f"{name} is published.{' It has no deadline, so nothing was late.' * is_untimed}")
     if not out:
         say_what_is_left(book, name, in_brief=True)
-        return
     for one in files:
         _write_to(one, paths)
-
-
-def _too_soon(book: Gradebook, name: str, staff: Staff) -> str:
-    """Why publishing looks like a slip, if it does."""
-    row, states = book.sets.get(name), (book.standing(one, name).state for one in book.enrolled)
-    if (row and row.published_at) or "final" in states:
-        return ""
-    ends = " It would end the late days and extensions too." * bool(staff.last_window())
-    return (
-        f"No grade in {name} is final, and publishing cannot be taken back.{ends} "
-        f"`grader status {name}` says what is left."
-    )
 
 
 @in_course

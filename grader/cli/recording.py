@@ -73,16 +73,16 @@ def regrade(course: Course, name: str, yes: bool) -> None:
     if waiting := list(changes.outdated(name, assignment.fingerprint, again=not yes)):
         with judging(assignment, course.secrets) as judge, progress(len(waiting)) as tick:
             runs.grade_all(judge, waiting, cores(), tick, "proposed")
-    if yes:
-        moved = changes.apply_regrade(course, name, user())
-    else:
-        moved = changes.preview_regrade(course, name)
-    for one in moved:
+    made = (
+        changes.apply_regrade(course, name, user())
+        if yes
+        else changes.preview_regrade(course, name)
+    )
+    for one in made.changes:
         say(f"{one.gain:+7g}  {one.student}: {headline(one.before)} -> {headline(one.after)}")
-    gain, lose = sum(one.gain > 0 for one in moved), sum(one.gain < 0 for one in moved)
+    gain, lose = made.gaining, made.losing
     if yes:
         say(f"Applied: {gain} gained and {lose} lost. Marks and earlier results are kept.")
     else:
-        is_needed = changes.proposed(name, assignment.fingerprint).exists()
-        advice = f"To do this: grader regrade {name} --yes" if is_needed else "All is up to date."
+        advice = f"To do this: grader regrade {name} --yes" if made.runs else "All is up to date."
         say(f"{gain} would gain and {lose} would lose. {advice}")

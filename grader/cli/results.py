@@ -1,6 +1,6 @@
 """The commands that show what the gradebook holds."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
@@ -29,10 +29,9 @@ def status(course: Course, name: str | None) -> None:
     book, policy = Gradebook(course), course.policy
     say(f"{policy.title}: {working.plural(len(book.enrolled), 'student')}", "")
     for one in course.names:
-        due, row = policy.schedule(one).due, book.sets.get(one)
-        states = Counter(book.standings[s.id][one].state for s in book.enrolled) if row else {}
+        due, states = policy.schedule(one).due, book.states(one) if one in book.sets else {}
         facts = [f"due {policy.show(due)}" if due else "no deadline"]
-        facts += ["published"] if row and row.published_at else []
+        facts += ["published"] * (one in book.published)
         say(f"{one}: {'; '.join([*facts, *(f'{n} {state}' for state, n in states.items())])}")
 
 

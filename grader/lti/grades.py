@@ -115,10 +115,9 @@ def _each_due(course: Course, issuer: str) -> Iterator[tuple[Delivery, Standing]
 
 def _due(course: Course, issuer: str) -> list[tuple[Delivery, Standing]]:
     book = Gradebook(course)
-    published = [name for name, row in book.sets.items() if row.published_at]
     due = [
         (one.delivery, one.standing)
-        for column in Column.objects.filter(name__in=published)
+        for column in Column.objects.filter(name__in=book.published)
         for one in unsent(book, column, issuer)
         if not one.obstacle and one.delivery and one.delivery.retry_at <= timezone.now()
     ]

@@ -186,7 +186,7 @@ def test_a_regrades_preview_waits_for_no_writer(tmp_path, monkeypatch):
     course = make_course(tmp_path)
     with closing(sqlite3.connect(tmp_path / database.DATABASE)) as writer:
         writer.execute("BEGIN IMMEDIATE")
-        assert changes.preview_regrade(course, "ps1") == []
+        assert changes.preview_regrade(course, "ps1").changes == []
 
 
 def test_after_kill_9_only_what_is_left_is_graded(tmp_path, run):

@@ -174,7 +174,7 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     assert (kept.run.fingerprint, kept.run.scores["double"]) == (first, 1)
     second = Course(root).assignment("ps2").fingerprint
     assert (kept.proposed.fingerprint, kept.proposed.scores["double"]) == (second, 5)
-    assert [one.gain for one in changes.preview_regrade(Course(root), "ps2")] == [4]
+    assert [one.gain for one in changes.preview_regrade(Course(root), "ps2").changes] == [4]
 
     changes.apply_regrade(Course(root), "ps2", "ta")
     renewed = Submission.objects.filter(pk=number, preview__fingerprint=second)

@@ -193,7 +193,7 @@ def test_only_the_regrade_that_was_previewed_is_applied(course, client):
     applied = send(client, f"{MANAGE}/apply", MANAGE, seen=field(refused, "seen"))
     assert "1 gained and 1 lost" in text_of(applied)
     assert [book(course).standing(student(n), "ps1").so_far for n in (1, 2)] == [4, 0.5]
-    assert lifecycle.preview(course, "ps1").results == 0
+    assert changes.preview_regrade(course, "ps1").runs == []
 
 
 def test_the_preview_is_what_a_regrade_does(tmp_path):
@@ -213,7 +213,7 @@ def test_the_preview_is_what_a_regrade_does(tmp_path):
         standings = {one: now.standing(one, "ps2") for one in now.students}
         return {one: (own.state, own.so_far) for one, own in standings.items()}
 
-    before, moved = outcomes(), lifecycle.preview(course, "ps2").changes
+    before, moved = outcomes(), changes.preview_regrade(course, "ps2").changes
     previewed = {one.student: (one.after.state, one.after.so_far) for one in moved}
     changes.apply_regrade(course, "ps2", "me")
     assert outcomes() == before | previewed

@@ -1,5 +1,6 @@
 """What a regrade, or an edit to the course's files, would do to the grades."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from grader.course.folder import Course
 from grader.course.grades.decisions import note
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import Standing
-from grader.course.grades.working import plural
+from grader.course.grades.working import headline, plural
 from grader.course.handins.runs import check_again
 from grader.course.models import Person, ProblemSet, Run, Submission
 from grader.errors import UserError
@@ -30,6 +31,31 @@ class Change:
     def gain(self) -> float:
         old, new = (s.so_far if s.points is None else s.points for s in (self.before, self.after))
         return round(new - old, 2)
+
+
+@dataclass(frozen=True)
+class Regrade:
+    fingerprint: str
+    #: The new results that would count.
+    runs: list[int]
+    #: Whose points or state they would change, the greatest loss first.
+    changes: list[Change]
+
+    @property
+    def gaining(self) -> int:
+        return sum(one.gain > 0 for one in self.changes)
+
+    @property
+    def losing(self) -> int:
+        return sum(one.gain < 0 for one in self.changes)
+
+    @property
+    def digest(self) -> str:
+        """The same only for a regrade that would do the same."""
+        shown = [
+            (one.student.id, headline(one.before), headline(one.after)) for one in self.changes
+        ]
+        return hashlib.sha256(repr((self.fingerprint, self.runs, shown)).encode()).hexdigest()
 
 
 def consequences(now: Course, then: Course, only: str = "") -> str:
@@ -61,33 +87,40 @@ def outdated(name: str, fingerprint: str, again: bool) -> QuerySet[Submission]:
     return Submission.objects.filter(problem_set=name).exclude(current).exclude(done)
 
 
-def proposed(name: str, fingerprint: str) -> QuerySet[Submission]:
-    return Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
-
-
 @snapshot()
-def preview_regrade(course: Course, name: str) -> list[Change]:
-    """Whose points or state the proposed results would change, the greatest loss first."""
+def preview_regrade(course: Course, name: str) -> Regrade:
     fingerprint = course.assignment(name).fingerprint
     if outdated(name, fingerprint, again=False).exclude(run__fingerprint=fingerprint).exists():
         raise UserError(f"{name} has changed, or work has come in. Regrade it again.")
     book = Gradebook(course, name)
     everyone = _compared(book, book.regraded(name, fingerprint), book.students, [name])
     moved = [one for one in everyone if one.gain or one.before.state != one.after.state]
-    return sorted(moved, key=lambda change: change.gain)
+    runs = sorted(proposed(name, fingerprint).values_list("proposed", flat=True))
+    return Regrade(fingerprint, runs, sorted(moved, key=lambda change: change.gain))
 
 
 @transaction.atomic
-def apply_regrade(course: Course, name: str, by: str) -> list[Change]:
-    moved, fingerprint = preview_regrade(course, name), course.assignment(name).fingerprint
+def apply_regrade(course: Course, name: str, by: str, seen: str | None = None) -> Regrade:
+    """If a preview's digest was `seen`, it does just that, or nothing."""
+    regrade = preview_regrade(course, name)
+    if seen not in (None, regrade.digest):
+        raise UserError(
+            "Grades have changed since you saw the preview, so nothing was applied. "
+            "Read the new preview, and apply that."
+        )
+    fingerprint = regrade.fingerprint
     runs = Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint)
     if (points := runs.values_list("points", flat=True).last()) is not None:
         ProblemSet.objects.filter(name=name).update(fingerprint=fingerprint, points=points)
-        if count := proposed(name, fingerprint).update(run=F("proposed"), proposed=None):
-            # All of them, or a receipt's renewal would tell of a hidden result.
-            check_again(Submission.objects.filter(problem_set=name))
-            note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
-    return moved
+    if count := proposed(name, fingerprint).update(run=F("proposed"), proposed=None):
+        # All of them, or a receipt's renewal would tell of a hidden result.
+        check_again(Submission.objects.filter(problem_set=name))
+        note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
+    return regrade
+
+
+def proposed(name: str, fingerprint: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(problem_set=name, proposed__fingerprint=fingerprint)
 
 
 def _compared(

@@ -107,7 +107,7 @@ class Staff:
     def extend(self, student: Person, until: datetime, reason: str) -> None:
         policy = self._book.policy
         due = policy.schedule(self._name).due
-        if not due and not self._row().published_at:
+        if not due and self._name not in self._book.published:
             raise UserError(f"{self._name} has no deadline to extend. Give the set one first.")
         if due and until <= due:
             raise UserError(f"{self._name} is due {policy.show(due)}. Give a later time.")
@@ -118,29 +118,23 @@ class Staff:
     def excuse(self, student: Person, reason: str) -> None:
         self._decide(Kind.EXCUSE, True, _needed(reason), person=student)
 
-    def last_window(self) -> datetime | None:
-        """When the last late day or extension ends, if that is still to come."""
-        policy = self._book.policy
-        dues = {self._book.history(one, self._name).window.due for one in self._book.enrolled}
-        dues.add(policy.schedule(self._name).due)
-        ends = [policy.end(due, policy.late_days_per_set) for due in dues if due]
-        return max((end for end in ends if end > timezone.now()), default=None)
-
     @transaction.atomic
-    def publish(self, close: bool) -> None:
-        if (row := self._row()).published_at:
-            return
-        if not row.fingerprint:
-            raise UserError(f"Nothing has been graded for {self._name}, so nothing was published.")
-        if (end := self.last_window()) and not close:
+    def publish(self, close: bool, how: str = "--yes") -> None:
+        """A refusal tells them `how` to `close` the late days and extensions that still run."""
+        book, name = self._book, self._name
+        if not book.scheme(name).fingerprint:
+            raise UserError(f"Nothing has been graded for {name}, so nothing was published.")
+        if (end := book.last_window(name)) and not close:
             raise UserError(
-                f"Late days and extensions for {self._name} run until {self._book.policy.show(end)}"
-                ", and the reports give the hidden tests away. Wait, or close them now (--yes)."
+                f"Late days and extensions for {name} are still running, until "
+                f"{book.policy.show(end)}, and the reports give the hidden tests away. "
+                f"Wait, or close them now ({how})."
             )
-        row.published_at = timezone.now()
-        row.save(update_fields=["published_at"])
-        event = "published" + " early, which closed all late days and extensions" * bool(end)
-        note(event, self._by, problem_set=row)
+        if ProblemSet.objects.filter(name=name, published_at=None).update(
+            published_at=timezone.now()
+        ):
+            event = "published" + " early, which closed all late days and extensions" * bool(end)
+            note(event, self._by, problem_set_id=name)
 
     def counted(self, student: Person) -> int:
         if not (attempt := self._standing(student).history.counted):
@@ -154,9 +148,6 @@ class Staff:
 
     def _standing(self, student: Person) -> Standing:
         return self._book.standing(student, self._name)
-
-    def _row(self) -> ProblemSet:
-        return ProblemSet.objects.filter(name=self._name).first() or ProblemSet(name=self._name)
 
     @transaction.atomic
     def _decide(

@@ -116,7 +116,7 @@ def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
 
 
 def _start(book: Gradebook, name: str, lms: str) -> Export:
-    if name not in book.sets or not book.sets[name].published_at:
+    if name not in book.published:
         raise UserError(
             f"{name} is not published, and these files would show students its hidden results. "
             f"Run `grader publish {name}` first."

@@ -1,6 +1,6 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -70,6 +70,7 @@ class Gradebook:
                 "Put that folder back, under that name."
             )
         self.sets = {name: recorded[name] for name in course.names if name in recorded}
+        self.published = {name: at for name, row in self.sets.items() if (at := row.published_at)}
         people = Person.objects.filter(role="student").order_by("name", "id")
         submissions = Submission.objects.exclude(team=None)
         decisions = Decision.objects.exclude(kind="event").order_by("id")
@@ -100,7 +101,6 @@ class Gradebook:
     def standing(self, student: Person, name: str) -> Standing:
         history = self.history(student, name)
         window, attempt = history.window, history.counted and history.counted.id
-        is_published = name in self.sets and bool(self.sets[name].published_at)
         last = window.due and self.policy.end(window.due, self.policy.late_days_per_set)
         return Standing(
             self.scheme(name),
@@ -108,16 +108,20 @@ class Gradebook:
             lambda kind, exercise: self._rulings.get((kind, name, None, attempt, exercise)),
             self.personal("excuse", student, name),
             self.personal("override", student, name),
-            is_closed=is_published and bool(window.closed_at or (last and last < self._now)),
+            is_closed=name in self.published
+            and bool(window.closed_at or (last and last < self._now)),
         )
 
-    def counted(self, name: str) -> Iterator[tuple[list[Person], Standing]]:
+    def states(self, name: str) -> Counter[str]:
+        return Counter(self.standing(student, name).state for student in self.enrolled)
+
+    def counted(self, name: str) -> Iterator[tuple[Attempt, list[Person], Standing]]:
         """Each attempt that counts, once, with the enrolled students whom it counts for."""
         for members in self.members.values():
             if enrolled := [member for member in members if not member.left_at]:
                 standing = self.standing(enrolled[0], name)
                 if standing.history.counted:
-                    yield enrolled, standing
+                    yield standing.history.counted, enrolled, standing
 
     def history(self, student: Person, name: str) -> History:
         # What a partner hands in after somebody has left is not theirs.
@@ -133,6 +137,14 @@ class Gradebook:
             chosen = choices[max(choices)] if choices else None
             self._histories[key] = sift(own, self._window(student, name), self.policy, chosen)
         return self._histories[key]
+
+    def last_window(self, name: str) -> datetime | None:
+        """When the last late day or extension ends, if that is to come and the set unpublished."""
+        dues = {self.history(student, name).window.due for student in self.enrolled}
+        dues.add(self.policy.schedule(name).due)
+        ends = [self.policy.end(due, self.policy.late_days_per_set) for due in dues if due]
+        is_open = name not in self.published
+        return max((end for end in ends if is_open and end > self._now), default=None)
 
     def days_left(self, student: Person, before: str = "") -> int:
         """After all sets, or after those that are due before the one named."""
@@ -194,7 +206,7 @@ class Gradebook:
         counting = {
             name: standing
             for name, standing in self.standings[student.id].items()
-            if self.sets[name].published_at and not standing.excuse
+            if name in self.published and not standing.excuse
         }
         unsettled = [name for name, standing in counting.items() if standing.points is None]
         points = rounded(fsum(standing.points or 0 for standing in counting.values()))
@@ -208,9 +220,8 @@ class Gradebook:
         places = ceil(round(self.policy.bonus_share * len(totals), 9))
         graded = [name for name, row in self.sets.items() if row.fingerprint]
         planned = {*graded, *(self.policy.sets or self.course.names)}
-        published = {name for name, row in self.sets.items() if row.published_at}
         causes = {
-            "Not published": planned - published,
+            "Not published": planned - self.published.keys(),
             "Not final for everybody": {name for total in totals for name in total.unsettled},
             "With work of no known student": set(unmatched().values_list("problem_set", flat=True)),
         }
@@ -219,8 +230,7 @@ class Gradebook:
 
     def _window(self, student: Person, name: str) -> Window:
         """A team hands in together, so one member's extension serves all."""
-        due = self.policy.schedule(name).due
-        closed_at = self.sets[name].published_at if name in self.sets else None
+        due, closed_at = self.policy.schedule(name).due, self.published.get(name)
         days_left, given = self.days_left(student, before=name), []
         for member in self.members[student.team_id]:
             if extension := self.personal("extension", member, name):

@@ -51,11 +51,7 @@ class Overview:
 
 def overview(book: Gradebook, name: str) -> Overview:
     scheme = book.scheme(name)
-    graded = {
-        attempt.id: (attempt, standing)
-        for _, standing in book.counted(name)
-        if (attempt := standing.history.counted) and standing.earned
-    }
+    graded = {one.id: (one, standing) for one, _, standing in book.counted(name) if standing.earned}
     standings = [standing for _, standing in graded.values()]
     if is_marked := all(None not in standing.earned.values() for standing in standings):
         scores, out_of = [standing.so_far for standing in standings], scheme.out_of

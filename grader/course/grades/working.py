@@ -67,8 +67,7 @@ def explain(book: Gradebook, student: Person) -> Iterator[str]:
     yield f"Team: {'with ' + ' and '.join(map(str, partners)) if partners else 'alone'}"
     yield f"Late days: {book.days_left(student)} of {policy.late_days} left"
     for name, standing in book.standings[student.id].items():
-        is_published = book.sets[name].published_at
-        yield f"\n{name}: {headline(standing)}{'' if is_published else ' (not published)'}"
+        yield f"\n{name}: {headline(standing)}{' (not published)' * (name not in book.published)}"
         for line in lines(book, name, standing):
             yield (
                 "  " * (1 + line.is_detail) + f"#{line.attempt}, " * bool(line.attempt) + line.text

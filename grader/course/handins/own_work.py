@@ -14,7 +14,7 @@ from grader.course.grades import attempts, exports
 from grader.course.grades.gradebook import Gradebook, Total
 from grader.course.grades.standing import Standing
 from grader.course.handins.runs import result_of
-from grader.course.models import File, Person, ProblemSet, Release, Submission
+from grader.course.models import File, Person, Release, Submission
 from grader.intake.names import is_attachment
 from grader.report import report_html
 from grader.submission import UNTOUCHED, WRONG_SET
@@ -60,7 +60,7 @@ class OwnSet:
         self.book, self.student, self.name = book, student, name
         self.history, plan = book.history(student, name), book.policy.schedule(name)
         self.window = self.history.window
-        self.published_at = book.sets[name].published_at if name in book.sets else None
+        self.published_at = book.published.get(name)
         has_begun = self.published_at or not plan.release or plan.release <= timezone.now()
         self.has_handout = is_released and has_begun
         self.is_visible = self.has_handout or self.published_at or self.history.fates
@@ -144,14 +144,6 @@ def own_sets(book: Gradebook, student: Person) -> list[OwnSet]:
 def own_set(course: Course, student: Person, name: str) -> OwnSet | None:
     sets = own_sets(Gradebook(course, team=student.team_id), student)
     return next((one for one in sets if one.name == name), None)
-
-
-def is_practice(course: Course, student: Person, name: str, number: int) -> bool:
-    if ProblemSet.objects.filter(name=name, published_at=None).exists():
-        return False  # which spares each upload of a deadline's rush a gradebook
-    own = own_set(course, student, name)
-    attempt = own and own.attempt(number)
-    return bool(attempt and attempt.fate == attempts.PRACTICE)
 
 
 def unchecked_since(student: Person, name: str, number: int) -> datetime | None:

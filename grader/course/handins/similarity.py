@@ -10,9 +10,9 @@ from grader.similarity import Pair, Work, pairs_page, similar_pairs
 def compare(course: Course, name: str, notebooks: Notebooks) -> tuple[list[Pair], bytes]:
     """The pairs that share code, and the page that shows them."""
     labels = {
-        standing.history.counted.id: " and ".join(map(str, students))
-        for students, standing in Gradebook(course, name).counted(name)
-        if standing.history.counted and standing.history.counted.status
+        attempt.id: " and ".join(map(str, students))
+        for attempt, students, _ in Gradebook(course, name).counted(name)
+        if attempt.status
     }
     labels |= unmatched().filter(problem_set=name).exclude(run=None).values_list("id", "label")
     works = [Work(key, str(key), label, result_of(key, "").cells) for key, label in labels.items()]

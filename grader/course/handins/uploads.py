@@ -117,8 +117,8 @@ def accept(
     arrival: datetime,
     late_days: int = 0,
     is_practice: bool = False,
-) -> int:
-    """Gives the attempt's number, once it is on the disk.
+) -> tuple[int, Terms]:
+    """Gives the attempt's number and what came of it, once it is on the disk.
 
     The student has agreed that the set may cost `late_days`, or that this is only practice. Work
     that comes too late to count needs no consent: it costs nothing, and staff may yet accept it.
@@ -138,7 +138,7 @@ def accept(
             if student.left_at or not (own := own_set(course, student, name)):
                 raise Refusal("closed", "You cannot hand in for this set. Ask the course's staff.")
             _check_rate(own, arrival)
-            _check_consent(terms(own, arrival, digest), late_days, is_practice)
+            _check_consent(actual := terms(own, arrival, digest), late_days, is_practice)
             submission = Submission(
                 problem_set=ProblemSet.objects.get(name=name),
                 team_id=student.team_id,
@@ -151,7 +151,7 @@ def accept(
     except OperationalError as error:
         log.error("An upload to %s by %s at %s was not stored: %s", name, student, arrival, error)
         raise Refusal("not_stored", NOT_STORED) from error
-    return submission.id
+    return submission.id, actual
 
 
 def clean_names(sent: Sequence[str]) -> Iterator[str]:

@@ -115,10 +115,9 @@ def questions(book: Gradebook, name: str) -> list[str]:
 def by_question(book: Gradebook, name: str) -> dict[str, list[Answer]]:
     """In the order of their arrival. Work whose points can change no grade is left out."""
     counted = {
-        standing.history.counted.id: (students, standing)
-        for students, standing in book.counted(name)
-        if standing.history.counted and standing.earned
-        if not all(_is_settled(book, student, name) for student in students)
+        attempt.id: (students, standing)
+        for attempt, students, standing in book.counted(name)
+        if standing.earned and not all(_is_settled(book, student, name) for student in students)
     }
     return {
         exercise: [Answer(number, exercise, *counted[number]) for number in sorted(counted)]

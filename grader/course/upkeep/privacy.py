@@ -48,10 +48,8 @@ def personal_data(book: Gradebook, student: Person) -> Export:
                     archive.writestr(f"{name}/{one.submission_id}/{one.path}", bytes(one.content))
 
     export = Export({f"student-{student.id}.zip": write})
-    standings = book.standings[student.id]
-    if early := [
-        n for n in standings if standings[n].history.fates and not book.sets[n].published_at
-    ]:
+    unpublished = [name for name in book.sets if name not in book.published]
+    if early := [name for name in unpublished if book.history(student, name).fates]:
         export.notes.append(f"It holds results of {', '.join(early)}, which are not published yet.")
     return export
 

@@ -26,7 +26,6 @@ def marking(request: Request, name: str) -> Shown:
     book = Gradebook(request.course, name)
     given, shared = answers.by_question(book, name), shares.of_set(name)
     every = [answer for pile in given.values() for answer in pile]
-    is_published = name in book.sets and book.sets[name].published_at
     return {
         "questions": [
             (exercise, progress(pile), progress(shares.pile(pile, shared, request.user)))
@@ -35,7 +34,7 @@ def marking(request: Request, name: str) -> Shown:
         "shares": [(share, progress(shares.covered(every, [share]))) for share in shared],
         "markers": shares.markers(),
         "groups": shares.groups(book),
-        "open_until": None if is_published else Staff(book, name, request.by).last_window(),
+        "open_until": book.last_window(name),
     }
 
 

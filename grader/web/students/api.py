@@ -85,7 +85,7 @@ def api_upload(request: Request, name: str) -> JsonResponse:
     find_set(request, name)
     if int(request.META.get("CONTENT_LENGTH") or 0) > uploads.MOST_BYTES + ENVELOPE_BYTES:
         raise Refusal("too_large", uploads.TOO_LARGE)
-    number = receive(request, name)
+    number, _ = receive(request, name)
     headers = {"Location": url("api_attempt", name, number)}
     return JsonResponse(_attempt(find_set(request, name), number), status=201, headers=headers)
 

@@ -40,7 +40,7 @@ def find_set(request: Request, name: str) -> OwnSet:
     return found(own_work.own_set(request.course, request.student, name))
 
 
-def receive(request: Request, name: str) -> int:
+def receive(request: Request, name: str) -> tuple[int, uploads.Terms]:
     """For the page and the API alike."""
     files, agreed = request.FILES.getlist("files"), request.POST
     consent = whole(agreed.get("late_days", "").strip()), "practice" in agreed
@@ -79,13 +79,12 @@ def own_attempt(request: Request, name: str, number: int) -> Shown:
 @students.action(f"{OWN}/upload")
 def own_upload(request: Request, name: str) -> Done:
     try:
-        number = receive(request, name)
+        number, terms = receive(request, name)
     except uploads.Refusal as refusal:
         # Only the terms are swapped, so that the chosen files stay in the form.
         context = _page(request, find_set(request, name)) | {"refusal": refusal}
         return _part(request, "terms", "students/set.html", context)
-    is_practice = own_work.is_practice(request.course, request.student, name, number)
-    query = {"closed": 1} if is_practice and "practice" not in request.POST else {}
+    query = {"closed": 1} if terms.is_practice and "practice" not in request.POST else {}
     return redirect(url("own_attempt", name, number, **query))
 
 

@@ -1,12 +1,11 @@
 """A set's life, from its verification to its grades in the LMS."""
 
-from collections import Counter
 from functools import partial
 
 from django.http import Http404
 from django.shortcuts import redirect
 
-from grader.course.grades import exports, statistics
+from grader.course.grades import changes, exports, statistics
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook, unmatched
 from grader.course.models import Chore, Release, Submission
@@ -23,8 +22,8 @@ CHORES = Chore.Kind.VERIFY.value, Chore.Kind.RELEASE.value, Chore.Kind.REGRADE.v
 @instructors.page(MANAGE, "teaching/manage.html")
 def manage(request: Request, name: str) -> Shown:
     book, assignment = Gradebook(request.course, name), request.course.assignment(name)
-    work, version = Submission.objects.filter(problem_set=name), assignment.fingerprint
-    graded = work.exclude(run=None)
+    graded = Submission.objects.filter(problem_set=name).exclude(run=None)
+    version = assignment.fingerprint
     return {
         "row": book.sets.get(name),
         "version": version,
@@ -33,10 +32,10 @@ def manage(request: Request, name: str) -> Shown:
         "edited_since": partial(lifecycle.edited_since, assignment),
         "graded": graded.count(),
         "outdated": graded.exclude(run__fingerprint=version).count(),
-        "proposed": work.filter(proposed__fingerprint=version).count(),
+        "proposed": changes.proposed(name, version).count(),
         "unmatched": unmatched().filter(problem_set=name).count(),
-        "states": Counter(book.standing(student, name).state for student in book.enrolled),
-        "last_window": Staff(book, name, request.by).last_window(),
+        "states": book.states(name),
+        "last_window": book.last_window(name),
     }
 
 
@@ -64,7 +63,7 @@ def manage_schedule(request: Request, name: str) -> Done:
 @instructors.page(f"{MANAGE}/regrade", "teaching/regrade.html")
 def manage_regrade(request: Request, name: str) -> Shown:
     try:
-        proposal = lifecycle.preview(request.course, name)
+        proposal = changes.preview_regrade(request.course, name)
     except UserError as error:
         return declined(request, error, parent(request))
     return {"proposal": proposal, "page": page_of(request, proposal.changes)}
@@ -72,17 +71,14 @@ def manage_regrade(request: Request, name: str) -> Shown:
 
 @instructors.action(f"{MANAGE}/apply")
 def manage_apply(request: Request, name: str) -> Done:
-    changes = lifecycle.regrade(request.course, name, request.by, request.form.text("seen"))
-    gain, lose = sum(one.gain > 0 for one in changes), sum(one.gain < 0 for one in changes)
-    return f"The regrade is applied: {gain} gained and {lose} lost."
+    made = changes.apply_regrade(request.course, name, request.by, request.form.text("seen"))
+    return f"The regrade is applied: {made.gaining} gained and {made.losing} lost."
 
 
 @instructors.action(f"{MANAGE}/publish")
 def manage_publish(request: Request, name: str) -> Done:
     deciding = Staff(Gradebook(request.course, name), name, request.by)
-    if not (close := bool(request.form.text("close"))) and deciding.last_window():
-        raise UserError("Late days or extensions are still running. Wait, or agree to close them.")
-    deciding.publish(close)
+    deciding.publish(bool(request.form.text("close")), how="tick the box")
     return "The set is published. Students can see their grades."
 
 
