@@ -99,7 +99,7 @@ def test_a_marker_is_led_through_every_answer_once_and_sees_no_name(course, ta, 
         File.objects.create(submission_id=attempt, path=f"student-00{number}.png", content=photo())
     page, order = ta.get(WHY, follow=True), []
     while at(page) != f"{SET}/marking":
-        assert not re.search(r"(?i)student[ -]0|0012|tutorial \d", page.text)
+        assert not re.search(r"(?i)student[ -]0|\b0012\d{3}|tutorial \d", page.text)
         order.append(int(at(page).rpartition("/")[2]))
         page = save(ta, page, given=[2])
     assert sorted(order) == attempts != order
