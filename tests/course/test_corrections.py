@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests import lms_files
-from tests.courses import DUE, book, hand_in, local, make_course, standing, student
+from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
 from tests.lms_files import Work
 
 # isort: split
@@ -288,3 +288,24 @@ def test_an_erased_student_is_in_no_comparison_and_no_partners_history(course):
     assert [one.kind for one in Chore.objects.all()] == ["verify"]
     history = "".join(working.history(student(1), course.policy))
     assert "joined a team" in history and SECOND.email not in history
+
+
+def test_undoing_an_extension_closes_the_set_that_it_opened_again(course):
+    hand_in(1, "ps1", DUE["ps1"], score=1)
+    staff(course).extend(student(1), local("2999-01-01"), "Ill.")
+    staff(course).publish(close=True)
+    staff(course).extend(student(1), local("2999-02-01"), "Meant for another student.")
+    hand_in(1, "ps1", datetime.now(BERLIN).isoformat())
+    outcomes = []
+    for _ in "undo", "redo":
+        undo(Decision.objects.latest("id").id, "ta")
+        outcomes.append((standing(course, 1, "ps1").is_closed, standing(course, 1, "ps1").points))
+    assert outcomes == [(True, 1), (False, 3)]
+
+
+@pytest.mark.parametrize(("lms", "seen"), [("", ["proof.pdf"]), ("canvas", [])])
+def test_a_mended_copy_keeps_its_originals_pdf(course, lms, seen):
+    original = hand_in(1, "ps1", DUE["ps1"], status="review")
+    File.objects.create(submission_id=original, path="proof.pdf", content=b"%PDF-1.7")
+    later = Submission.objects.get(pk=hand_in(1, "ps1", None, lms=lms))
+    assert [file.name for file in answers.attached(course, later)] == seen

@@ -86,10 +86,9 @@ class Gradebook:
             self.members[student.team_id].append(student)
         self._attempts = _attempts(submissions)
         self._rulings = _rulings(decisions)
-        self._extended_at: dict[tuple[str, int], list[datetime]] = defaultdict(list)
-        extensions = decisions.filter(kind="extension", value__isnull=False)
-        for name, person, at in extensions.values_list("problem_set", "person", "at"):
-            self._extended_at[name, person].append(at)
+        self._extensions: dict[tuple[object, object], list[Decision]] = defaultdict(list)
+        for one in decisions.filter(kind="extension"):
+            self._extensions[one.problem_set_id, one.person_id].append(one)
         self._histories: dict[tuple[int | None, datetime | None, str], History] = {}
         self._spent: dict[tuple[int, str], int] = {}
         self._schemes: dict[str, Scheme] = {}
@@ -231,13 +230,15 @@ class Gradebook:
     def _window(self, student: Person, name: str) -> Window:
         """A team hands in together, so one member's extension serves all."""
         due, closed_at = self.policy.schedule(name).due, self.published.get(name)
-        days_left, given = self.days_left(student, before=name), []
+        days_left, given, held = self.days_left(student, before=name), [], []
         for member in self.members[student.team_id]:
             if extension := self.personal("extension", member, name):
                 due = max(filter(None, [due, datetime.fromisoformat(extension.value)]))
-                given += self._extended_at[name, member.id]
-        if closed_at and (since := [at for at in given if at > closed_at]):
-            return Window(due, None, days_left, pause=(closed_at, min(since)))
+                given += self._extensions[name, member.id]
+                held += in_force(self._extensions[name, member.id])
+        if closed_at and any(one.at > closed_at for one in held):
+            reopened_at = min(one.at for one in given if one.value and one.at > closed_at)
+            return Window(due, None, days_left, pause=(closed_at, reopened_at))
         return Window(due, closed_at, days_left)
 
     def _bearing_on(self, name: str) -> Q:

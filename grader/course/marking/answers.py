@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from grader.assignment import Assignment, NotebookSet
 from grader.course.folder import Course
+from grader.course.grades.attempts import Attempt
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import Ruling, Standing, steps_given
@@ -97,14 +98,20 @@ class Answer:
 
 
 def attached(course: Course, attempt: Submission) -> list[File]:
-    """Its own, and those that came beside it."""
-    name, beside = attempt.problem_set_id, list[int]()
+    """Its own, and those that came beside it. A mended copy with none has its original's."""
+    name, own, beside = attempt.problem_set_id, attachments(source_of(attempt)), list[Attempt]()
     if attempt.team_id:
         book = Gradebook(course, name, attempt.team_id)
         history = book.history((book.enrolled or book.students)[0], name)
-        beside = [one.id for one in history.beside(course.policy)]
-    others = Submission.objects.filter(pk__in=beside).exclude(pk=attempt.id).order_by("id")
-    return [file for one in [attempt, *others] for file in attachments(source_of(one))]
+        beside = history.beside(course.policy)
+        if not own and not attempt.lms:
+            beside += [
+                one.originals[0]
+                for one, _ in history.fates
+                if one.id == attempt.id and one.originals
+            ]
+    others = sorted({one.id for one in beside} - {attempt.id})
+    return own + [file for one in others for file in attachments(source_of(Submission(pk=one)))]
 
 
 def questions(book: Gradebook, name: str) -> list[str]:
