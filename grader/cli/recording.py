@@ -14,9 +14,9 @@ from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
 from grader.course.grades import changes
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.working import headline, plural
+from grader.course.grades.working import headline
 from grader.course.handins import runs
-from grader.course.handins.recording import record
+from grader.course.handins.recording import account, record
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import read_times
 from grader.result import Result
@@ -58,11 +58,8 @@ def grade(
             write_reports(runs.result_of(number, str(number)))
         report.write_grades(grades, list(judge.max_scores), out / "grades.csv")
     print(summarise(assignment.title, grades, judge.max_scores, out, time.monotonic() - started))
-    new = sum(one.is_new for one in recorded)
-    say("", f"Recorded {plural(new, 'new submission')}; {len(recorded) - new} were known.")
-    problems = defaultdict(list)
-    for one in filter(lambda one: one.problem, recorded):
-        problems[one.problem].append(f"#{one.submission.id} {one.label}")
+    counts, problems = account(recorded)
+    say("", counts)
     say_under("Check these", (f"{some(labels)}\n    {why}" for why, labels in problems.items()))
     say_what_is_left(Gradebook(course, name), name, in_brief=True)
 

@@ -4,7 +4,7 @@ import contextlib
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from grader.assignment import COURSE, SETTINGS, Assignment, find_course, install
 from grader.course import database
 from grader.course.policy import Policy, read_policy
 from grader.errors import UserError, did_you_mean
+from grader.report import replacing
 
 LIBRARIES = ("assignments", "reference")
 
@@ -104,3 +105,17 @@ def new_folder(root: Path) -> Iterator[Path]:
             )
         for path in free:
             path.rename(root / path.name)
+
+
+def edit(path: Path, edited: Callable[[str], str]) -> None:
+    """Replaces a file's text at one stroke. Its permissions stay, and so does a link to it."""
+    try:
+        text = edited(path.read_bytes().decode("utf-8-sig"))
+        with replacing(path.resolve(), is_private=True) as draft:
+            shutil.copymode(path, draft.name)
+            draft.write(text.encode())
+    except OSError as error:
+        raise UserError(
+            f"{path.name} cannot be written ({error.strerror}), and is as it was. "
+            "Check the permissions of the course's folder, and the free disk space."
+        ) from error

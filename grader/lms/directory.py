@@ -13,20 +13,13 @@ _MOST_WORDS = 20
 
 
 class Person(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def email(self) -> str: ...
-    @property
-    def student_id(self) -> str: ...
-    @property
-    def login(self) -> str: ...
-    @property
-    def canvas_id(self) -> str: ...
-    @property
-    def groups(self) -> str: ...
-    @property
-    def team_name(self) -> str: ...
+    name: str
+    email: str
+    student_id: str
+    login: str
+    canvas_id: str
+    groups: str
+    team_name: str
 
 
 P = TypeVar("P", bound=Person)

@@ -13,7 +13,7 @@ from grader.course.database import storable
 from grader.course.folder import Course
 from grader.course.grades.decisions import note
 from grader.course.models import Person
-from grader.course.people.roster import IDENTITY, Changes, update_roster
+from grader.course.people.roster import IDENTITY, Changes, set_left, update_roster
 from grader.errors import UserError
 from grader.intake.names import folded
 from grader.lms.directory import Directory
@@ -83,10 +83,8 @@ def admit(course: Course, issuer: str, who: Member) -> Person:
     if is_first:
         Identity.objects.create(issuer=issuer, sub=who.sub, person=person)
         note(f"came from the LMS, as {Role(person.role).label}", BY, person=person)
-    if person.left_at and who.role == Role.STUDENT:
-        person.left_at = None
-        person.save(update_fields=["left_at"])
-        note("is back in the course", BY, person=person)
+    if who.role == Role.STUDENT:
+        set_left(person, False, BY)
     return person
 
 

@@ -277,7 +277,7 @@ def test_a_download_is_recorded_once_and_the_unmatched_can_be_assigned(course, t
     assert "Recorded 3 new" in page and "Grading: 3 to go" in page
     assert "1 submission of no known student" in page and "2 students</a> with no hand-in" in page
     page = upload(times=Upload("sheet.csv", lms_files.moodle_grading_worksheet(works)))
-    assert "3 had come before" in page and "no hand-in time" not in page
+    assert "3 were known" in page and "no hand-in time" not in page
     lost = Submission.objects.get(team=None).id
     assert "Whose work" in ta.get(f"/staff/submissions/{lost}").text
     ta.post(f"/staff/submissions/{lost}/assign", {"student": "0012003"})
@@ -600,3 +600,14 @@ def test_a_row_says_when_all_its_work_is_withdrawn(course, ta):
     page = ta.get(SET).text
     assert "Time unknown" not in page and page.count(">Withdrawn<") == 1
     assert f'/staff/submissions/{kept}"' in page
+
+
+def test_a_rubric_that_cannot_be_written_says_so_and_leaves_no_record(course, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("shutil.copymode", refuse)  # root may write anywhere
+    before = settings_of(course).read_bytes()
+    with pytest.raises(UserError, match=r"assignment\.toml cannot be written"):
+        change(course, 1, "Names it", 1)
+    assert (settings_of(course).read_bytes(), Decision.objects.count()) == (before, 0)

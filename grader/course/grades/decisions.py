@@ -153,10 +153,7 @@ class Staff:
     def _decide(
         self, kind: str, value: Any, reason: str, at: datetime | None = None, **subject: Any
     ) -> None:
-        if len(reason) > LONGEST_TEXT:
-            raise UserError(
-                f"A comment or reason can have {LONGEST_TEXT:,} characters. Shorten it."
-            )
+        reason = typed(reason)
         row, _ = ProblemSet.objects.get_or_create(name=self._name)
         subject |= {"kind": kind, "problem_set": row}
         if self._seen is not None:
@@ -168,7 +165,7 @@ class Staff:
                     f"{last.by} has decided this meanwhile: {theirs}{why}. Yours was not saved."
                 )
         subject |= {"by": self._by, "at": at or timezone.now()}
-        Decision.objects.create(value=value, reason=storable(reason), **subject)
+        Decision.objects.create(value=value, reason=reason, **subject)
 
 
 def latest() -> int:
@@ -211,7 +208,7 @@ def numbered(ranges: Sequence[range]) -> list[Submission]:
 @transaction.atomic
 def withdraw(submissions: Sequence[Submission], reason: str, by: str) -> int:
     """They are kept, but count for nobody. Gives how many had not been withdrawn before."""
-    text = storable(_needed(reason))
+    text = _needed(reason)
     already = withdrawals().filter(problem_set__in={one.problem_set_id for one in submissions})
     numbers = set(already.values_list("submission", flat=True))
     for one in (rest := [one for one in submissions if one.id not in numbers]):
@@ -258,10 +255,18 @@ def _named(name: str, known: Any, what: str) -> Any:
     return known[name]
 
 
-def _needed(text: str) -> str:
-    if not text.strip():
-        raise UserError("Give a reason. It goes into the history, and the student can read it.")
-    return text.strip()
+def typed(text: str, kind: str = "comment or reason", if_empty: str = "") -> str:
+    """As it is stored. It may be empty only if there is nothing to say `if_empty`."""
+    if len(text) > LONGEST_TEXT:
+        raise UserError(f"A {kind} can have {LONGEST_TEXT:,} characters. Shorten it.")
+    if if_empty and not text.strip():
+        raise UserError(if_empty)
+    return storable(text.strip())
+
+
+def _needed(reason: str) -> str:
+    advice = "Give a reason. It goes into the history, and the student can read it."
+    return typed(reason, if_empty=advice)
 
 
 def _check_points(points: float, most: float) -> None:

@@ -1,6 +1,7 @@
 """Takes hand-ins into the gradebook, once each."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from grader.course.grades.decisions import Conflict, note
+from grader.course.grades.working import plural
 from grader.course.models import File, Participant, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team
 from grader.course.policy import Policy
@@ -59,6 +61,15 @@ def record(
         with transaction.atomic():
             recorded += register.enter(matches[start : start + AT_ONCE])
     return recorded
+
+
+def account(recorded: Sequence[Recorded]) -> tuple[str, dict[str, list[str]]]:
+    """What staff are told: how many are new, and the hand-ins that have each problem."""
+    new, problems = sum(one.is_new for one in recorded), defaultdict(list)
+    for one in filter(lambda one: one.problem, recorded):
+        problems[one.problem].append(f"#{one.submission.id} {one.label}")
+    known = f"; {len(recorded) - new} were known" * (new < len(recorded))
+    return f"Recorded {plural(new, 'new submission')}{known}.", problems
 
 
 def store(submission: Submission, files: Files) -> None:

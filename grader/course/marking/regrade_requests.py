@@ -4,8 +4,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from grader.course.database import storable
-from grader.course.grades.decisions import LONGEST_TEXT, Conflict, Staff
+from grader.course.grades.decisions import Conflict, Staff, typed
 from grader.course.handins.own_work import OwnSet
 from grader.course.models import RegradeRequest
 from grader.errors import UserError
@@ -21,7 +20,7 @@ def exercises(own: OwnSet) -> list[str]:
 def ask(own: OwnSet, exercise: str, text: str) -> None:
     if not own.history.counted or exercise not in exercises(own):
         raise UserError("Choose an exercise of a set for which you have a published grade.")
-    text = _checked(text, "request", "Say what you think was graded wrongly.")
+    text = typed(text, "request", "Say what you think was graded wrongly.")
     subject = {"submission_id": own.history.counted.id, "exercise": exercise}
     if RegradeRequest.objects.filter(replied_at=None, **subject).exists():
         raise UserError(f"A request about `{exercise}` is waiting already. Wait for its reply.")
@@ -43,18 +42,10 @@ def of_set(name: str) -> QuerySet[RegradeRequest]:
 @transaction.atomic
 def reply(staff: Staff, request: RegradeRequest, text: str, points: float | None, by: str) -> None:
     """With `points`, the exercise is overridden too, and the reply is the reason."""
-    text = _checked(text, "reply", "Write a reply. The student will read it.")
+    text = typed(text, "reply", "Write a reply. The student will read it.")
     waiting = RegradeRequest.objects.filter(pk=request.id, replied_at=None)
     if not waiting.update(reply=text, replied_by=by, replied_at=timezone.now()):
         raise Conflict("This request has been answered meanwhile. Your reply was not saved.")
     if points is not None:
         staff.check_counts(request.person, request.submission_id, "Reply without points.")
         staff.override_exercise(request.person, request.exercise, points, text)
-
-
-def _checked(text: str, kind: str, if_empty: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        raise UserError(f"A {kind} can have {LONGEST_TEXT:,} characters. Shorten it.")
-    if not text.strip():
-        raise UserError(if_empty)
-    return storable(text.strip())

@@ -13,14 +13,13 @@ from django.db.models import Max, QuerySet
 from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
-from grader.course.folder import Course
+from grader.course.folder import Course, edit
 from grader.course.grades.changes import consequences
 from grader.course.grades.decisions import confirm, note
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import steps_given
 from grader.course.models import Decision, Person, ProblemSet
 from grader.errors import UserError
-from grader.report import replacing
 from grader.result import total
 
 LONGEST_STEP = 500
@@ -82,10 +81,8 @@ def change_step(
     event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
     note(event, by, problem_set=ProblemSet.objects.get_or_create(name=name)[0], exercise=exercise)
     _carry_marks(name, exercise, list(rubric), list(changed))
-    path = (assignment.folder / SETTINGS).resolve()
-    edited, stat = _edited(path.read_bytes().decode("utf-8-sig"), exercise, old, new), path.stat()
-    with replacing(path, is_private=not stat.st_mode & 0o077) as draft:
-        draft.write(edited.encode())
+    stat = (path := assignment.folder / SETTINGS).stat()
+    edit(path, lambda source: _edited(source, exercise, old, new))
     if points == old[1]:  # the handout is as it was, and `edited_since` goes by this time
         os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.utils import timezone
 
 from grader.course.database import storable
 from grader.course.grades.decisions import note
 from grader.course.models import Person, Team
-from grader.course.people.roster import Changes, update_roster
+from grader.course.people.roster import Changes, set_left, update_roster
 from grader.course.policy import Policy
 from grader.errors import UserError
 from grader.lms.directory import ID_FIELDS, Directory
@@ -56,14 +55,10 @@ def correct(student: Person, edits: Mapping[str, str], by: str) -> None:
     Unlike in a roster file, an empty detail erases the one that was there."""
     student.refresh_from_db()
     details = _distinct(cleaned(vars(student) | dict(edits)), student)
-    has_left = bool(edits.get("left", student.left_at))
-    row = Person.objects.filter(pk=student.id)
     if changed := {key: new for key, new in details.items() if new != getattr(student, key)}:
-        row.update(**changed)
+        Person.objects.filter(pk=student.id).update(**changed)
         note(f"corrected: {', '.join(LABELS[key] for key in changed)}", by, person=student)
-    if has_left != bool(student.left_at):
-        row.update(left_at=timezone.now() if has_left else None)
-        note("left the course" if has_left else "is back in the course", by, person=student)
+    set_left(student, bool(edits.get("left", student.left_at)), by)
 
 
 @transaction.atomic

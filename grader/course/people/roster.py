@@ -56,9 +56,7 @@ def update_roster(rows: Sequence[Enrolment], policy: Policy, by: str, drop: bool
         one for one in known if one.team_id and not one.left_at and one.id not in listed
     ]
     for person in changes.absent if drop else ():
-        person.left_at = timezone.now()
-        person.save(update_fields=["left_at"])
-        note("left the course", by, person=person)
+        set_left(person, True, by)
     for members in teams.values():
         try:
             if form_team(members, policy, by):
@@ -66,6 +64,13 @@ def update_roster(rows: Sequence[Enrolment], policy: Policy, by: str, drop: bool
         except UserError as refusal:
             changes.refused.append(str(refusal))
     return changes
+
+
+def set_left(student: Person, has_left: bool, by: str) -> None:
+    if has_left != bool(student.left_at):
+        student.left_at = timezone.now() if has_left else None
+        student.save(update_fields=["left_at"])
+        note("left the course" if has_left else "is back in the course", by, person=student)
 
 
 def _update(person: Person, row: Enrolment) -> list[str]:

@@ -10,7 +10,7 @@ from typing import IO
 from django.db import connection, connections
 
 from grader.assignment import COURSE
-from grader.batch.snapshots import files_under
+from grader.assignment.files import files_under
 from grader.course import database
 from grader.course.database import ADDRESS, DATA, DATABASE
 from grader.course.folder import LIBRARIES, Course, new_folder, open_course

@@ -1,10 +1,10 @@
 """Edits a set's times in course.toml, and leaves the rest of that file as it was written."""
 
-import shutil
 import tempfile
 from collections.abc import Mapping, MutableMapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,12 @@ import tomlkit
 from django.db import transaction
 
 from grader.assignment import COURSE
-from grader.course.folder import Course
+from grader.course.folder import Course, edit
 from grader.course.grades.changes import consequences
 from grader.course.grades.decisions import confirm, note
 from grader.course.policy import Policy, Schedule, read_policy
 from grader.errors import UserError
 from grader.lms.roster import MOST_CHARACTERS
-from grader.report import replacing
 
 LABELS = {"release": "release", "due": "deadline", "canvas": "Canvas column"}
 
@@ -39,7 +38,7 @@ def reschedule(
     course: Course, name: str, edits: Mapping[str, Any], by: str, agreed: str | None = None
 ) -> bool:
     """Whether anything changed. `edits` has some of a Schedule's fields; the rest stay."""
-    course, path = Course(course.root), course.root / COURSE
+    course = Course(course.root)
     policy = course.policy
     old = vars(policy.schedule(name))
     changes = {key: new for key, new in edits.items() if new != _to_the_minute(old[key])}
@@ -54,20 +53,7 @@ def reschedule(
     if "due" in changes and (effects := consequences(course, then)):
         was, now = (policy.show(due) if due else "none" for due in (old["due"], wanted.due))
         confirm(f"The deadline of {name} would go from {was} to {now}. {effects}", agreed)
-    text = path.read_bytes().decode("utf-8-sig")
-    # One at a time, as tomlkit loses its place among dotted keys; and removals last.
-    for key, new in sorted(changes.items(), key=lambda change: not change[1]):
-        text = _edited(text, name, key, _written(policy, new))
-    try:
-        _check(course, name, text, wanted)
-        with replacing(path.resolve()) as draft:
-            shutil.copymode(path, draft.name)
-            draft.write(text.encode())
-    except OSError as error:
-        raise UserError(
-            f"{COURSE} cannot be written ({error.strerror}), and is as it was. "
-            "Check the permissions of the course's folder, and the free disk space."
-        ) from error
+    edit(course.root / COURSE, partial(_rescheduled, course, name, changes))
     told = [
         f"{LABELS[key]} {policy.show(new) if isinstance(new, datetime) else new or 'removed'}"
         for key, new in changes.items()
@@ -101,10 +87,13 @@ def _edited(text: str, name: str, key: str, value: str) -> str:
     return tomlkit.dumps(document)
 
 
-def _check(course: Course, name: str, text: str, meant: Schedule) -> None:
-    """Every page reads this file, so a broken one would stop the course."""
+def _rescheduled(course: Course, name: str, changes: Mapping[str, Any], text: str) -> str:
+    """It is read back, as a broken course.toml would stop every page."""
+    # One at a time, as tomlkit loses its place among dotted keys; and removals last.
+    for key, new in sorted(changes.items(), key=lambda change: not change[1]):
+        text = _edited(text, name, key, _written(course.policy, new))
     expected = vars(read_policy(course.root / COURSE))
-    expected["sets"].pop(name, None)
+    meant = replace(expected["sets"].pop(name, Schedule()), **changes)
     with tempfile.NamedTemporaryFile(dir=course.root, prefix=".draft-") as draft:
         Path(draft.name).write_bytes(text.encode())
         try:
@@ -114,3 +103,4 @@ def _check(course: Course, name: str, text: str, meant: Schedule) -> None:
             is_right = False
     if not is_right:
         raise UserError(f"This cannot be saved in {COURSE} as that is laid out. Edit the file.")
+    return text

@@ -1,13 +1,12 @@
 """The course's sets, and one set's submissions, review queue, requests and similar pairs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect
 
 from grader.course.grades import decisions
 from grader.course.grades.gradebook import Gradebook, unmatched, withdrawals
-from grader.course.grades.working import plural
 from grader.course.handins import importing, recording
 from grader.course.marking import backlog, regrade_requests
 from grader.course.models import Chore, Submission
@@ -80,12 +79,9 @@ def import_download(request: Request, name: str) -> Done:
         recording.keep_worksheet(name, times)
         return "The worksheet is kept for the export. Its times are used only with the zip."
     recorded = importing.take_download(course, name, str(file.name), file, times, request.by)
-    new, problems = sum(one.is_new for one in recorded), defaultdict(list)
-    known = f" {len(recorded) - new} had come before." * (new < len(recorded))
-    messages.success(request, f"Recorded {plural(new, 'new submission')}.{known}")
-    for one in recorded:
-        problems[one.problem].append(one.label)
-    if lines := [f"{_some(labels, ', ')}: {why}" for why, labels in problems.items() if why]:
+    counts, problems = recording.account(recorded)
+    messages.success(request, counts)
+    if lines := [f"{_some(labels, ', ')}: {why}" for why, labels in problems.items()]:
         messages.warning(request, _some(lines, "\n"))
     return redirect(parent(request))
 
