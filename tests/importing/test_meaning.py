@@ -184,6 +184,12 @@ IDIOMS = {
         "three = 4",
         "### BEGIN HIDDEN TESTS\nassert np.loadtxt('expected.txt') == three\n### END HIDDEN TESTS",
     ),
+    "two_parts": (
+        "one, two = 1, 2",
+        "one = two = 0",
+        "earned = (one == 1) / 2\ntry:\n    earned += (two == 2) / 2\n"
+        "except NameError:\n    pass\nearned",
+    ),
     "partial": ("right = 4", "right = 1", "right / 4"),
 }
 NOT_CARRIED = {
@@ -280,6 +286,13 @@ def test_an_answer_below_its_checks_is_flagged(imported):
     assert scores(result) == {"types": 0}
     assert [flag.reason for flag in result.flags] == [
         "The answer to types seems to stand below its checks."
+    ]
+
+
+def test_partial_credit_that_a_missing_part_cuts_off_is_flagged(imported):
+    cells = filled_in(imported[1], RIGHT | {"two_parts": "one = 1"})
+    assert [flag.reason for flag in grade(imported[1], cells, "two_parts").flags] == [
+        "A part of two_parts is unanswered, so the rest was not scored."
     ]
 
 

@@ -1,5 +1,6 @@
 """A notebook set's tests, each run against the notebook as it stands at the test's place."""
 
+import inspect
 import math
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
@@ -50,7 +51,7 @@ class PlacedExamination(Examination):
             yield from super()._verdicts([case], attempt)
 
     def _doubt(self, name: str, sitting: Sitting) -> Flag | None:
-        """Whether the marks may have been lost to the order of the cells."""
+        """Whether marks may have been lost to the order of the cells, or to a part left out."""
         cells, fix = self._cells, f"Look at the answer to {name}."
         if self.places.is_lost(name):
             for used in sitting.attempt.found:
@@ -62,7 +63,15 @@ class PlacedExamination(Examination):
             go_to(None, cells, self._caller)
             if not any(one.failure for one in super()._verdicts(blank, Attempt(time_outs=1))):
                 return Flag(f"The answer to {name} seems to stand below its checks.", fix)
+        if sitting.attempt.found and any(map(_credits_each_part, blank)):
+            return Flag(f"A part of {name} is unanswered, so the rest was not scored.", fix)
         return None
+
+
+def _credits_each_part(case: Case) -> bool:
+    """Such a test goes on past an error, but none can go on past a missing answer."""
+    source = inspect.getsource(case.item.obj)
+    return "sandbox.credit(" in source and "except" in source
 
 
 def go_to(place: int | None, cells: Sequence[Cell], caller: SharingCaller) -> None:
