@@ -9,17 +9,22 @@ no report. All that `grader grade` takes beyond that is the grader's.
 import argparse
 import contextlib
 import gc
+import os
 import sys
 import time
 from collections import Counter
 
 from grader.sandbox.guest import plots, preparation
 from grader.sandbox.guest.shell import Shell
+from grader.sandbox.lane import Lane
+from grader.sandbox.launcher import Zygote
+from grader.sandbox.limits import Limits
+from grader.sandbox.warden import Warden
 from tests.benchmarks import ours
 from tests.benchmarks.checks import CHECKS, exercise_of
 from tests.benchmarks.classroom import WARM_UP, count, make_class
 from tests.benchmarks.load import scratch
-from tests.benchmarks.timing import run
+from tests.benchmarks.timing import children_cpu, run
 
 
 def main():
@@ -30,12 +35,26 @@ def main():
         run(ours.lay_out(folder / "warm", make_class(WARM_UP)), folder / "warm")
         start = run(ours.lay_out(folder / "one", students[:1]), folder / "one").cpu
         batch = run(ours.lay_out(folder / "all", students), folder / "all").cpu
+        one = _empty_runs(1)
+        empty = _empty_runs(1 + len(students)) - one
         with contextlib.redirect_stdout(sys.stdout), contextlib.redirect_stderr(sys.stderr):
             parts = _bare(students)
     own = batch - sum(parts.values())
-    parts |= {"the grader: starting": start, "the grader: each notebook": own - start}
+    parts["the grader: starting"] = start
+    parts["the grader: empty runs"] = empty
+    parts["the grader: the rest"] = own - start - empty
     for name, seconds in parts.items():
         print(f"{name:32}{seconds:7.2f} s{seconds / batch:6.0%}")
+
+
+def _empty_runs(size):
+    """Confined processes that run nothing, which is the least that keeping students apart costs."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # as a worker shares a core with them
+    before = time.process_time() + children_cpu()
+    with Zygote(Limits(), []) as zygote, contextlib.closing(Lane(zygote)) as lane:
+        for _ in range(size):
+            Warden(lane, {}).close()
+    return time.process_time() + children_cpu() - before
 
 
 def _bare(students):
