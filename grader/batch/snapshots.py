@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.assignment import Assignment
-from grader.assignment.files import files_under as files_under
+from grader.assignment.files import files_under
 
 
 @dataclass(frozen=True)
