@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from grader.batch.snapshots import Snapshot
+from grader.batch.snapshots import INHERITED
 from grader.batch.workers import Died, LocalPool
 from grader.errors import UserError
 from grader.judge import Judge
@@ -27,7 +27,7 @@ def fork_map(
     numbers: list[Any] = [*range(len(items))]
     pool = LocalPool(min(cores(), len(items) or 1), inherited=lambda number: work(items[number]))
     with closing(pool):
-        for future in pool.submit_each(Snapshot("", "", {}, ()), numbers):
+        for future in pool.submit_each(INHERITED, numbers):
             if isinstance(future.exception(), Died):
                 raise UserError("A test kills the grader's process. Find it with `pytest`.")
             yield future.result()

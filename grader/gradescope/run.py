@@ -24,7 +24,7 @@ def grade(root: Path) -> None:
     assignment = _assignment(root)
     with assignment.start_zygote(as_nobody=True) as zygote:
         from grader.batch.tasks import Grading
-        from grader.gradescope.proof import prove_confinement
+        from grader.gradescope.probe import prove_confinement
         from grader.intake import files, sources
         from grader.judge import Judge
         from grader.report.files import replacing

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 from grader.assignment import load_assignment
+from grader.cli import main
 from grader.errors import UserError
 from grader.importing import nbgrader, otter
 from grader.importing.trial import carry_over
@@ -57,13 +58,10 @@ def test_value(env):
 
 
 def run(*arguments):
-    command = [sys.executable, "-c", "import sys, grader.cli; sys.exit(grader.cli.main())"]
-    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert main([*map(str, arguments)]) == 0
 
 
-def test_an_nbgrader_assignment_from_import_to_grades(tmp_path):
+def test_an_nbgrader_assignment_from_import_to_grades(tmp_path, capsys):
     source, sets = tmp_path / "source/ps1", tmp_path / "sets"
     first = [
         text("Write a function that squares its input."),
@@ -79,7 +77,8 @@ def test_an_nbgrader_assignment_from_import_to_grades(tmp_path):
     )
     (source / "table.csv").write_text("1,2\n")
     (source / "notes.md").write_text(SQUARE)
-    said = run("import", "nbgrader", source, "--out", sets)
+    run("import", "nbgrader", source, "--out", sets)
+    said = capsys.readouterr().out
     assert said.count("The set is sound.") == 2 and "notes.md is left out" in said
 
     run("release", sets / "one", "--out", tmp_path / "handout")
