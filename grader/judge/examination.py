@@ -86,14 +86,12 @@ class Examination:
                 self._teach(sitting)
         return sittings
 
-    def confirm(self, sittings: Iterable[Sitting], solutions: Session) -> None:
+    def confirm(self, lessons: Iterable[teaching.Lesson], solutions: Session) -> None:
         """Try each smaller input on the solutions. The checks still hold this one's `student`."""
         self._caller.turn_to(solutions)
         with self._judging():
-            for sitting in sittings:
-                for case, _ in sitting.verdicts:
-                    if lesson := sitting.lessons.get(id(case)):
-                        lesson.confirm(case, self._caller)
+            for lesson in lessons:
+                lesson.confirm(self._caller)
 
     def observe(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
         """Just these cases, for as long as their verdicts are asked for."""

@@ -37,6 +37,7 @@ class Judge:
         self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
         self._is_proven = False
         self._recogniser = Recogniser(assignment.mistakes)
+        self._confirmed: set[int] = set()
         self._renewed = contextlib.ExitStack()
         with contextlib.ExitStack() as cleanup:
             self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
@@ -178,10 +179,7 @@ class Judge:
         with self._examination(submission) as (notebook, session, examination):
             scoring.add_transcript(result, notebook, session.transcript)
             sittings = examination.sit(cases)
-        lessons = [lesson for sitting in sittings.values() for lesson in sitting.lessons.values()]
-        if self.assignment.solutions and any(lesson.smaller for lesson in lessons):
-            with self._examination(self.assignment.solutions) as (_, solutions, _):
-                examination.confirm(sittings.values(), solutions)
+        self._confirm(examination, sittings.values())
         answers = None if is_preview else self.answers
         places = examination.places if isinstance(examination, PlacedExamination) else None
         stop = notebook.given_up_at
@@ -193,6 +191,15 @@ class Judge:
         result.status = "review" if result.flags else "graded"
         result.seconds = time.monotonic() - started
         return result
+
+    def _confirm(self, examination: Examination, sittings: Iterable[Sitting]) -> None:
+        """Classmates with one mistake get one counterexample, which need be confirmed only once."""
+        lessons = [lesson for sitting in sittings for lesson in sitting.lessons.values()]
+        new = [one for one in lessons if one.smaller and one.key not in self._confirmed]
+        if new and self.assignment.solutions:
+            with self._examination(self.assignment.solutions) as (_, solutions, _):
+                examination.confirm(new, solutions)
+            self._confirmed.update(one.key for one in new if one.smaller)
 
     def _name_mistakes(self, result: Result, sittings: Iterable[Sitting]) -> None:
         for exercise, sitting in zip(result.exercises, sittings, strict=True):

@@ -28,15 +28,20 @@ class Spent(BaseException):
 class Lesson:
     """A failure with its snippet and picture."""
 
+    case: Case
     original: Failure | None
     smaller: Failure | None = None
     #: Repeats the check on the smaller input.
     check: Callable[[], object] | None = None
 
-    def confirm(self, case: Case, caller: Caller) -> None:
+    @property
+    def key(self) -> int:
+        return hash((self.case.item.nodeid, self.smaller))
+
+    def confirm(self, caller: Caller) -> None:
         """With the solutions as the student: an input that they fail too is no counterexample."""
         if self.check:
-            caller.begin(Attempt(time_outs=1), case.sandbox_seed)
+            caller.begin(Attempt(time_outs=1), self.case.sandbox_seed)
             try:
                 with cpu_limit(MAX_JUDGE_SECONDS):
                     self.check()
@@ -49,7 +54,7 @@ def can_teach(verdict: Verdict) -> bool:
 
 
 def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Lesson:
-    lesson, tries = Lesson(_illustrated(verdict, verdict)), 0
+    lesson, tries = Lesson(case, _illustrated(verdict, verdict)), 0
     smallest: Callable[[], Verdict] | None = None  # only the last is worth putting into words
     attempt = Attempt(names={case.exercise}, time_outs=1)  # which shortens each call's limit
 

@@ -110,5 +110,7 @@ def test_a_smaller_input_that_the_solution_fails_too_is_not_shown(tmp_path):
         def test_weights(student):
             shrinking(lambda weights: check_close(student.total(weights), 1), np.full(4, 0.25))"""
     with judge_for(tmp_path, tests, files={"solutions.py": "def total(x): return sum(x)"}) as judge:
-        (failure,) = failures(grade(judge, "def total(x): return max(x)"))
-    assert failure.call == "total(np.array([0.25, 0.25, 0.25, 0.25]))"
+        shown = [failures(grade(judge, "def total(x): return max(x)")) for _ in range(2)]
+    assert [failure.call for (failure,) in shown] == [
+        "total(np.array([0.25, 0.25, 0.25, 0.25]))"
+    ] * 2
