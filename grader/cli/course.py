@@ -79,7 +79,7 @@ def invite(course: Course, who: str, role: str | None) -> None:
 def backup(course: Course, file: Path) -> None:
     if file.is_dir():
         file /= f"{course.root.name}-{datetime.now():%Y-%m-%d-%H%M%S}.zip"
-    if (file := _as_zip(file)).exists():
+    if file.exists():
         raise UserError(f"{file} exists already, and was left as it is. Choose another name.")
     with replacing(file, is_private=True) as draft:
         backups.back_up(course, draft)
@@ -87,13 +87,7 @@ def backup(course: Course, file: Path) -> None:
 
 
 def restore(file: Path, folder: Path) -> None:
-    course = backups.restore(file if file.is_file() else _as_zip(file), folder)
-    say(f"Restored “{course.policy.title}” in {folder}.")
-
-
-def _as_zip(file: Path) -> Path:
-    """A suffix of the user's own choice stays."""
-    return file if file.suffix[1:2].isalpha() else Path(f"{file}.zip")
+    say(f"Restored “{backups.restore(file, folder).policy.title}” in {folder}.")
 
 
 @in_course

@@ -344,11 +344,10 @@ def test_a_files_name_is_taken_for_one(tmp_path, run):
         assert os.listdir(folder) == ["semester.csv"]
 
 
-def test_a_backup_is_named_as_a_zip(tmp_path, run):
+def test_a_backup_takes_the_name_given_or_goes_into_a_folder(tmp_path, run):
     make_course(tmp_path)
-    for given, written in ("safe", "safe.zip"), ("2027.01", "2027.01.zip"), ("a.bak", "a.bak"):
-        assert f"Wrote {written}." in run(f"backup {given}") and zipfile.is_zipfile(written)
-    assert "safe.zip exists already" in run("backup safe", fails=True)
+    assert "Wrote safe." in run("backup safe") and zipfile.is_zipfile("safe")
+    assert "safe exists already" in run("backup safe", fails=True)
     assert "Restored" in run("restore safe copy")
     Path("backups").mkdir()
     run("backup backups")
