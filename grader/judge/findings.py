@@ -65,7 +65,7 @@ def another_sets(
 ) -> Flag | None:
     """If the notebook seems to be for another set. `answered` is a share of this set's exercises.
 
-    Sets share a name or two. So those do not count beside more functions that they do not use.
+    Sets share a name or two. So those do not count beside more functions that are unrelated.
     """
     if answered > 0.4:
         return None
@@ -80,10 +80,10 @@ def another_sets(
     return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
 
 
-def _unused_by(answers: Collection[str], code: str) -> set[str]:
-    """The functions and classes that these do not need."""
+def _unused_by(answers: set[str], code: str) -> set[str]:
+    """The functions and classes that neither these need, nor the code that tries these out."""
     words = {a or b: re.findall(r"\w+", body) for a, b, body in DEFINITION.findall(code)}
-    pending = list(answers)
+    pending = [*answers, *(name for name, used in words.items() if answers.intersection(used))]
     while pending:
         pending += words.pop(pending.pop(), [])
     return words.keys() & {name for name, *_ in DEFINITION.findall(code)}

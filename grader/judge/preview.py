@@ -10,7 +10,7 @@ from grader.judge.findings import another_sets
 from grader.result import Output, Result
 from grader.submission import UNTOUCHED, Cell, Flag, Submission, cell_defining
 
-UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^\s*%run\b", re.M)
+UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^[ \t]*%run\b", re.M)
 #: How an error's traceback begins, and the note on a line that hung or crashed.
 PLACE = re.compile(r"Cell \d+, line (\d+)")
 TRIED_AGAIN = re.compile(r"Line (\d+) was run again once `(\w+)` had been defined")

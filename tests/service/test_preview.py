@@ -91,6 +91,8 @@ def test_an_error_is_forgotten_once_its_line_has_run(judge):
         ("def ridge(): pass\ndef a(): pass\ndef b(): pass\nif b:\n  a()\nclass C: 0", True),
         ("# As ridge does.\ndef a(): pass\ndef b(): pass\ndef c(): pass", True),
         ("def ridge():\n  a(b(c))\ndef a(): pass\ndef b(): pass\ndef c(): pass", False),
+        ("def ridge(): pass\ndef a(): ridge(1)\ndef b(): ridge(2)\ndef c(): ridge(3)", False),
+        ("def ridge(): pass\ndef a(): 1\ndef b(): 2\ndef c(): 3\nw = ridge(a(), b())", False),
         ("def ridge(): pass\ndef plot(): pass\ndef check(): pass", False),
         ("# ridge, knn, svm\ndef a(): pass\ndef b(): pass\ndef c(): pass\ndef d(): pass", False),
     ],
