@@ -150,6 +150,8 @@ class Decision(models.Model):
     exercise = models.TextField(default="")
     #: None withdraws what was decided before.
     value = models.JSONField(null=True)
+    #: It takes back the one that held, and repeats what held before that. 0.2.0 marked none.
+    is_undoing = models.BooleanField(default=False)
     #: Students read this, once the set is published.
     reason = models.TextField(default="")
     by = models.TextField()

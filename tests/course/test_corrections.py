@@ -1,5 +1,6 @@
 """Downloads that come again, and slips that staff must be able to mend."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from tests.lms_files import Work
 from django.core.management import call_command
 
 from grader.cli import main
-from grader.course.grades import attempts, exports, working
+from grader.course.folder import Course
+from grader.course.grades import attempts, changes, exports, working
 from grader.course.grades.decisions import Staff, restore, undo, withdraw
 from grader.course.grades.gradebook import unmatched
 from grader.course.handins import recording
@@ -309,3 +311,69 @@ def test_a_mended_copy_keeps_its_originals_pdf(course, lms, seen):
     File.objects.create(submission_id=original, path="proof.pdf", content=b"%PDF-1.7")
     later = Submission.objects.get(pk=hand_in(1, "ps1", None, lms=lms))
     assert [file.name for file in answers.attached(course, later)] == seen
+
+
+@pytest.mark.parametrize("before", [["01"], ["01", "01"], ["01", "02"]])
+def test_an_extension_that_repeats_an_earlier_one_opens_the_set_again(course, before):
+    hand_in(1, "ps1", DUE["ps1"], score=1)
+    for month in before:
+        staff(course).extend(student(1), local(f"2999-{month}-01"), "Ill.")
+    staff(course).publish(close=True)
+    for score in 2, 3:
+        staff(course).extend(student(1), local("2999-01-01"), "Ill.")
+        hand_in(1, "ps1", datetime.now(BERLIN).isoformat(), score=score)
+        assert standing(course, 1, "ps1").points == score
+
+
+def test_a_decision_that_is_made_three_times_is_undone_in_three_steps(course):
+    for _ in range(3):
+        staff(course).excuse(student(1), "Ill.")
+    for one in list(Decision.objects.order_by("-id")):
+        assert standing(course, 1, "ps1").state == "excused"
+        undo(one.id, "ta")
+    assert standing(course, 1, "ps1").state == "open"
+
+
+def undo_an_extension_after_publication(course, number):
+    hand_in(1, "ps1", DUE["ps1"], score=1)
+    for until in "2999-01-01", "2999-02-01":
+        staff(course).extend(student(number), local(until), "Ill.")
+    staff(course).publish(close=True)
+    undo(Decision.objects.filter(kind="extension").latest("id").id, "ta")
+    hand_in(1, "ps1", datetime.now(BERLIN).isoformat())
+
+
+def test_practice_after_an_undoing_stays_practice(course):
+    undo_an_extension_after_publication(course, 1)
+    staff(course).extend(student(1), local("2999-03-01"), "Ill again.")
+    assert standing(course, 1, "ps1").points == 1
+
+
+def test_an_undoing_that_an_earlier_release_took_for_an_extension_stays_one(course):
+    undo_an_extension_after_publication(course, 1)
+    for target in ["course", "0001"], []:
+        call_command("migrate", *target, verbosity=0, skip_checks=True)
+    assert standing(course, 1, "ps1").points == 3
+    undo(Decision.objects.latest("id").id, "ta")
+    assert standing(course, 1, "ps1").points == 1
+
+
+def test_erasing_a_partner_neither_opens_nor_closes_a_set(tmp_path):
+    course = make_course(tmp_path, team_size=2)
+    staff(course).extend(student(3), local("2999-03-01"), "Ill.")
+    undo_an_extension_after_publication(course, 2)
+    staff(course).extend(student(4), local("2999-01-01"), "Ill.")
+    hand_in(3, "ps1", datetime.now(BERLIN).isoformat())
+    before = [standing(course, number, "ps1") for number in (1, 3)]
+    for number in 2, 4:
+        privacy.erase(student(number), "ta", apply=True)
+    assert [one.points for one in before] == [1, 3]
+    assert [standing(course, n, "ps1").history for n in (1, 3)] == [one.history for one in before]
+
+
+def test_a_copy_that_still_counts_is_not_said_to_stop(course):
+    for time in DUE["ps1"], "2025-03-17 12:00", None:
+        hand_in(1, "ps1", time)
+    then = Course(course.root)
+    then.policy = replace(course.policy, late_days_per_set=1)
+    assert changes.consequences(course, then) == ""

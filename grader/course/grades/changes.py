@@ -65,7 +65,7 @@ def consequences(now: Course, then: Course, only: str = "") -> str:
     stopped, costlier, regraded = set[int](), set[int](), 0
     for one in _compared(before, after, before.enrolled, names):
         old, new = one.before.history, one.after.history
-        if old.counted and old.counted != new.counted:
+        if old.counted and old.counted.id != (new.counted and new.counted.id):
             stopped.add(old.counted.id)
         if new.counted and new.late_days > old.late_days:
             costlier.add(new.counted.id)

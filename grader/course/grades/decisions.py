@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, outcome, withdrawals
+from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, withdrawals
 from grader.course.grades.standing import OVERTAKEN, TOO_HIGH, Standing
 from grader.course.grades.working import described
 from grader.course.models import Decision, Person, ProblemSet, Submission
@@ -222,27 +222,27 @@ def restore(submissions: Iterable[Submission], by: str) -> int:
     """Undoes their withdrawal, however often it was made. Gives how many had been withdrawn."""
     held, now = list(withdrawals().filter(submission__in=submissions)), timezone.now()
     for decision in held:
-        choices = [one for one in in_force(_on_its_subject(decision)) if one.value]
-        _put_back(decision, choices, by, now)
+        own = in_force(_on_its_subject(decision))
+        while own and own[-1].value is False:
+            _take_back(own.pop(), by, now)
     return len(held)
 
 
 def _take_back(decision: Decision, by: str, at: datetime) -> Decision:
-    """The one that holds, or the latest undoing."""
+    """The one that holds, or the latest undoing. To take that back is to decide anew."""
     history = _on_its_subject(decision)
-    for own in in_force(history), history:
-        if own[-1:] == [decision]:
-            return _put_back(decision, own[:-1], by, at)
-    raise UserError(f"Decision {decision.id} has been replaced by {history[-1].id}. Undo that one.")
+    own = history if decision.is_undoing else in_force(history)
+    if decision not in own:
+        raise UserError(f"Decision {decision.id} has been taken back already.")
+    if decision != own[-1]:
+        raise UserError(f"Decision {decision.id} has been replaced by {own[-1].id}. Undo that one.")
+    value, reason = (own[-2].value, own[-2].reason) if own[:-1] else (None, "")
+    made = {"is_undoing": not decision.is_undoing, "by": by, "at": at}
+    return Decision.objects.create(value=value, reason=reason, **made, **_subject(decision))
 
 
 def _on_its_subject(decision: Decision) -> list[Decision]:
     return list(Decision.objects.filter(**_subject(decision)).order_by("id"))
-
-
-def _put_back(decision: Decision, earlier: list[Decision], by: str, at: datetime) -> Decision:
-    value, reason = outcome(earlier)
-    return Decision.objects.create(value=value, reason=reason, by=by, at=at, **_subject(decision))
 
 
 def _subject(decision: Decision) -> dict[str, Any]:

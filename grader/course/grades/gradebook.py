@@ -1,7 +1,7 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -236,8 +236,9 @@ class Gradebook:
                 due = max(filter(None, [due, datetime.fromisoformat(extension.value)]))
                 given += self._extensions[name, member.id]
                 held += in_force(self._extensions[name, member.id])
-        if closed_at and any(one.at > closed_at for one in held):
-            reopened_at = min(one.at for one in given if one.value and one.at > closed_at)
+        if closed_at and any(one.value and one.at > closed_at for one in held):
+            times = (one.at for one in given if one.value and not one.is_undoing)
+            reopened_at = min(at for at in times if at > closed_at)
             return Window(due, None, days_left, pause=(closed_at, reopened_at))
         return Window(due, closed_at, days_left)
 
@@ -252,22 +253,14 @@ class Gradebook:
 
 
 def in_force(decisions: Iterable[Decision]) -> list[Decision]:
-    """Of those on one subject, the oldest first: the ones that have not been taken back.
-
-    The last of them holds. An undoing is known by putting back what lay beneath it.
-    """
+    """Of those on one subject, the oldest first: the ones not taken back. The last one holds."""
     stack: list[Decision] = []
     for one in decisions:
-        if stack and (one.value, one.reason) == outcome(stack[:-1]):
+        if one.is_undoing:
             stack.pop()
         else:
             stack.append(one)
     return stack
-
-
-def outcome(decisions: Sequence[Decision]) -> tuple[Any, str]:
-    """The value and reason that hold after these."""
-    return (decisions[-1].value, decisions[-1].reason) if decisions else (None, "")
 
 
 def withdrawals() -> QuerySet[Decision]:

@@ -132,7 +132,8 @@ def entries(student: Person, policy: Policy) -> list[Entry]:
     for one in Decision.objects.filter(about).order_by("id"):
         by_subject[tuple(one.serializable_value(key) for key in SUBJECT)].append(one)
     for own in by_subject.values():
-        reversals = {own[-1]: "Redo"} | dict.fromkeys(in_force(own)[-1:], "Undo")
+        holding = (one for one in in_force(own)[-1:] if one.value is not None)
+        reversals = {own[-1]: "Redo"} | dict.fromkeys(holding, "Undo")
         for one in own:
             reversal = "" if one.kind == Decision.Kind.EVENT else reversals.get(one, "")
             made.append(Entry(one, described(one, policy), reversal))

@@ -101,7 +101,8 @@ def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) 
     for mark in marks(exercise, problem_set=name):
         steps = mark.value or []
         if (given := steps_given(steps, before)) and given != steps_given(steps, after):
-            mark.id, mark.value = None, list(zip(after, given, strict=True))
+            mark.id, mark.is_undoing = None, False
+            mark.value = list(zip(after, given, strict=True))
             mark.save()
 
 

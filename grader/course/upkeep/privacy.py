@@ -13,7 +13,7 @@ from grader.course.database import snapshot
 from grader.course.grades import working
 from grader.course.grades.decisions import note
 from grader.course.grades.exports import Export, report
-from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.gradebook import Gradebook, in_force
 from grader.course.models import Chore, Decision, File, Participant, Person, Submission, Team
 from grader.course.people.roster import DETAILS
 
@@ -74,6 +74,7 @@ def erase(student: Person, by: str, apply: bool) -> Erasure:
         if not apply:
             return erasure
         _leave_to_partners(student, work)
+        _leave_extensions(student)
         compared = Chore.objects.filter(kind="similar", problem_set__in=work.values("problem_set"))
         compared.exclude(done_at=None).delete()  # their pages have names and code
         Person.objects.filter(pk=student.id).delete()
@@ -86,7 +87,7 @@ def erase(student: Person, by: str, apply: bool) -> Erasure:
 
 
 def _leave_to_partners(student: Person, work: QuerySet[Submission]) -> None:
-    """Their grades must not change, and nothing that stays may name the student."""
+    """Nothing that stays may name the student."""
     rows = Participant.objects.filter(person=student).values_list("identifier", flat=True)
     numbers = {student.canvas_id, *(re.sub(r"\D", "", identifier) for identifier in rows)}
     for key, names in list(work.values_list("id", "feedback_names")):
@@ -95,10 +96,18 @@ def _leave_to_partners(student: Person, work: QuerySet[Submission]) -> None:
         work.filter(pk=key).update(label="a team's work", feedback_names=kept)
     theirs = Decision.objects.filter(person__team=student.team_id, by=student.signature)
     theirs.update(by="a partner")
+
+
+def _leave_extensions(student: Person) -> None:
+    """They served the whole team, whose grades must not change."""
     extensions = Decision.objects.filter(kind="extension").order_by("id")
+    latest = {(one.person_id, one.problem_set_id): one.value for one in extensions}
+    names = [name for (whose, name), until in latest.items() if whose == student.id and until]
     for partner in Person.objects.filter(team=student.team_id).exclude(pk=student.id):
-        own = {one.problem_set_id: one.value for one in extensions.filter(person=partner)}
-        for name, one in {e.problem_set_id: e for e in extensions.filter(person=student)}.items():
-            if (one.value or "") > (own.get(name) or ""):
-                one.pk, one.person, one.reason = None, partner, "Given to the team."
-                one.save()
+        for name in names:
+            # Each keeps its time, which says whether it opened a published set again.
+            for one in in_force(extensions.filter(person=student, problem_set=name)):
+                if one.value:
+                    one.value = max(one.value, latest.get((partner.id, name)) or "")
+                    one.pk, one.person, one.reason = None, partner, "Given to the team."
+                    one.save()
