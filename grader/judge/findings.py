@@ -35,6 +35,14 @@ LACKS = {
         "Marks were lost where `{}` is used above the cell that defines it.",
         "Move the definition of `{}` up and grade again, or check the answer by hand.",
     ),
+    "below an error": Flag(
+        "Marks were lost where `{}` is replaced below an error, where Jupyter would stop.",
+        "Check the earlier `{}` by hand, or remove the lines below the error and grade again.",
+    ),
+    "kernel": Flag(
+        "Marks were lost where the code needs a live Jupyter kernel, as `Out[3]` does.",
+        "Check the answer by hand.",
+    ),
     "network": Flag(
         "Marks were lost where the code needs the network, which is off while grading.",
         "Check the answer by hand, or put what it downloads into the set's data folder.",

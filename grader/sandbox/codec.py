@@ -15,7 +15,9 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, islice
+from numbers import Integral, Rational, Real
 from operator import attrgetter, index, itemgetter
+from types import FunctionType
 from typing import Any
 
 import msgpack
@@ -50,11 +52,25 @@ class Record(tuple[Any, ...]):
     """A named tuple that has crossed."""
 
     _fields: tuple[str, ...] = ()
+    #: Stands for the original, if that has methods of its own.
+    _original: Any = None
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._fields:
+        if name.startswith("_") or (name not in self._fields and self._original is None):
             raise AttributeError(f"the tuple has no field {name!r}")
-        return self[self._fields.index(name)]
+        if name in self._fields:
+            return self[self._fields.index(name)]
+        return getattr(self._original, name)
+
+
+class _Original:
+    """It is not data, and so stays behind when its tuple crosses."""
+
+    def __init__(self, record: Any) -> None:
+        self._record = record
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._record, name)
 
 
 Lend = Callable[[Any], Reference]
@@ -116,6 +132,10 @@ def _dict(*parts: Any) -> dict[Any, Any]:
 
 def _array_parts(value: Any) -> tuple[Any, ...] | None:
     array = np.asarray(value)
+    if hasattr(value, "mask") and np.ma.is_masked(value):  # what lies under a mask is no answer
+        array = np.where(
+            value.mask, np.nan if array.dtype.kind in "biufc" else np.array(None), array
+        )
     if (kind := array.dtype.kind) == "V":
         return None
     _at_most(array.nbytes, MAX_BYTES)
@@ -136,9 +156,14 @@ def _array(dtype: str, content: bytes | list[Any], *shape: int) -> np.ndarray:
     return (flat.view(np.uint8) != 0 if dtype[1] == "b" else flat.copy()).reshape(shape)
 
 
-def _record(fields: tuple[str, ...], *values: Any) -> Record:
+def _record_parts(record: Any) -> tuple[Any, ...]:
+    original = _Original(record) if _has_methods(type(record)) else None
+    return tuple(record._fields), getattr(record, "_original", original), *record
+
+
+def _record(fields: tuple[str, ...], original: Any, *values: Any) -> Record:
     record = Record(values)
-    record._fields = fields[: len(values)]
+    record._fields, record._original = fields[: len(values)], original
     return record
 
 
@@ -154,10 +179,6 @@ def _generator(name: str, state: int, increment: int, *spare: int) -> np.random.
     fields: Any = zip(_STATE, (name, {"state": state, "inc": increment}, *spare), strict=True)
     bits.state = dict(fields)
     return np.random.Generator(bits)
-
-
-def _table_parts(value: Any) -> tuple[Any, ...] | None:
-    return frames.take_apart(value) if frames.is_table(value) else None
 
 
 def _iso(day: date) -> tuple[str]:
@@ -183,7 +204,7 @@ _FORMS: dict[Any, Form] = {
     datetime: Form(_iso, datetime.fromisoformat),
     date: Form(_iso, date.fromisoformat),
     timedelta: Form(attrgetter("days", "seconds", "microseconds"), timedelta, (int,) * 3),
-    object: Form(_table_parts, frames.put_together),
+    object: Form(frames.take_apart, frames.put_together),
 }
 #: The types that only an exact copy keeps.
 _EXACT_FORMS: dict[type, Form] = {
@@ -193,7 +214,8 @@ _EXACT_FORMS: dict[type, Form] = {
     deque: Form(list, lambda *items: deque(items)),
 }
 _NUMPY_SCALAR = Form(_array_parts, lambda dtype, content: _array(dtype, content)[()], (str, bytes))
-_RECORD = Form(lambda record: (tuple(record._fields), *record), _record, (tuple,))
+_RECORD = Form(_record_parts, _record, (tuple,))
+_STAYS = Form(lambda _: None, object)
 _REFERENCE = Form(attrgetter("in_sandbox", "key", "type_name"), Reference)
 _BY_TAG = dict(
     enumerate([_REFERENCE, _RECORD, _NUMPY_SCALAR, *_FORMS.values(), *_EXACT_FORMS.values()])
@@ -224,8 +246,25 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return lambda _: np.datetime64("NaT", "ns")
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return _RECORD
+    if _has_methods(kind, "__call__") or (_has_methods(kind) and _has_methods(kind, "__init__")):
+        return _STAYS  # a model or a decorator, which only keeps its state in a container
     ways: Any = _FORMS if kind is int else _PLAIN | _FORMS
-    return next(ways[base] for base in ways if issubclass(kind, base))  # type: ignore[no-any-return]
+    base = next(base for base in ways if issubclass(kind, base))
+    if base is object and not exact and kind.__module__ != "__main__":  # as from sympy or mpmath
+        ways = {Integral: int, Rational: Fraction, Real: float, object: _FORMS[object]}
+        base = next(base for base in ways if issubclass(kind, base))
+    return ways[base]  # type: ignore[no-any-return]
+
+
+def _has_methods(kind: type, name: str = "") -> bool:
+    """Whether a notebook gave it this method, or else any public one."""
+    own = [vars(base) for base in kind.__mro__ if base.__module__ == "__main__"]
+    return any(
+        key == name if name else not key.startswith("_")
+        for names in own
+        for key, value in names.items()
+        if isinstance(value, FunctionType | property)
+    )
 
 
 def is_students(value: Any) -> bool:

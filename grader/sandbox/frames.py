@@ -2,6 +2,7 @@
 
 import re
 import sys
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,12 @@ def is_table(value: Any) -> bool:
     return bool(pandas and isinstance(value, pandas.DataFrame | pandas.Series | pandas.Index))
 
 
-def take_apart(table: Any) -> tuple[Any, ...]:
-    import pandas
-
+def take_apart(table: Any) -> tuple[Any, ...] | None:
+    """None for what is not pandas' data."""
+    if not (pandas := sys.modules.get("pandas")):
+        return None
+    if isinstance(table, pandas.Interval) and isinstance(table.left, Real):  # as `cut` makes
+        return "interval", table.left, table.right, table.closed
     if isinstance(table, pandas.DataFrame):
         columns = [_values(column) for _, column in table.items()]
         return "frame", columns, table.index, table.columns
@@ -26,7 +30,7 @@ def take_apart(table: Any) -> tuple[Any, ...]:
         return "series", _values(table), table.index, table.name
     if isinstance(table, pandas.RangeIndex):
         return "index", range(table.start, table.stop, table.step), None, [table.name]
-    return "index", _values(table), None, list(table.names)
+    return ("index", _values(table), None, list(table.names)) if is_table(table) else None
 
 
 def put_together(*parts: Any) -> Any:
@@ -38,6 +42,8 @@ def put_together(*parts: Any) -> Any:
             rows = pandas.RangeIndex(len(index))
             columns = {i: _column(column).set_axis(rows) for i, column in enumerate(values)}
             return pandas.DataFrame(columns, rows).set_axis(index).set_axis(names, axis=1)
+        case "interval", Real() as left, Real() as right, str(closed):
+            return pandas.Interval(left, right, closed)
         case "series", values, pandas.Index() as index, name:
             return pandas.Series(_column(values).set_axis(index), name=name)
         case "index", range() as numbers, None, [name]:

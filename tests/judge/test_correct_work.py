@@ -25,6 +25,12 @@ HARMLESS = {
     "bash cell": "%%bash\necho hello",
     "colab": "from google.colab import drive, files\ndrive.mount('/content/drive')\nfiles.upload()",
     "colab import": "import google.colab\nfrom google.colab.patches import cv2_imshow",
+    "colab upload": "from google.colab import files\nassert files.upload()['train.csv']",
+    "colab's parts": "import google.colab as colab\ncolab.drive.mount('/content/drive')",
+    "looking for modules": """
+        from importlib.util import find_spec
+        assert all(map(find_spec, ['google', 'google.colab', 'otter', 'nose', 'tqdm.notebook']))""",
+    "stream": "import sys\nassert (sys.stdout.name, sys.stderr.name) == ('stdout', 'stderr')",
     "kaggle": "import os\nfor folder, _, names in os.walk('/kaggle/input'):\n    print(names)",
     "plot": "plt.plot([1, 2])\nplt.show()\nplt.pause(100)",
     "saved plot": "fig, _ = plt.subplots()\nfig.savefig('a.png')\nfig.savefig('a.pdf')\nfig.show()",
@@ -131,6 +137,69 @@ def test_a_failing_line_costs_neither_earlier_answers_nor_the_rest_of_its_cell(j
     result = grade(judge, f"{TOTAL}\n{dedent(FAILING[name])}\n{DOUBLE}")
     assert_full_marks(result)
     assert result.notes
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "import random\nrandom.seed = np.random.seed = 42",
+        "import sys\nassert 'google.colab' not in sys.modules",
+        "from sklearn.cluster import KMeans\nKMeans(2).fit(np.eye(3))",
+    ],
+)
+def test_a_cell_that_works_in_jupyter_on_its_own(judge, cell):
+    result = grade(judge, cell, TOTAL, DOUBLE)
+    assert_full_marks(result)
+    assert shown(result, "error") == ""
+
+
+def test_a_container_that_is_a_model_or_a_decorator_keeps_its_methods(tmp_path):
+    tests = """
+        import pytest
+        from grader.kit import check_close
+        @pytest.mark.exercise("model", points=2)
+        def test_model(student):
+            model = student.fit(2)
+            assert (model.predict(4), student.apply(model, 4)) == (8, 8)
+        @pytest.mark.exercise("data")
+        def test_data(student):
+            assert student.pair == (1, 2) and student.counts == {"a": 1}
+            check_close(student.root, 2**0.5)"""
+    rest = """
+        from typing import NamedTuple
+        class memoize(dict):
+            def __call__(self, model, x): return self.setdefault(x, model.predict(x))
+        class Pair(NamedTuple):
+            a: int
+            b: int
+            def swapped(self): return Pair(self.b, self.a)
+        class Counts(dict):
+            def top(self): return max(self)
+        class Symbolic:
+            is_number = is_real = True
+            def __float__(self): return 2**0.5
+        apply, pair, counts, root = memoize(), Pair(1, 2), Counts(a=1), Symbolic()"""
+    predict = "    def predict(self, x): return self[0] * x"
+    with judge_for(tmp_path, tests) as judge:
+        for start in "(NamedTuple):\n    w: int", "(list):\n    def __init__(s, w): s.append(w)":
+            assert_full_marks(grade(judge, rest, f"class fit{start}\n{predict}"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "reason"),
+    [
+        ("raise SystemExit('an old try')\ndef total(x): return 0", "replaced below an error"),
+        ("old_data[:3]\ntotal = max", "replaced below an error"),
+        ("def total(x): return Out[1](x)", "live Jupyter kernel"),
+        ("import a_module_nobody_has\ndef total(x): return 0", ""),
+        ("1 / 0\nunrelated = np = 0\ndef double(x): return x * 2", ""),
+    ],
+)
+def test_marks_that_jupyter_might_not_have_lost_get_a_look(judge, cell, reason):
+    first = TOTAL if reason else "def total(x): return 0"
+    result = grade(judge, first, DOUBLE, cell)
+    assert scores(result)["double"] == 1
+    assert [reason in flag.reason for flag in result.flags] == [True] * bool(reason)
 
 
 def test_any_mixture_of_such_cells_in_any_order(judge):

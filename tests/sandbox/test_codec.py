@@ -6,6 +6,7 @@ import msgpack
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -65,6 +66,13 @@ def test_an_array_crosses_as_a_writable_copy(array):
         ({1: 2}.keys(), [1]),
         ({1, 2}, {1, 2}),
         (range(3), range(3)),
+        (sympy.Integer(6), 6),
+        (sympy.Rational(1, 3), Fraction(1, 3)),
+        (sympy.Float(0.5), 0.5),
+        (np.ma.masked_less([1, -1], 0), np.array([1, np.nan])),
+        (np.ma.masked_less([1, 2], 0), np.array([1, 2])),
+        (np.ma.masked, np.array(np.nan)),
+        (np.ma.masked_equal(["a", "b"], "a"), np.array([None, "b"])),
         (np.array([Fraction(1, 2), Decimal(1)]), np.array([Fraction(1, 2), Decimal(1)])),
     ],
 )
@@ -141,6 +149,7 @@ TABLE = pd.DataFrame(
         TABLE[[]],
         TABLE.set_index("text"),
         TABLE[["number", "number"]],
+        TABLE[["count"]].set_axis(pd.cut([1, 2, 3], 3).as_unordered()),
         TABLE.groupby(["day", "text"])[["number"]].agg(["min", "max"]),
     ],
 )

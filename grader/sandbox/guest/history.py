@@ -31,6 +31,7 @@ READS, MENTIONS = attrgetter("reads"), attrgetter("mentions")
 RETIRED = re.compile(
     r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
 )
+NEEDS_A_KERNEL = re.compile(r"name '(Out|_\d+|___?)'|no running event loop|cannot cache function")
 
 
 class TimeLimit(BaseException):
@@ -73,6 +74,8 @@ class History:
         self._lacking: dict[ast.stmt, Statement] = {}
         #: The first tries of those that were run again.
         self._retried: list[Statement] = []
+        #: The last cell that Jupyter, too, would have left at an error.
+        self._abandoned: int | None = None
 
     def record(
         self, step: Step, syntax: ast.stmt, code: CodeType, error: BaseException | None
@@ -82,9 +85,14 @@ class History:
         statement = Statement(step, syntax, code, lack_behind(error) or self._disorder(error))
         if syntax in self._lacking:
             self._retried.append(self._lacking[syntax])
+        changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
+        if step[0] == self._abandoned and not statement.lack:
+            spoilt = (name for name in changed if before.get(name) is not None)
+            statement.lack = next((("below an error", name) for name in spoilt), None)
+        if error and (not statement.lack or statement.lack[0] == "order"):
+            self._abandoned = step[0]
         if statement.lack:
             self._lacking[syntax] = statement
-        changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
         for name in [*changed, *before.keys() - now.keys()]:
             value = now.get(name)
             replaces = (name in before or name in vars(builtins)) and not self._repeats(
@@ -184,6 +192,8 @@ def lack_behind(error: BaseException | None) -> Lack | None:
                 return "forbidden", ""
             case AttributeError() if RETIRED.search(str(error)):
                 return "version", "numpy"
+            case NameError() | RuntimeError() if NEEDS_A_KERNEL.match(str(error)):
+                return "kernel", ""
             case FileNotFoundError():
                 # numpy gives the name in its message only.
                 path = error.filename or str(error).removesuffix(" not found.")

@@ -18,6 +18,11 @@ def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return function(*args, **kwargs)
 
 
+def _array(value: Any) -> np.ndarray:
+    is_symbolic_number = getattr(value, "is_number", None) is True and value.is_real
+    return np.asarray(float(value) if is_symbolic_number else value)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": _call,
     "getattr": getattr,
@@ -30,7 +35,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "next": next,
     "str": str,
     "float": float,
-    "array": np.asarray,
+    "array": _array,
 }
 
 

@@ -60,15 +60,15 @@ class Outputs:
 
 
 class Stream(io.TextIOBase):
-    encoding = "utf-8"
+    encoding, errors = "utf-8", "replace"
 
     def __init__(self, kind: str, outputs: Outputs) -> None:
-        self._kind, self._outputs = kind, outputs
+        self.name, self._outputs = kind, outputs
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self._outputs.write(self._kind, text)
+        self._outputs.write(self.name, text)
         return len(text)
 
     def writable(self) -> bool:

@@ -56,7 +56,8 @@ def _redirecting(opener: Callable[..., Any]) -> Callable[..., Any]:
 def _finding(exists: Callable[..., bool]) -> Callable[..., bool]:
     def exists_here(path: Any, **options: Any) -> bool:
         if exists(path, **options):
-            return True
+            # It cannot be read. scikit-learn looks for it first, and can do without.
+            return not str(path).startswith("/proc/self")
         is_foreign = bool(known and PureWindowsPath(str(path)).root) and not _is_at_home(path)
         return is_foreign and _name(path) in known
 

@@ -10,20 +10,22 @@ import numpy as np
 
 _entropy = random.Random(0)
 _seed = random.Random.seed
+# Not looked up later, as students write `np.random.seed = 42` by mistake.
+_python, _seed_numpy = random._inst, np.random.seed
 
 
 def install() -> None:
     # Where default_rng(), RandomState() and Random() would ask the operating system.
     vars(np.random.bit_generator)["randbits"] = _entropy.getrandbits
     random.Random.seed = _seed_repeatably  # type: ignore[method-assign]
-    random.seed = random._inst.seed
+    random.seed = _python.seed
     os.register_at_fork(after_in_child=random.seed, after_in_parent=_move_on)
 
 
 def restart(seed: int) -> None:
     _seed(_entropy, seed)
-    random.seed()
-    np.random.seed(_entropy.getrandbits(32))
+    _python.seed()
+    _seed_numpy(_entropy.getrandbits(32))
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Stand-ins for what notebooks written for otter and nbgrader import to check themselves."""
 
 import sys
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -22,5 +23,5 @@ class Notebook:
 def install() -> None:
     for name, content in ("otter", {"Notebook": Notebook}), ("nose", {"tools": nose}):
         sys.modules[name] = ModuleType(name)
-        vars(sys.modules[name]).update(content, __path__=[])
+        vars(sys.modules[name]).update(content, __path__=[], __spec__=ModuleSpec(name, None))
     sys.modules["nose.tools"] = nose
