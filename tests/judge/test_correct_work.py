@@ -86,6 +86,7 @@ HARMLESS = {
         with tempfile.TemporaryFile() as file: pickle.dump(Model(), file)""",
     "changed folder": "%cd data",
     "closed stdout": "import sys\nsys.stdout.close()\nprint(1)",
+    "deep recursion": "def down(n): return n and down(n - 1)\ndown(2990)",
     "debugger": "breakpoint()",
     "source": "import inspect\ndef f(): return 1\nassert 'return 1' in inspect.getsource(f)",
 }

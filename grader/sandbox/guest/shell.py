@@ -69,6 +69,7 @@ class Shell(InteractiveShell):
             shell.register_magic_function(lambda line: print(NOT_INSTALLED), "line", name)
         sys.stdout, sys.stderr = Stream("stdout", shell.outputs), Stream("stderr", shell.outputs)
         sys.stdin = io.StringIO()
+        sys.setrecursionlimit(3100)  # Jupyter's completer raises it to 3000, and we use some
         return shell
 
     compile: Any
