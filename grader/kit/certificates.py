@@ -40,7 +40,7 @@ def check_shattered(
     for labels in map(np.array, labellings):
         hypothesis = realise(points, labels.copy())
         given = np.asarray(predict(hypothesis, points))
-        if not np.array_equal(given, labels):
+        if given.tolist() != labels.tolist():
             advice = hint if isinstance(hint, str) else hint(hypothesis, labels)
             raise Wrong(
                 f"Your hypothesis labels the points {given.astype(int).tolist()}. {advice}".strip(),
@@ -79,7 +79,7 @@ def every_order(points: ArrayLike) -> list[NDArray[Any]]:
 def every_rotation(points: ArrayLike) -> list[NDArray[Any]]:
     """Arrangements in which each point comes once in each place."""
     points = np.asarray(points)
-    return [np.roll(points, shift, axis=0) for shift in range(len(points))]
+    return [points[np.arange(len(points)) - shift] for shift in range(len(points))]
 
 
 def every_tie(points: ArrayLike, m: int) -> list[NDArray[Any]]:
@@ -87,7 +87,7 @@ def every_tie(points: ArrayLike, m: int) -> list[NDArray[Any]]:
     points = np.asarray(points)
     if len(points) ** m > MAX_LISTED:
         raise ValueError(f"{len(points)}^{m} cases are too many to try; the limit is {MAX_LISTED}.")
-    return [np.array(choice) for choice in product(points, repeat=m)]
+    return list(points[list(product(range(len(points)), repeat=m))])
 
 
 def degenerate_sets(rng: np.random.Generator, m: int, p: int) -> list[NDArray[np.float64]]:

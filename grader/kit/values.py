@@ -4,6 +4,7 @@ True and 1.0 count as 1, and a list as an array. Anything else raises `Wrong`, w
 the value by `name`.
 """
 
+import math
 import re
 from contextlib import suppress
 from decimal import Decimal
@@ -16,29 +17,23 @@ from numpy.typing import ArrayLike, NDArray
 
 from grader.kit.wrong import Wrong
 
+NEARLY, NEARLY_HINT = 0.01, " It is close: did you round, or is a constant slightly off?"
+
 
 def number(value: Any, name: str = "your result") -> float:
     """One real number. It may be infinite, but not NaN."""
-    if type(value) in (float, int) and abs(value) < 2**53:
-        return float(value)  # the usual answer, which a set may read thousands of times
+    if _is_plain(value):
+        return float(value)
     return float(array(value, (), name))
 
 
 def array(value: Any, shape: tuple[int, ...], name: str = "your result") -> NDArray[np.float64]:
     """Real numbers in exactly this shape. They may be infinite, but not NaN."""
-    wanted = "a single number" if not shape else f"an array or list of numbers, of shape {shape}"
-
-    def read(part: Any, shape: tuple[int, ...]) -> Any:
-        if isinstance(part, np.ndarray) and part.shape == shape and part.dtype.kind in "biuf":
-            return part
-        if shape and (items := _items(part, shape[0])) is not None:
-            return [read(item, shape[1:]) for item in items]
-        if not shape and (scalar := _scalar(part)) is not None:
-            return scalar
+    if (numbers := _numbers(value, shape)) is None:
+        wanted = f"an array or list of numbers, of shape {shape}" if shape else "a single number"
         raise Wrong(f"Expected {name} to be {wanted}, but got {_describe(value)}.")
-
-    values = np.array(read(value, shape), dtype=float).reshape(shape)
-    if np.isnan(values).any():
+    values = np.array(numbers, dtype=float).reshape(shape)
+    if np.count_nonzero(np.isnan(values)):  # on a small array, far quicker than any()
         raise Wrong(f"Found NaN (not a number) in {name}. Is there a 0/0, or a mean of nothing?")
     return values
 
@@ -56,20 +51,32 @@ def parts(value: Any, *names: str) -> list[Any]:
 def check_close(answer: Any, right: ArrayLike, tolerance: float = 1e-9) -> None:
     """Check a number, or an array of them, to within `tolerance` × (1 + |right|)."""
     right = np.asarray(right, dtype=float)
-    values = array(answer, right.shape, "your answer")
+    if right.ndim:
+        _check_array(array(answer, right.shape, "your answer"), right, tolerance)
+    else:
+        _check_number(number(answer, "your answer"), float(right), tolerance)
+
+
+def _check_number(value: float, right: float, tolerance: float) -> None:
+    """Without numpy, which takes many times longer over one number."""
+    gap = abs(value - right) if math.isfinite(right) else math.nan
+    if value == right or gap <= tolerance + tolerance * abs(right):
+        return
+    hint = NEARLY_HINT if gap <= NEARLY * abs(right) else ""
+    raise Wrong(f"The answer is not {value:.12g}.{hint}", f"{right:.12g}")
+
+
+def _check_array(values: NDArray[np.float64], right: NDArray[np.float64], tolerance: float) -> None:
     is_off = ~np.isclose(values, right, rtol=tolerance, atol=tolerance)
     if not is_off.any():
         return
-    if right.ndim:
-        first = np.argwhere(is_off)[0].tolist()
-        message = f"Your answer is off in {is_off.sum()} of {right.size} places, first at {first}."
-    else:
-        message = f"The answer is not {values:.12g}."
-    if np.allclose(values, right, rtol=0.01, atol=0):
-        message += " It is close: did you round, or is a constant slightly off?"
+    first = np.argwhere(is_off)[0].tolist()
+    hint = NEARLY_HINT if np.allclose(values, right, rtol=NEARLY, atol=0) else ""
     digits = {"float_kind": "{:.12g}".format}
-    wanted = np.array2string(right, separator=", ", threshold=40, formatter=digits)  # type: ignore[arg-type]
-    raise Wrong(message, wanted)
+    raise Wrong(
+        f"Your answer is off in {is_off.sum()} of {right.size} places, first at {first}.{hint}",
+        np.array2string(right, separator=", ", threshold=40, formatter=digits),  # type: ignore[arg-type]
+    )
 
 
 def check_choice(answer: Any, right: Any) -> None:
@@ -92,6 +99,27 @@ def _letters(choice: Any) -> list[str]:
     letters = "".join(words)
     is_choice = letters.isascii() and letters.isalpha() and len(words) in (1, len(letters))
     return sorted(set(letters)) if is_choice else []
+
+
+def _is_plain(value: Any) -> bool:
+    """The usual number, which a set may read thousands of times."""
+    return type(value) in (float, int) and abs(value) < 2**53
+
+
+def _numbers(value: Any, shape: tuple[int, ...]) -> Any:
+    """What `np.array` can safely take, or None if the value is not numbers in this shape."""
+    if isinstance(value, np.ndarray) and value.shape == shape and value.dtype.kind in "biuf":
+        return value
+    if not shape:
+        return value if _is_plain(value) else _scalar(value)
+    if (items := _items(value, shape[0])) is None:
+        return None
+    rows = []
+    for item in items:
+        if (row := _numbers(item, shape[1:])) is None:
+            return None
+        rows.append(row)
+    return rows
 
 
 def _unwrap(value: Any) -> Any:

@@ -138,3 +138,16 @@ def test_other_values_fail(answer, right, complaint, wanted):
 
 def test_the_tolerance_can_be_widened():
     check_close(0.333, 1 / 3, tolerance=1e-3)
+
+
+@pytest.mark.parametrize("right", [0, 1, -1e12, inf, -inf, nan])
+@pytest.mark.parametrize("answer", [0, 1e-9, 2e-9, 1 + 1.9e-9, 1 + 2.1e-9, 1.02, 1 - 1e12, inf])
+def test_a_number_is_judged_as_an_array_of_one_is(answer, right):
+    def verdict(answer, right):
+        try:
+            check_close(answer, right)
+        except Wrong as wrong:
+            return "did you round" in str(wrong), wrong.wanted.strip("[]")
+        return "passes"
+
+    assert verdict(answer, right) == verdict([answer], [right])
