@@ -377,3 +377,20 @@ def test_a_copy_that_still_counts_is_not_said_to_stop(course):
     then = Course(course.root)
     then.policy = replace(course.policy, late_days_per_set=1)
     assert changes.consequences(course, then) == ""
+
+
+def test_an_override_that_is_put_back_is_still_older_than_the_work(course):
+    hand_in(2, "ps1", DUE["ps1"])
+    staff(course).override_set(student(1), 0, "No file came.", alone=False)
+    hand_in(1, "ps1", DUE["ps1"])
+    staff(course).override_set(student(1), 2, "Meant for another student.", alone=False)
+    undo(Decision.objects.latest("id").id, "ta")
+    assert standing(course, 1, "ps1").state == "review"
+
+
+def test_a_choice_that_is_put_back_is_still_older_than_the_next(course):
+    first, second = (hand_in(1, "ps1", f"2025-03-{day} 12:00") for day in (13, 14))
+    for attempt in first, second:
+        staff(course).choose(student(1), attempt, "They asked.")
+    withdraw(work := Submission.objects.filter(pk=first), "A slip.", "ta")
+    assert (restore(work, "ta"), counted(course)) == (1, (second, 0))

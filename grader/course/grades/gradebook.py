@@ -128,11 +128,11 @@ class Gradebook:
         if (key := (student.team_id, until, name)) not in self._histories:
             attempts = self._attempts.get(student.team_id, {}).get(name, [])
             own = [attempt for attempt in attempts if not until or attempt.time <= until]
-            choices: dict[int, int] = {}
+            choices: dict[datetime, int] = {}
             for place, attempt in enumerate(own):
                 if choice := self._rulings.get(("choice", name, None, attempt.id, "")):
                     own[place] = attempt._replace(is_withdrawn=not choice.value)
-                    choices |= {choice.id: attempt.id} if choice.value else {}
+                    choices |= {choice.at: attempt.id} if choice.value else {}
             chosen = choices[max(choices)] if choices else None
             self._histories[key] = sift(own, self._window(student, name), self.policy, chosen)
         return self._histories[key]
@@ -309,12 +309,21 @@ def _attempts(
 
 def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
     """A class's thousands of marks have few different values, so each of those is read once."""
-    rows = decisions.values_list(*SUBJECT, "id", "reason", "by", *_as_text("value", "at"))
-    size = len(SUBJECT)
-    latest, value_of = {row[:size]: row[size:] for row in rows}, cache(msgspec.json.decode)
+    texts, size = _as_text("value", "at"), len(SUBJECT)
+    rows = decisions.values_list(*SUBJECT, "reason", "by", *texts, "id", "is_undoing")
+    stacks: dict[tuple[Any, ...], list[tuple[Any, ...]]] = defaultdict(list)
+    latest, value_of = {}, cache(msgspec.json.decode)
+    for row in rows:  # as `in_force` does, which would need a model for each row
+        subject = row[:size]
+        latest[subject], is_undoing = row[-2:]
+        if is_undoing:
+            stacks[subject].pop()
+        else:
+            stacks[subject].append(row[size:-2])
     return {
-        subject: Ruling(number, value_of(text), reason, by, _instant(at))
-        for subject, (number, reason, by, text, at) in latest.items()
+        subject: Ruling(latest[subject], value_of(text), reason, by, _instant(at))
+        for subject, stack in stacks.items()
+        for reason, by, text, at in stack[-1:]
         if text is not None
     }
 

@@ -38,6 +38,7 @@ OVERTAKEN = "Work came in after the points were overridden. Override again, or u
 class Ruling(NamedTuple):
     """The decision that holds on some subject."""
 
+    #: Of the latest on that subject, which may be an undoing that put this one back.
     id: int
     value: Any
     reason: str
