@@ -16,7 +16,6 @@ from grader.authoring.notebooks import Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
 from grader.result import Exercise, Result, total
-from grader.sandbox.launcher import Zygote
 from grader.submission import Submission
 
 SEEDS = 5
@@ -27,8 +26,8 @@ Trial = Iterator[str]
 
 
 class Proof:
-    def __init__(self, judge: Judge, zygote: Zygote) -> None:
-        self.judge, self._zygote, self._assignment = judge, zygote, judge.assignment
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self._assignment = judge, judge.assignment
         if not (solutions := judge.assignment.solutions):
             raise UserError(
                 f"{judge.assignment.folder} has no {SOLUTIONS}. Write the answers there, "
@@ -76,7 +75,7 @@ class Proof:
 
     def _reseeded(self, number: int) -> Trial:
         reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
-        with Judge(reseeded, self._zygote) as judge:
+        with Judge(reseeded, self.judge.zygote) as judge:
             result = judge.grade(Submission("worked", self.notebooks.worked))
         yield from _shortfalls("On another seed, the worked notebook", result)
 

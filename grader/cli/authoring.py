@@ -103,7 +103,7 @@ def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
     with judging(assignment, trusted=True) as judge:
         from grader.authoring.verify import Proof
 
-        proof = Proof(judge, judge.zygote)
+        proof = Proof(judge)
         print(f"{UNCONFINED * (not judge.zygote.is_confined)}{assignment.title}\n")
         if count := len(proof.problems(tell)):
             raise UserError(f"{count} problem{'s' * (count > 1)} found. {otherwise}")

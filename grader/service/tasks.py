@@ -56,7 +56,7 @@ def verify(judge: "Judge") -> tuple[list[tuple[str, list[str]]], dict[str, Any] 
         claims.append((claim, [storable(as_in_course(problem, judge)) for problem in problems]))
 
     claims: list[tuple[str, list[str]]] = []
-    proof = Proof(judge, judge.zygote)
+    proof = Proof(judge)
     return claims, None if proof.problems(tell) else _release(judge, proof.notebooks)
 
 

@@ -49,7 +49,7 @@ def told(exercises):
 def test_each_set_is_verified(name):
     assignment = load(name)
     with assignment.start_zygote() as zygote, Judge(assignment, zygote) as judge:
-        assert Proof(judge, zygote).problems() == []
+        assert Proof(judge).problems() == []
 
 
 @pytest.mark.parametrize("name", SETS)

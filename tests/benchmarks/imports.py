@@ -166,7 +166,7 @@ def measure(peer, path, work, count, is_compared):
     if not is_compared:
         return
     with Judge(load_assignment(work / "set")) as judge:
-        problems = Proof(judge, judge.zygote).problems()
+        problems = Proof(judge).problems()
         count["unsound" if problems else "verified"] += 1
         print(*(f"    verify: {problem}\n" for problem in problems), end="")
         code = "\n".join(part.code for part in draft.parts)
