@@ -1,7 +1,7 @@
 """Reading what came back, by value and never by type.
 
-True and 1.0 count as 1, and a list as an array. Anything else raises `Wrong`, whose message calls
-the value by `name`.
+True, 1.0 and 1 + 0j count as 1, and a list as an array. Anything else raises `Wrong`, whose message
+calls the value by `name`.
 """
 
 import math
@@ -18,6 +18,10 @@ from numpy.typing import ArrayLike, NDArray
 from grader.kit.wrong import Wrong
 
 NEARLY, NEARLY_HINT = 0.01, " It is close: did you round, or is a constant slightly off?"
+#: An imaginary part below this, times 1 + |real part|, is rounding, as `np.linalg.eig` leaves.
+ROUNDING = 1e-9
+#: In words, since a mistake is recognised by its message with the numbers left out.
+DIMENSIONS = {0: "a zero-dimensional", 1: "an", 2: "a two-dimensional", 3: "a three-dimensional"}
 
 
 def number(value: Any, name: str = "your result") -> float:
@@ -126,15 +130,23 @@ def _unwrap(value: Any) -> Any:
     """The content of an array-like object, such as a pandas Series; other values as they are."""
     if hasattr(type(value), "__array__"):
         values = np.asarray(value)
-        return values if values.ndim else values.item()
+        is_time = values.dtype.kind in "mM"  # its item can be a bare count of nanoseconds
+        return values if values.ndim or is_time else values.item()
     return value
 
 
 def _scalar(value: Any) -> float | None:
-    if isinstance(value := _unwrap(value), Real | Decimal):
+    if isinstance(value := _unwrap(value), complex):
+        return None if _is_complex(value) else value.real
+    if isinstance(value, Real | Decimal):
         with suppress(OverflowError, ValueError):
             return float(value)
     return None
+
+
+def _is_complex(values: Any) -> bool:
+    """Beyond rounding."""
+    return not np.all(abs(values.imag) < ROUNDING * (1 + abs(values.real)))
 
 
 def _items(value: Any, count: int) -> list[Any] | None:
@@ -158,13 +170,23 @@ def _describe(value: Any) -> str:
         case str():
             return "text"
         case np.ndarray():
-            content = "" if value.dtype.kind in "biuf" else " that holds other things than numbers"
-            return f"an array of shape {value.shape}{content}"
+            kind = DIMENSIONS.get(value.ndim, "a many-dimensional")
+            return f"{kind} array of shape {value.shape}{_content(value)}"
         case list() | tuple():
+            kind = "a nested" if value and isinstance(value[0], list | tuple) else "a"
             first = f" that starts with {_describe(value[0])}" if value else ""
-            return f"a sequence of length {len(value)}{first}"
+            complexes = np.array([item for item in value if isinstance(item, complex)])
+            return f"{kind} sequence of length {len(value)}{_content(complexes) or first}"
+        case complex():
+            return "a complex number" if _is_complex(value) else "a single number"
         case int() | float():
             return "a single number" if _scalar(value) is not None else "too large a number"
         case dict() | set():
             return f"a {type(value).__name__}"
     return "another kind of object"
+
+
+def _content(values: NDArray[Any]) -> str:
+    if values.dtype.kind == "c":
+        return " that holds complex numbers" if _is_complex(values) else ""
+    return "" if values.dtype.kind in "biuf" else " that holds other things than numbers"

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from grader.kit import Wrong, array, check_choice, check_close, number, parts
+from grader.kit.wrong import wording
 
 
 class EqualToEverything:
@@ -37,6 +38,23 @@ def test_any_ordered_container_will_do(make):
     assert parts(make([3, 4]), "a", "b") == [3, 4]
 
 
+@pytest.mark.parametrize("value", [2 + 0j, 2 - 1e-16j, 2e9 + 1e-3j, np.complex64(2)], ids=repr)
+def test_an_imaginary_part_that_is_only_rounding_is_dropped(value):
+    assert number(value) == value.real
+    assert array([value, 1], (2,)).tolist() == [value.real, 1]
+    assert array(np.array([[value, 1]]), (1, 2)).tolist() == [[value.real, 1]]
+
+
+@pytest.mark.parametrize("make", [np.array, np.ndarray.tolist])
+def test_a_wrong_length_and_an_extra_axis_are_told_apart_without_their_numbers(make):
+    def complaint(shape):
+        with pytest.raises(Wrong) as caught:
+            array(make(np.ones(shape)), (3,))
+        return wording(str(caught.value))
+
+    assert complaint(2) == complaint(4) != complaint((3, 1))
+
+
 def test_parts_may_differ_in_shape():
     assert parts(namedtuple("Fit", "w b")([1, 2], 3), "w", "b") == [[1, 2], 3]
 
@@ -51,12 +69,20 @@ def test_parts_may_differ_in_shape():
         (nan, (), "NaN"),
         ([1, nan], (2,), "NaN"),
         (Decimal("sNaN"), (), "single number"),
-        (1j, (), "single number"),
+        (1j, (), "got a complex number"),
+        (1 + 1e-6j, (), "got a complex number"),
+        (complex(inf, inf), (), "got a complex number"),
+        ([1, 1j], (2,), "holds complex numbers"),
+        (np.array([1, 1j]), (2,), "holds complex numbers"),
+        (np.array([1, 2], dtype=complex), (3,), r"got an array of shape \(2,\)\.$"),
+        (np.datetime64(6, "ns"), (), "another kind of object"),
+        (np.timedelta64(6, "ns"), (), "another kind of object"),
+        (np.array([6], dtype="datetime64[ns]"), (1,), "other things than numbers"),
         (10**400, (), "too large"),
         (EqualToEverything(), (), "another kind of object"),
         ([1], (), "sequence of length 1"),
         (1, (1,), r"shape \(1,\), but got a single number"),
-        (np.ones((2, 1)), (2,), r"shape \(2,\), but got an array of shape \(2, 1\)"),
+        (np.ones((2, 1)), (2,), r"shape \(2,\), but got a two-dimensional array of shape \(2, 1"),
         (np.ones((1, 2)).view(np.matrix), (2,), r"shape \(1, 2\)"),
         (pd.DataFrame([[5, 6]]), (2,), "another kind of object"),
         ([[1, 2], [3]], (2, 2), "shape"),
