@@ -1,6 +1,5 @@
 """Right answers in other styles. Each must earn full marks.
 
-The demo's students hand in these functions one by one, so each `def` needs only numpy.
 A cell holds several, as `verify` grades the whole set once for each cell.
 """
 

@@ -1,7 +1,4 @@
-"""Known wrong answers, each under the sentence that a student who gives it is told.
-
-The demo's students hand in these functions one by one, so each `def` needs only numpy.
-"""
+"""Known wrong answers, each under the sentence that a student who gives it is told."""
 
 import numpy as np
 
