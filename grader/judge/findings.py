@@ -43,6 +43,10 @@ LACKS = {
         "Marks were lost where the code needs a live Jupyter kernel, as `Out[3]` does.",
         "Check the answer by hand.",
     ),
+    "upload": Flag(
+        "Marks were lost where Colab's `upload` was given every file, as nobody was there to pick.",
+        "Check that the code took the right file.",
+    ),
     "network": Flag(
         "Marks were lost where the code needs the network, which is off while grading.",
         "Check the answer by hand, or put what it downloads into the set's data folder.",

@@ -17,13 +17,13 @@ from functools import lru_cache
 from itertools import chain, islice
 from numbers import Integral, Rational, Real
 from operator import attrgetter, index, itemgetter
-from types import FunctionType
 from typing import Any
 
 import msgpack
 import numpy as np
 
-from grader.sandbox import frames
+from grader.sandbox import containers, frames
+from grader.sandbox.containers import has_methods
 
 MAX_BYTES = 64 * 2**20
 MAX_ITEMS = 2_000_000
@@ -46,31 +46,6 @@ class Reference:
     in_sandbox: bool
     key: int | str
     type_name: str
-
-
-class Record(tuple[Any, ...]):
-    """A named tuple that has crossed."""
-
-    _fields: tuple[str, ...] = ()
-    #: Stands for the original, if that has methods of its own.
-    _original: Any = None
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or (name not in self._fields and self._original is None):
-            raise AttributeError(f"the tuple has no field {name!r}")
-        if name in self._fields:
-            return self[self._fields.index(name)]
-        return getattr(self._original, name)
-
-
-class _Original:
-    """It is not data, and so stays behind when its tuple crosses."""
-
-    def __init__(self, record: Any) -> None:
-        self._record = record
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._record, name)
 
 
 Lend = Callable[[Any], Reference]
@@ -156,17 +131,6 @@ def _array(dtype: str, content: bytes | list[Any], *shape: int) -> np.ndarray:
     return (flat.view(np.uint8) != 0 if dtype[1] == "b" else flat.copy()).reshape(shape)
 
 
-def _record_parts(record: Any) -> tuple[Any, ...]:
-    original = _Original(record) if _has_methods(type(record)) else None
-    return tuple(record._fields), getattr(record, "_original", original), *record
-
-
-def _record(fields: tuple[str, ...], original: Any, *values: Any) -> Record:
-    record = Record(values)
-    record._fields, record._original = fields[: len(values)], original
-    return record
-
-
 def _generator_parts(generator: np.random.Generator) -> tuple[Any, ...] | None:
     if "PCG64" not in type(generator.bit_generator).__name__:
         return None
@@ -214,11 +178,12 @@ _EXACT_FORMS: dict[type, Form] = {
     deque: Form(list, lambda *items: deque(items)),
 }
 _NUMPY_SCALAR = Form(_array_parts, lambda dtype, content: _array(dtype, content)[()], (str, bytes))
-_RECORD = Form(_record_parts, _record, (tuple,))
+_RECORD = Form(containers.record_parts, containers.record, (tuple,))
+_COPY = Form(containers.copy_parts, containers.copy)
 _STAYS = Form(lambda _: None, object)
 _REFERENCE = Form(attrgetter("in_sandbox", "key", "type_name"), Reference)
 _BY_TAG = dict(
-    enumerate([_REFERENCE, _RECORD, _NUMPY_SCALAR, *_FORMS.values(), *_EXACT_FORMS.values()])
+    enumerate([_REFERENCE, _RECORD, _COPY, _NUMPY_SCALAR, *_FORMS.values(), *_EXACT_FORMS.values()])
 )
 _TAGS = {id(form): msgpack.ExtType(tag, b"") for tag, form in _BY_TAG.items()}
 
@@ -246,25 +211,16 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return lambda _: np.datetime64("NaT", "ns")
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return _RECORD
-    if _has_methods(kind, "__call__") or (_has_methods(kind) and _has_methods(kind, "__init__")):
-        return _STAYS  # a model or a decorator, which only keeps its state in a container
+    if has_methods(kind, "__call__"):
+        return _STAYS  # a decorator, say, that keeps its state in a container
+    if containers.has_original(kind):
+        return _COPY
     ways: Any = _FORMS if kind is int else _PLAIN | _FORMS
     base = next(base for base in ways if issubclass(kind, base))
     if base is object and not exact and kind.__module__ != "__main__":  # as from sympy or mpmath
         ways = {Integral: int, Rational: Fraction, Real: float, object: _FORMS[object]}
         base = next(base for base in ways if issubclass(kind, base))
     return ways[base]  # type: ignore[no-any-return]
-
-
-def _has_methods(kind: type, name: str = "") -> bool:
-    """Whether a notebook gave it this method, or else any public one."""
-    own = [vars(base) for base in kind.__mro__ if base.__module__ == "__main__"]
-    return any(
-        key == name if name else not key.startswith("_")
-        for names in own
-        for key, value in names.items()
-        if isinstance(value, FunctionType | property)
-    )
 
 
 def is_students(value: Any) -> bool:

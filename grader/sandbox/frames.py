@@ -2,12 +2,13 @@
 
 import re
 import sys
-from numbers import Real
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 MOST_LEVELS = 100
+ENDS = {int, float, datetime, timedelta}
 #: pandas' own dtypes that its name alone restores.
 DTYPE = re.compile(r"str(ing)?|category|boolean|(U?Int|Float)\d+|datetime64\[\w+, [\w/+:-]+\]")
 
@@ -21,7 +22,7 @@ def take_apart(table: Any) -> tuple[Any, ...] | None:
     """None for what is not pandas' data."""
     if not (pandas := sys.modules.get("pandas")):
         return None
-    if isinstance(table, pandas.Interval) and isinstance(table.left, Real):  # as `cut` makes
+    if isinstance(table, pandas.Interval):  # as `cut` makes
         return "interval", table.left, table.right, table.closed
     if isinstance(table, pandas.DataFrame):
         columns = [_values(column) for _, column in table.items()]
@@ -42,8 +43,8 @@ def put_together(*parts: Any) -> Any:
             rows = pandas.RangeIndex(len(index))
             columns = {i: _column(column).set_axis(rows) for i, column in enumerate(values)}
             return pandas.DataFrame(columns, rows).set_axis(index).set_axis(names, axis=1)
-        case "interval", Real() as left, Real() as right, str(closed):
-            return pandas.Interval(left, right, closed)
+        case "interval", left, right, str(closed) if {type(left), type(right)} <= ENDS:
+            return pandas.Interval(*pandas.Index([left, right]), closed)
         case "series", values, pandas.Index() as index, name:
             return pandas.Series(_column(values).set_axis(index), name=name)
         case "index", range() as numbers, None, [name]:

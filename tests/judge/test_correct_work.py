@@ -165,6 +165,7 @@ def test_a_container_that_is_a_model_or_a_decorator_keeps_its_methods(tmp_path):
         @pytest.mark.exercise("data")
         def test_data(student):
             assert student.pair == (1, 2) and student.counts == {"a": 1}
+            assert student.counts.top() == "a"
             check_close(student.root, 2**0.5)"""
     rest = """
         from typing import NamedTuple
@@ -175,6 +176,7 @@ def test_a_container_that_is_a_model_or_a_decorator_keeps_its_methods(tmp_path):
             b: int
             def swapped(self): return Pair(self.b, self.a)
         class Counts(dict):
+            def __init__(self, **counts): self.update(counts)
             def top(self): return max(self)
         class Symbolic:
             is_number = is_real = True
@@ -193,6 +195,7 @@ def test_a_container_that_is_a_model_or_a_decorator_keeps_its_methods(tmp_path):
         ("old_data[:3]\ntotal = max", "replaced below an error"),
         ("def total(x): return Out[1](x)", "live Jupyter kernel"),
         ("import a_module_nobody_has\ndef total(x): return 0", ""),
+        ("def total(x): return ___", ""),
         ("1 / 0\nunrelated = np = 0\ndef double(x): return x * 2", ""),
     ],
 )
@@ -201,6 +204,39 @@ def test_marks_that_jupyter_might_not_have_lost_get_a_look(judge, cell, reason):
     result = grade(judge, first, DOUBLE, cell)
     assert scores(result)["double"] == 1
     assert [reason in flag.reason for flag in result.flags] == [True] * bool(reason)
+
+
+def test_marks_that_may_be_lost_to_the_choice_of_an_upload_get_a_look(judge):
+    cell = "from google.colab import files\nfactor = int(next(iter(files.upload().values())))"
+    cells = cell, TOTAL, "def double(x): return factor * x"
+    assert_full_marks(grade(judge, *cells, files={"a.txt": b"2", "b.txt": b"3"}))
+    result = grade(judge, *cells, files={"a.txt": b"3", "b.txt": b"2"})
+    assert (result.score, result.status) == (2, "review")
+
+
+def test_pytorch_repeats_loads_in_one_process_and_gives_up_its_gradients(judge):
+    """The real one is too large to install for this. The imitation has the parts that are used."""
+    torch = """
+        import random
+        from types import SimpleNamespace as Parts
+        drawn = random.Random(repr(random.SystemRandom().random()))
+        default_generator = Parts(manual_seed=drawn.seed)
+        class DataLoader:
+            num_workers = 2
+            def __iter__(self): return iter([self.num_workers])
+        utils = Parts(data=Parts(DataLoader=DataLoader))
+        class Tensor:
+            requires_grad = True
+            def __init__(self, values): self.detach = lambda: values"""
+    cell = """
+        import torch
+        assert list(torch.utils.data.DataLoader()) == [0]
+        print(torch.drawn.random())
+        def double(x): return torch.Tensor(2 * x)"""
+    files = {"torch.py": dedent(torch).encode()}
+    first, second = (grade(judge, TOTAL, cell, files=files) for _ in range(2))
+    assert_full_marks(first)
+    assert (first.notes, shown(first)) == ([], shown(second))
 
 
 def test_any_mixture_of_such_cells_in_any_order(judge):

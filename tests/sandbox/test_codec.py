@@ -150,6 +150,7 @@ TABLE = pd.DataFrame(
         TABLE.set_index("text"),
         TABLE[["number", "number"]],
         TABLE[["count"]].set_axis(pd.cut([1, 2, 3], 3).as_unordered()),
+        TABLE[["count"]].set_axis(pd.cut(TABLE["day"].array, TABLE["day"][::2]).as_unordered())[1:],
         TABLE.groupby(["day", "text"])[["number"]].agg(["min", "max"]),
     ],
 )

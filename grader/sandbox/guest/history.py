@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.sandbox.guest import paths
 from grader.sandbox.guest.statements import altered_by
 from grader.sandbox.limits import Step
 
@@ -31,7 +32,7 @@ READS, MENTIONS = attrgetter("reads"), attrgetter("mentions")
 RETIRED = re.compile(
     r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
 )
-NEEDS_A_KERNEL = re.compile(r"name '(Out|_\d+|___?)'|no running event loop|cannot cache function")
+NEEDS_A_KERNEL = re.compile(r"name '(Out|_\d+)'|no running event loop|cannot cache function")
 
 
 class TimeLimit(BaseException):
@@ -83,6 +84,8 @@ class History:
         before, now = self._before, dict(self._namespace)
         self._before = now
         statement = Statement(step, syntax, code, lack_behind(error) or self._disorder(error))
+        if "upload" in code.co_names and len(paths.known) > 1:
+            statement.lack = statement.lack or ("upload", "")
         if syntax in self._lacking:
             self._retried.append(self._lacking[syntax])
         changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]

@@ -19,6 +19,8 @@ def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 
 def _array(value: Any) -> np.ndarray:
+    if getattr(value, "requires_grad", None) is True:  # which PyTorch refuses to convert
+        value = value.detach()
     is_symbolic_number = getattr(value, "is_number", None) is True and value.is_real
     return np.asarray(float(value) if is_symbolic_number else value)
 

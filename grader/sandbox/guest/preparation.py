@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, encode
-from grader.sandbox.guest import browser, parallel, paths, plots, seeds
+from grader.sandbox.guest import browser, parallel, paths, plots, pytorch, seeds
 from grader.sandbox.guest.server import Guest
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.imported import stand_ins
@@ -30,7 +30,7 @@ plt.legend(); plt.grid(); plt.title("title"); plt.xlabel("x"); plt.ylabel("y"); 
 
 def prepare(preload: list[str]) -> Guest:
     shell = Shell.start()
-    for part in seeds, parallel, paths, browser, stand_ins:
+    for part in seeds, parallel, paths, browser, pytorch, stand_ins:
         part.install()
     plots.install(shell)
     for module in preload:

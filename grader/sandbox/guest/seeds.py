@@ -3,7 +3,7 @@
 import contextlib
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ _entropy = random.Random(0)
 _seed = random.Random.seed
 # Not looked up later, as students write `np.random.seed = 42` by mistake.
 _python, _seed_numpy = random._inst, np.random.seed
+_followers: list[Callable[[int], object]] = []
 
 
 def install() -> None:
@@ -26,6 +27,14 @@ def restart(seed: int) -> None:
     _seed(_entropy, seed)
     _python.seed()
     _seed_numpy(_entropy.getrandbits(32))
+    for seed_library in _followers:
+        seed_library(seed)
+
+
+def follow(seed_library: Callable[[int], object]) -> None:
+    """For a library with a generator of its own."""
+    _followers.append(seed_library)
+    seed_library(0)
 
 
 @contextlib.contextmanager

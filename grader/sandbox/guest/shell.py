@@ -57,8 +57,7 @@ class Shell(InteractiveShell):
         shell.builtin_trap.activate()
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         shell.user_ns.pop("open", None)  # IPython's own would bypass the one in `paths`
-        for name in "Out", "__", "___":  # so that using them fails, and asks for a review
-            del shell.user_ns[name]
+        del shell.user_ns["Out"]  # so that using it fails, and asks for a review
         shell.db = {}  # %cd and %store would write outside the run's folder
         shell.set_hook("show_in_pager", lambda _, data, *__, **___: shell.page(data))
         shell.extension_manager.loaded.add("autoreload")

@@ -1,0 +1,80 @@
+"""Containers of a notebook's own classes cross as data, and their methods stay within reach."""
+
+from types import FunctionType
+from typing import Any
+
+
+class Copy:
+    #: Stands for the original, if that has methods of its own.
+    _original: Any = None
+
+    def __getattr__(self, name: str) -> Any:
+        # numpy would take an __array_interface__ as an address in the judge's own memory.
+        if name.startswith("_") or self._original is None:
+            raise AttributeError(f"the result has no field {name!r}")
+        return getattr(self._original, name)
+
+
+class Record(Copy, tuple[Any, ...]):
+    """A named tuple that has crossed."""
+
+    _fields: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._fields and not name.startswith("_"):
+            return self[self._fields.index(name)]
+        return super().__getattr__(name)
+
+
+class Original:
+    """It is not data, and so stays behind when its container crosses."""
+
+    def __init__(self, container: Any) -> None:
+        self._container = container
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._container, name)
+
+
+COPIES = {kind: type(kind.__name__, (Copy, kind), {}) for kind in (list, tuple, dict, set)}
+
+
+def has_methods(kind: type, name: str = "") -> bool:
+    """Whether a notebook gave it this method, or else any public one."""
+    own = [vars(base) for base in kind.__mro__ if base.__module__ == "__main__"]
+    return any(
+        key == name if name else not key.startswith("_")
+        for names in own
+        for key, value in names.items()
+        if isinstance(value, FunctionType | property)
+    )
+
+
+def has_original(kind: type) -> bool:
+    return issubclass(kind, (*COPIES,)) and (issubclass(kind, Copy) or has_methods(kind))
+
+
+def copy_parts(value: Any) -> tuple[Any, Any]:
+    return _original_of(value), next(kind(value) for kind in COPIES if isinstance(value, kind))
+
+
+def copy(original: Any, content: Any) -> Any:
+    made = COPIES[type(content)](content)
+    made._original = original
+    return made
+
+
+def record_parts(value: Any) -> tuple[Any, ...]:
+    return tuple(value._fields), _original_of(value), *value
+
+
+def record(fields: tuple[str, ...], original: Any, *values: Any) -> Record:
+    made = Record(values)
+    made._fields, made._original = fields[: len(values)], original
+    return made
+
+
+def _original_of(value: Any) -> Any:
+    if isinstance(value, Copy):
+        return value._original
+    return Original(value) if has_methods(type(value)) else None
