@@ -107,14 +107,13 @@ def _dict(*parts: Any) -> dict[Any, Any]:
 
 def _array_parts(value: Any) -> tuple[Any, ...] | None:
     array = np.asarray(value)
-    if hasattr(value, "mask") and np.ma.is_masked(value):  # what lies under a mask is no answer
-        array = np.where(
-            value.mask, np.nan if array.dtype.kind in "biufc" else np.array(None), array
-        )
-    if (kind := array.dtype.kind) == "V":
+    if array.dtype.kind == "V":
         return None
+    if hasattr(value, "mask") and np.ma.is_masked(value):  # what lies under a mask is no answer
+        blank = np.array(np.nan if array.dtype.kind in "iufcb" else None)
+        array = np.where(value.mask, blank, array)
     _at_most(array.nbytes, MAX_BYTES)
-    content = array.ravel().tolist() if kind in "OT" else array.tobytes()
+    content = array.ravel().tolist() if array.dtype.kind in "OT" else array.tobytes()
     return array.dtype.str, content, *array.shape
 
 

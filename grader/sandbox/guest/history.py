@@ -6,6 +6,7 @@ import dis
 import errno
 import re
 import socket
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ class History:
         before, now = self._before, dict(self._namespace)
         self._before = now
         statement = Statement(step, syntax, code, lack_behind(error) or self._disorder(error))
-        if "upload" in code.co_names and len(paths.known) > 1:
+        if "upload" in code.co_names and "google.colab" in sys.modules and len(paths.known) > 1:
             statement.lack = statement.lack or ("upload", "")
         if syntax in self._lacking:
             self._retried.append(self._lacking[syntax])
