@@ -111,9 +111,17 @@ def test_stopping_leaves_no_process_or_folder(tmp_path, stop, moment):
         wait_until(lambda: not any(map(is_running, family)))
     else:
         assert (command.returncode, b"Traceback" in complaint) == (130, False)
-    assert not any(map(is_running, family))
+    assert not any(map(is_ours_and_running, family))
     assert list(scratch.iterdir()) == []
     assert not (tmp_path / "out/grades.csv").exists()
+
+
+def is_ours_and_running(process):
+    """ctypes runs ldconfig to find a library. That ends by itself, within milliseconds."""
+    try:
+        return process.name() != "ldconfig" and is_running(process)
+    except psutil.NoSuchProcess:
+        return False
 
 
 def is_running(process):
