@@ -28,11 +28,12 @@ def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
         book = Gradebook(course, name)
         is_too_soon = not (yes or name in book.published or book.states(name)["final"])
         Staff(book, name, user()).publish(close=yes or is_too_soon)
-        ends = " It would end the late days and extensions too." * bool(book.last_window(name))
+        cuts_short = is_too_soon and bool(book.last_window(name))
         book = Gradebook(course, name)
         files = exports.for_each_lms(book, name) if out else []
         paths = destinations([name for one in files for name in one.files], out or Path())
         if is_too_soon:  # last, as --yes would mend none of the other refusals
+            ends = " It would end the late days and extensions too." * cuts_short
             raise UserError(
                 f"No grade in {name} is final, and publishing cannot be taken back.{ends} "
                 f"`grader status {name}` says what is left. To publish all the same, add --yes."

@@ -11,6 +11,7 @@ from grader.demo import packaging
 from grader.demo.student import Students, Work
 from grader.judge import Judge
 from grader.result import Status
+from grader.sandbox import scratch
 from grader.submission import Cell
 
 # The mishaps that befall one student each, by that student's number.
@@ -44,13 +45,12 @@ def write_class(folder: Path, size: int = 200) -> dict[str, Expected]:
     A class of 32 has every kind of packaging and mishap.
     """
     students, expected = _students(), {}
+    folder.mkdir(parents=True, exist_ok=True)
     for number in range(1, size + 1):
         name = f"student-{number:03}"
         work = students.work_of(name, **RARE_ANSWERS.get(number, {}))
         cells = [*work.cells, *_experiments(Random(name))]
-        for path, content in _packaging(number)(name, cells).items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
+        scratch.fill(folder, _packaging(number)(name, cells))
         expected[name] = _expected(number, work)
     return expected
 

@@ -85,8 +85,10 @@ def another_sets(
     own = {*found, *(name for name in names if re.search(rf"\b{re.escape(name)}\b", text))}
     if not own:
         return None if answered else WRONG_SET
+    if 3 * len(own) > len(names):
+        return None
     others = _unused_by(own, "\n".join(cell.source for cell in cells if cell.kind == "code"))
-    if 3 * len(own) > len(names) or len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
+    if len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
         return None
     only = f"only {', '.join(f'`{name}`' for name in sorted(own))}"
     return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
@@ -94,11 +96,12 @@ def another_sets(
 
 def _unused_by(answers: set[str], code: str) -> set[str]:
     """The functions and classes that neither these need, nor the code that tries these out."""
-    words = {a or b: re.findall(r"\w+", body) for a, b, body in DEFINITION.findall(code)}
+    definitions = DEFINITION.findall(code)
+    words = {a or b: re.findall(r"\w+", body) for a, b, body in definitions}
     pending = [*answers, *(name for name, used in words.items() if answers.intersection(used))]
     while pending:
         pending += words.pop(pending.pop(), [])
-    return words.keys() & {name for name, *_ in DEFINITION.findall(code)}
+    return words.keys() & {name for name, *_ in definitions}
 
 
 def written_answers(

@@ -103,7 +103,7 @@ def preview_regrade(course: Course, name: str) -> Regrade:
 def apply_regrade(course: Course, name: str, by: str, seen: str | None = None) -> Regrade:
     """If a preview's digest was `seen`, it does just that, or nothing."""
     regrade = preview_regrade(course, name)
-    if seen not in (None, regrade.digest):
+    if seen is not None and seen != regrade.digest:
         raise UserError(
             "Grades have changed since you saw the preview, so nothing was applied. "
             "Read the new preview, and apply that."
