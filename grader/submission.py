@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 
@@ -12,21 +13,67 @@ class Cell:
     source: str
 
 
+class FlagCode(StrEnum):
+    """Why a flag was raised. Gradebooks store the values, so a value never changes."""
+
+    # The files that were handed in.
+    UNREADABLE = "unreadable"
+    SAME_NAME = "same_name"
+    MERGE_CONFLICT = "merge_conflict"
+    RIVAL_FILES = "rival_files"
+    FILES_LEFT_OUT = "files_left_out"
+    LATE_IN_LMS = "late_in_lms"
+    # What the notebook holds.
+    WRONG_SET = "wrong_set"
+    UNTOUCHED = "untouched"
+    UNANSWERED = "unanswered"
+    CODE_IN_TEXT_CELL = "code_in_text_cell"
+    WRITTEN_ANSWER_NOT_FOUND = "written_answer_not_found"
+    UNCLEAR_ANSWER = "unclear_answer"
+    RIVAL_VERSIONS = "rival_versions"
+    OUT_OF_ORDER = "out_of_order"
+    BELOW_AN_ERROR = "below_an_error"
+    # How this machine differs from the student's.
+    RAN_FOR_THE_STUDENT = "ran_for_the_student"
+    OTHER_VERSION = "other_version"
+    MISSING_MODULE = "missing_module"
+    MISSING_FILE = "missing_file"
+    SLOW_IMPORT = "slow_import"
+    REFUSED_BY_SANDBOX = "refused_by_sandbox"
+    NEEDS_A_KERNEL = "needs_a_kernel"
+    NEEDS_A_PERSON = "needs_a_person"
+    NEEDS_THE_NETWORK = "needs_the_network"
+    CUT_SHORT = "cut_short"
+    # The tests and the grader.
+    ASKED_BY_TEST = "asked_by_test"
+    DOUBTFUL_TEST = "doubtful_test"
+    BROKEN_TEST = "broken_test"
+    SANDBOX_FAILED = "sandbox_failed"
+    GRADER_FAILED = "grader_failed"
+    #: A flag that was stored before flags had codes, and is of no known kind.
+    OTHER = "other"
+
+
 @dataclass(frozen=True)
 class Flag:
     """Why a person should look. Students read `reason` too, so it names no classmate or path."""
 
     reason: str
     fix: str
+    code: FlagCode = FlagCode.OTHER
+    #: What it is about, such as a module. Flags with one code and one subject have one cause.
+    subject: str = ""
 
 
 WRONG_SET = Flag(
     "The notebook has none of this set's answers, so it may be for another assignment.",
     "Check that the right file was handed in.",
+    FlagCode.WRONG_SET,
 )
 UNTOUCHED = Flag(
     "This notebook holds no answers yet. Did you save it before handing it in?",
     "Save the notebook, and hand it in again.",
+    FlagCode.UNTOUCHED,
 )
 
 
