@@ -10,8 +10,8 @@ from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
 from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
-from grader.judge.findings import PLACEHOLDER
 from grader.judge.markers import refuse
+from grader.judge.written import PLACEHOLDER
 from grader.result import Exercise, total
 from grader.submission import Cell, Submission
 

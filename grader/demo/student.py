@@ -9,7 +9,7 @@ from grader.assignment import SOLUTIONS, Assignment
 from grader.assignment.variants import Variant, names_defined
 from grader.authoring.library import Library
 from grader.authoring.notebooks import TEAM, Notebooks
-from grader.judge.findings import PLACEHOLDER
+from grader.judge.written import PLACEHOLDER
 from grader.submission import Cell
 
 #: The answers of problem set 5 that take long to grade, by words of their text and their name.

@@ -7,6 +7,7 @@ from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.examination import Sitting
 from grader.judge.imported.places import Places
+from grader.judge.written import written_answers
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
@@ -70,7 +71,7 @@ def add_exercises(
     if places:
         result.written, flags = places.written(assignment.written)
     else:
-        result.written, flags = findings.written_answers(assignment.written, result.cells)
+        result.written, flags = written_answers(assignment.written, result.cells)
     result.flags = list(dict.fromkeys(result.flags + flags))
 
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from grader.assignment import Slot
 from grader.result import WrittenAnswer
-from grader.submission import Cell, Flag
+from grader.submission import Cell, Flag, FlagCode
 
 COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->")
 OTTER_END = "<!-- END QUESTION -->"
@@ -58,7 +58,11 @@ class Places:
         answers = [WrittenAnswer(name, worth, self._text(name)) for name, worth in points.items()]
         lost = "The place of the written answer {} was not found in the notebook."
         fix = "Look for the answer elsewhere in the notebook."
-        return answers, [Flag(lost.format(one.name), fix) for one in answers if one.text is None]
+        return answers, [
+            Flag(lost.format(one.name), fix, FlagCode.WRITTEN_ANSWER_NOT_FOUND, one.name)
+            for one in answers
+            if one.text is None
+        ]
 
     def _text(self, exercise: str) -> str | None:
         """All that stands between the supplied cells around its answer cells."""
