@@ -92,6 +92,12 @@ class WrittenAnswer:
     name: str
     points: float
     text: str | None
+    #: By the number of each code cell in it: where that ends in `text`, and its outputs belong.
+    code_ends: dict[int, int] = field(default_factory=dict)
+    #: Cells outside it that may be meant for it, such as a plot just above.
+    nearby: list[int] = field(default_factory=list)
+    #: Nothing in the notebook can be meant for it, so a marker would have nothing to read.
+    is_surely_blank: bool = False
 
 
 @dataclass

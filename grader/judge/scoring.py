@@ -71,7 +71,7 @@ def add_exercises(
     if places:
         result.written, flags = places.written(assignment.written)
     else:
-        result.written, flags = written_answers(assignment.written, result.cells)
+        result.written, flags = written_answers(assignment, result)
     result.flags = list(dict.fromkeys(result.flags + flags))
 
 

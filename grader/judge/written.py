@@ -1,35 +1,62 @@
 """Finds the written answers in a notebook, by their markers."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from grader.result import WrittenAnswer
+from grader.assignment import Assignment
+from grader.result import Result, WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
 
 #: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
-MARKER = re.compile(r"^[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I | re.M)
+MARKER = re.compile(r"[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I)
 PLACEHOLDER = "*Write your answer here.*"
-NEW_PART = re.compile(r"\s*#")
+#: The handout puts an exercise's points at the end of its heading.
+EXERCISE_HEADING = re.compile(r"#.{0,300}\((?:[\d.]+ points?|practice, no points)\)")
+
+#: Cells, or parts of them, by their number.
+Cells = dict[int, Cell]
+
+
+@dataclass
+class _Stretch:
+    """From a marker, or a heading of the handout, up to the next one."""
+
+    #: The exercise that its marker names, if it starts with one.
+    exercise: str = ""
+    #: It starts with a heading of the problem text that is no exercise's.
+    is_interlude: bool = False
+    lines: dict[int, list[str]] = field(default_factory=dict)
+
+    def cells(self, notebook: Sequence[Cell]) -> Cells:
+        return {n: Cell(notebook[n - 1].kind, "\n".join(own)) for n, own in self.lines.items()}
 
 
 def written_answers(
-    points: Mapping[str, float], cells: Sequence[Cell]
+    assignment: Assignment, result: Result
 ) -> tuple[list[WrittenAnswer], list[Flag]]:
-    """An answer runs from its marker to the next, or to the end of the cell.
-
-    If that is blank, the student may have written in a new text cell below.
-    """
-    texts: dict[str, str] = {}
-    for cell, below in zip(cells if points else (), [*cells[1:], Cell("code", "")], strict=False):
-        parts = MARKER.split(cell.source) if cell.kind != "code" else []
-        is_continued = below.kind != "code" and not NEW_PART.match(below.source)
-        for position in range(1, len(parts), 2):
-            key = parts[position].strip("` ").replace("\\", "").casefold()
-            text = parts[position + 1].replace(PLACEHOLDER, "").strip()
-            if not text and is_continued and position + 2 == len(parts):
-                text = MARKER.split(below.source)[0].strip()
-            texts[key] = text or texts.get(key, "")  # an empty copy hides nothing
-    answers = [WrittenAnswer(name, points[name], texts.get(name.casefold())) for name in points]
+    """An answer is all that follows its marker, up to the next marker or heading of the handout."""
+    if not assignment.written:
+        return [], []
+    given = _problem_lines(assignment.folder)
+    answers = {name: WrittenAnswer(name, worth, None) for name, worth in assignment.written.items()}
+    stretches = list(_stretches(result.cells, assignment.exercises, given))
+    for above, own, below in zip(
+        stretches, stretches[1:], [*stretches[2:], _Stretch()], strict=False
+    ):
+        if not (earlier := answers.get(own.exercise)):
+            continue
+        nearby = []
+        if not above.exercise:
+            cells = above.cells(result.cells)
+            nearby += [*_with_plots(cells, result), *_with_own_words(cells, given)]
+        if below.is_interlude:  # the student may have chosen the same heading
+            nearby += _with_own_words(below.cells(result.cells), given)
+        answer = assembled(own.exercise, earlier.points, own.cells(result.cells), sorted(nearby))
+        if answer.text or earlier.text is None or earlier.is_surely_blank:
+            answers[own.exercise] = answer  # an empty copy hides nothing
     flags = [
         Flag(
             f"The line “Answer ({answer.name}):” is missing, so that written answer was not found.",
@@ -37,7 +64,84 @@ def written_answers(
             FlagCode.WRITTEN_ANSWER_NOT_FOUND,
             answer.name,
         )
-        for answer in answers
+        for answer in answers.values()
         if answer.text is None
     ]
-    return answers, flags
+    return list(answers.values()), flags
+
+
+def assembled(name: str, points: float, cells: Cells, nearby: list[int]) -> WrittenAnswer:
+    text, code_ends = "", {}
+    for number, cell in cells.items():
+        if not cell.source.strip():
+            continue
+        if text:
+            text += "\n\n"
+        if cell.kind == "code":
+            fence = "~~~~" if "```" in cell.source else "```"
+            text += f"{fence}python\n{cell.source}\n{fence}"
+            code_ends[number] = len(text)
+        else:
+            text += cell.source.strip()
+    return WrittenAnswer(name, points, text, code_ends, nearby, not text and not nearby)
+
+
+def _stretches(
+    cells: Sequence[Cell], exercises: Collection[str], given: Collection[str]
+) -> Iterator[_Stretch]:
+    """A heading that comes a second time was copied from the question, and starts nothing."""
+    names = {name.casefold(): name for name in exercises}
+    stretch, headings = _Stretch(), set[str]()
+    for number, cell in enumerate(cells, 1):
+        if cell.kind == "code":
+            stretch.lines[number] = [cell.source]
+            continue
+        for line in cell.source.replace(PLACEHOLDER, "").split("\n"):
+            marker, bare = MARKER.match(line), line.strip()
+            key = marker[1].strip("` ").replace("\\", "").casefold() if marker else ""
+            if marker and key in names:
+                yield stretch
+                stretch, line = _Stretch(names[key]), line[marker.end() :]
+            elif line.startswith("#") and bare not in headings:
+                headings.add(bare)
+                if EXERCISE_HEADING.fullmatch(bare):
+                    yield stretch
+                    stretch, line = _Stretch(), ""
+                elif stretch.exercise and bare in given:
+                    yield stretch
+                    stretch = _Stretch(is_interlude=True)
+            stretch.lines.setdefault(number, []).append(line)
+    yield stretch
+
+
+def _with_plots(cells: Cells, result: Result) -> list[int]:
+    return [
+        number
+        for number in cells
+        if any(output.kind.startswith("image/") for output in result.outputs.get(number, []))
+    ]
+
+
+def _with_own_words(cells: Cells, given: Collection[str]) -> list[int]:
+    return [
+        number
+        for number, cell in cells.items()
+        if cell.kind != "code"
+        if any(line.strip() not in given for line in cell.source.split("\n"))
+    ]
+
+
+def _problem_lines(folder: Path) -> set[str]:
+    """Those of the problem text. One that is missed here is only shown to a marker needlessly."""
+    lines = [""]
+    for path in filter(Path.is_file, folder.glob("problem.*")):
+        text = path.read_text("utf-8-sig", "replace")
+        if path.suffix == ".py":
+            text = re.sub(r"(?m)^# ?", "", text)
+        elif path.suffix == ".ipynb":
+            try:
+                text = "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
+            except (ValueError, LookupError, TypeError):
+                continue  # `verify` says what is wrong with it
+        lines += text.splitlines()
+    return {line.strip() for line in lines}

@@ -48,6 +48,7 @@ def test_an_untouched_answer_is_blank_and_one_in_a_new_cell_is_found():
     cells.insert(5, Cell("markdown", "Because."))
     answers, _ = Places(slots, cells).written({"why0": 1, "why1": 1, "a1": 1})
     assert [one.text for one in answers] == ["Because.", "", ""]
+    assert [one.is_surely_blank for one in answers[:2]] == [False, True]
 
 
 def test_a_written_answer_with_no_place_is_flagged():

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from grader.assignment import Slot
+from grader.judge.written import assembled
 from grader.result import WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
 
@@ -13,6 +15,7 @@ COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->")
 OTTER_END = "<!-- END QUESTION -->"
 OTTER_CHECK = re.compile(r"""^[ \t]*\w+\.check\(\s*["']([^"'\n]+)["']\s*\)""", re.M)
 PLACEHOLDER = re.compile(r"YOUR ANSWER HERE|_Type your answer here, replacing this text\._")
+STUB = re.compile(rf"{PLACEHOLDER.pattern}|raise NotImplementedError")
 ELSEWHERE = "*This is marked from the notebook as a whole.*"
 #: Above this many pairs, cells that differ are not compared.
 MAX_PAIRS = 100_000
@@ -55,7 +58,7 @@ class Places:
         return [Cell(cell.kind, "") if cell in given else cell for cell in self.cells]
 
     def written(self, points: Mapping[str, float]) -> tuple[list[WrittenAnswer], list[Flag]]:
-        answers = [WrittenAnswer(name, worth, self._text(name)) for name, worth in points.items()]
+        answers = [self._answer(name, worth) for name, worth in points.items()]
         lost = "The place of the written answer {} was not found in the notebook."
         fix = "Look for the answer elsewhere in the notebook."
         return answers, [
@@ -64,15 +67,15 @@ class Places:
             if one.text is None
         ]
 
-    def _text(self, exercise: str) -> str | None:
+    def _answer(self, exercise: str, points: float) -> WrittenAnswer:
         """All that stands between the supplied cells around its answer cells."""
         slots, found = self._slots, self._found
         own = [index for index, slot in enumerate(slots) if slot.exercise == exercise]
         above = [n for n in range(self._slot_of.get(exercise, 0)) if slots[n].answer]
         if not (indices := own or above[-1:]):
-            return ELSEWHERE
+            return WrittenAnswer(exercise, points, ELSEWHERE)
         if not (indices[0] in found or _above(slots, indices[0]) in found):
-            return None if own else ELSEWHERE
+            return WrittenAnswer(exercise, points, None if own else ELSEWHERE)
         others = {at for index, at in found.items() if index not in indices}
         start = found[indices[0]] if indices[0] in found else found[_above(slots, indices[0])] + 1
         while start and start - 1 not in others:
@@ -80,14 +83,18 @@ class Places:
         last = max(start - 1, *(found.get(index, -1) for index in indices))
         end = min((at for at in others if at > last), default=len(self.cells))
         blanks = {"", *(_squeezed(slots[index].cell) for index in indices)}
-        parts = []
+        parts, nearby = {}, []
         for position, cell in enumerate(self.cells[start:end], start):
             if position > last and cell.source.lstrip().startswith(OTTER_END):
                 break
-            if position in others or _squeezed(cell) in blanks or OTTER_CHECK.match(cell.source):
+            if position in others or OTTER_CHECK.match(cell.source):
                 continue
-            parts.append(f"```python\n{cell.source}\n```" if cell.kind == "code" else _prose(cell))
-        return "\n\n".join(filter(None, parts))
+            if _squeezed(cell) not in blanks:
+                parts[position + 1] = cell if cell.kind == "code" else Cell(cell.kind, _prose(cell))
+            elif cell.source.strip() and not STUB.search(cell.source):
+                nearby.append(position + 1)  # it may show work that was done elsewhere
+        answer = assembled(exercise, points, parts, nearby)
+        return answer if own else replace(answer, is_surely_blank=False)
 
 
 def _above(slots: Sequence[Slot], index: int) -> int:
