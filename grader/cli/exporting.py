@@ -13,6 +13,7 @@ from grader.course.folder import Course
 from grader.course.grades import exports
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import State
 from grader.course.grades.working import plural
 from grader.course.handins.recording import keep_worksheet
 from grader.course.people.roster import find_student
@@ -26,7 +27,7 @@ from grader.report import replacing
 def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
     with transaction.atomic():  # if anything is refused, nothing is published either
         book = Gradebook(course, name)
-        is_too_soon = not (yes or name in book.published or book.states(name)["final"])
+        is_too_soon = not (yes or name in book.published or book.states(name)[State.FINAL])
         Staff(book, name, user()).publish(close=yes or is_too_soon)
         cuts_short = is_too_soon and bool(book.last_window(name))
         book = Gradebook(course, name)

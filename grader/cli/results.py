@@ -6,18 +6,18 @@ from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
 from grader.course.grades import working
-from grader.course.grades.attempts import UNTIMED
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook, unmatched
-from grader.course.grades.standing import STATES
+from grader.course.grades.standing import STATES, State
 from grader.course.handins import importing
 from grader.course.models import Person
 
 #: What to do about each state.
 ADVICE = {
-    "pending": "`grader mark {}`",
-    "review": "`grader show STUDENT`, then `grader accept {}` or `override`",
-    "error": "`grader grade {}` again",
-    "unreadable": "grade a readable copy, or `grader override {}`",
+    State.PENDING: "`grader mark {}`",
+    State.REVIEW: "`grader show STUDENT`, then `grader accept {}` or `override`",
+    State.ERROR: "`grader grade {}` again",
+    State.UNREADABLE: "grade a readable copy, or `grader override {}`",
 }
 
 
@@ -42,7 +42,11 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         standing = book.standing(student, name)
         by_state[standing.state].append(str(student))
         is_stale |= standing.is_stale
-        uncounted += [f"#{a.id} {student}" for a, fate in standing.history.fates if fate == UNTIMED]
+        uncounted += [
+            f"#{a.id} {student}"
+            for a, status in standing.history.attempts
+            if status == AttemptStatus.UNTIMED
+        ]
         if standing.is_untimed:
             untimed.append(str(student))
     lines = []
@@ -50,7 +54,7 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         if names := by_state[state]:
             advice = f". Next: {ADVICE[state].format(name)}" if state in ADVICE else ""
             lines.append(f"{len(names)} {state}: {meaning}{advice}")
-            lines += [f"  {listed(names)}"] if state != "final" else []
+            lines += [f"  {listed(names)}"] if state != State.FINAL else []
     say_under(f"Students in {name}", lines or ["There are none. Add them with `grader roster`."])
     if is_stale or book.has_changed(name):
         say("", f"{name} has changed since it was first graded. Run `grader regrade {name}`.")

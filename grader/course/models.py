@@ -92,7 +92,7 @@ class Submission(models.Model):
     recorded_at = models.DateTimeField(default=timezone.now)
     #: Whether, with no time, it is as late as the attempt before. What 0.2.0 recorded is not.
     can_borrow_time = models.BooleanField(default=True)
-    #: [reason, fix] for each doubt that arose before it was graded.
+    #: A Flag for each doubt that arose before it was graded.
     flags = models.JSONField(default=list)
     #: "moodle", "canvas" or ""; and the names under which that takes a report back.
     lms = models.TextField(default="")
@@ -137,7 +137,7 @@ class Decision(models.Model):
         MARK = "mark"  # [step, is_given] for each step of the rubric
         COMMENT = "comment"
         OVERRIDE = "override"  # points, for a submission's exercise or a person's set
-        ACCEPTANCE = "acceptance"  # the reasons for review that were looked into
+        ACCEPTANCE = "acceptance"  # [code, subject] for each doubt that was looked into
         CHOICE = "choice"  # this submission counts, whenever it came
         EXTENSION = "extension"
         EXCUSE = "excuse"

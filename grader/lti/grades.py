@@ -19,7 +19,7 @@ from pylti1p3.grade import Grade
 
 from grader.course.folder import Course
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.standing import STATES, Standing
+from grader.course.grades.standing import STATES, Standing, State
 from grader.course.models import Decision, Person
 from grader.errors import UserError
 from grader.lti.connection import Connector, Trouble, asking
@@ -52,7 +52,10 @@ def unsent(book: Gradebook, column: Column, issuer: str) -> Iterator[Unsent]:
     for student in book.enrolled:
         standing, identity = book.standing(student, column.name), identities.get(student.id)
         last = deliveries.get(identity) if identity else None
-        if obstacle := _obstacle(standing) or UNKNOWN * (not identity):
+        obstacle = _obstacle(standing)
+        if not obstacle and not identity:
+            obstacle = UNKNOWN
+        if obstacle:
             yield Unsent(student, standing, obstacle, last)
         elif not last:
             yield Unsent(student, standing, "", Delivery(column=column, identity_id=identity))
@@ -63,7 +66,7 @@ def unsent(book: Gradebook, column: Column, issuer: str) -> Iterator[Unsent]:
 def _obstacle(standing: Standing) -> str:
     if not standing.is_closed:
         return "The set is still open for this student."
-    if standing.state != "final":
+    if standing.state != State.FINAL:
         return f"{standing.state.capitalize()}: {STATES[standing.state]}."
     return "" if standing.scheme.out_of else "The set is worth no points."
 

@@ -57,7 +57,8 @@ class Job:
             f"{item.name} #{item.number}: {item.kind} took {time.monotonic() - self.started:.2f} s"
         )
         if run["status"] == "error":
-            log.warning("%s, and has no score. %s", said, " ".join(run["flags"][0]))
+            flag = run["flags"][0]
+            log.warning("%s, and has no score. %s %s", said, flag["reason"], flag["fix"])
         else:
             log.info("%s (%s).", said, run["status"])
 

@@ -133,7 +133,9 @@ def fill_semester(root):
         Submission.objects.filter(problem_set="ps7").update(lms="canvas")
         Submission.objects.update(recorded_at=F("handed_in_at"))
         doubtful = Submission.objects.get(problem_set="ps2", team__members__student_id="0012001")
-        Run.objects.filter(pk=doubtful.run_id).update(status="review", flags=[["Odd.", "Look."]])
+        Run.objects.filter(pk=doubtful.run_id).update(
+            status="review", flags=[{"reason": "Odd.", "fix": "Look."}]
+        )
         ProblemSet.objects.update(published_at=datetime(2025, 9, 1).astimezone())
     connection.close()
 

@@ -15,7 +15,8 @@ from django.core.management import call_command
 
 from grader.cli import main
 from grader.course.folder import Course
-from grader.course.grades import attempts, changes, exports, working
+from grader.course.grades import changes, exports, working
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff, restore, undo, withdraw
 from grader.course.grades.gradebook import unmatched
 from grader.course.handins import recording
@@ -93,7 +94,7 @@ def test_untimed_work_after_publication_gains_nothing_by_itself(course):
     staff(course).publish(close=False)
     hand_in(1, "ps1", None), hand_in(2, "ps1", None)
     first = standing(course, 1, "ps1")
-    assert (first.points, first.history.fates[-1][1]) == (1, attempts.UNTIMED)
+    assert (first.points, first.history.attempts[-1][1]) == (1, AttemptStatus.UNTIMED)
     assert standing(course, 2, "ps1").state == "review"
 
 
@@ -210,7 +211,7 @@ def test_a_copy_that_may_be_of_a_later_attempt_needs_a_look(course):
     for _ in range(2):  # mending the copy settles nothing
         copy = hand_in(1, "ps1", None)
         [doubt] = standing(course, 1, "ps1").doubts
-        assert f"copy of #{later}" in doubt and counted(course) == (copy, 0)
+        assert f"copy of #{later}" in doubt.reason and counted(course) == (copy, 0)
     Submission.objects.filter(pk=copy).update(handed_in_at=local("2025-03-16 12:00"))
     withdraw(Submission.objects.filter(pk=copy - 1), "A first try.", "ta")
     assert (standing(course, 1, "ps1").points, counted(course)) == (3, (copy, 1))

@@ -11,7 +11,7 @@ from grader.course.handins import runs
 from grader.course.models import Decision, Submission
 from grader.errors import UserError
 from grader.result import Output, Result
-from grader.submission import Cell, Flag
+from grader.submission import Cell, Flag, FlagCode
 
 
 @pytest.fixture
@@ -96,7 +96,19 @@ def test_an_accepted_review_returns_only_for_a_new_doubt(tmp_path):
         pk=hand_in(2, "ps1", DUE["ps1"], status="review", doubt=Flag("New.", ""))
     )
     Submission.objects.filter(pk=attempt).update(run=other.run)
-    assert standing(course, 1, "ps1").doubts == ["New."]
+    assert [doubt.reason for doubt in standing(course, 1, "ps1").doubts] == ["New."]
+
+
+@pytest.mark.parametrize(("subject", "state"), [("torch", "final"), ("jax", "review")])
+def test_an_acceptance_goes_by_code_and_subject_and_not_by_wording(tmp_path, subject, state):
+    course = make_course(tmp_path)
+    flag = Flag("It is not installed.", "", FlagCode.MISSING_MODULE, "torch")
+    attempt = hand_in(1, "ps1", DUE["ps1"], status="review", doubt=flag)
+    staff(course).accept(student(1))
+    reworded = Flag("We lack it.", "Add it.", FlagCode.MISSING_MODULE, subject)
+    other = Submission.objects.get(pk=hand_in(2, "ps1", None, status="review", doubt=reworded))
+    Submission.objects.filter(pk=attempt).update(run=other.run)
+    assert standing(course, 1, "ps1").state == state
 
 
 def test_an_unreadable_preview_is_the_result_at_once(course):

@@ -10,7 +10,7 @@ from tests import lms_files
 from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
 
 # isort: split
-from grader.course.grades import attempts
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff
 from grader.course.models import Person, Submission
 from grader.course.people.roster import form_team, update_roster
@@ -30,8 +30,8 @@ def staff(course, name):
     return Staff(book(course), name, "ta")
 
 
-def fates(course, number, name):
-    return [fate for _, fate in standing(course, number, name).history.fates]
+def statuses(course, number, name):
+    return [status for _, status in standing(course, number, name).history.attempts]
 
 
 def test_the_latest_readable_attempt_within_the_limits_counts(course):
@@ -40,11 +40,11 @@ def test_the_latest_readable_attempt_within_the_limits_counts(course):
     hand_in(1, "ps1", late("ps1", -1), score=1)
     hand_in(1, "ps1", late("ps1", 1), status="unreadable")
     assert standing(course, 1, "ps1").points == 1
-    assert fates(course, 1, "ps1") == [
-        attempts.REPLACED,
-        attempts.COUNTS,
-        attempts.UNREADABLE,
-        attempts.TOO_LATE,
+    assert statuses(course, 1, "ps1") == [
+        AttemptStatus.REPLACED,
+        AttemptStatus.COUNTS,
+        AttemptStatus.UNREADABLE,
+        AttemptStatus.TOO_LATE,
     ]
     assert book(course).days_left(student(1)) == 5
 
@@ -55,7 +55,7 @@ def test_late_days_run_out_in_the_order_of_the_deadlines(course):
     assert standing(course, 1, "ps3").points == 3
     hand_in(1, "ps2", late("ps2", 2))
     hand_in(1, "ps1", late("ps1", 1.5))
-    assert fates(course, 1, "ps3") == [attempts.COUNTS, attempts.OUT_OF_DAYS]
+    assert statuses(course, 1, "ps3") == [AttemptStatus.COUNTS, AttemptStatus.OUT_OF_DAYS]
     assert (standing(course, 1, "ps3").points, book(course).days_left(student(1))) == (1, 0)
     staff(course, "ps1").excuse(student(1), "ill")
     assert (standing(course, 1, "ps3").points, book(course).days_left(student(1))) == (3, 1)
@@ -115,7 +115,7 @@ def test_publication_waits_for_every_window_or_closes_it(course):
     staff(course, "ps1").publish(close=True)
     assert (standing(course, 2, "ps1").state, standing(course, 2, "ps1").points) == ("missing", 0)
     hand_in(2, "ps1", "2998-01-01")
-    assert fates(course, 2, "ps1") == [attempts.PRACTICE]
+    assert statuses(course, 2, "ps1") == [AttemptStatus.PRACTICE]
     staff(course, "ps1").extend(student(2), local("2999-01-01 12:00"), "still ill")
     assert standing(course, 2, "ps1").points == 3
 

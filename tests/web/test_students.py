@@ -17,7 +17,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from grader.course.grades import attempts
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff
 from grader.course.handins import runs, uploads
 from grader.course.marking import answers
@@ -26,7 +26,7 @@ from grader.course.people import teaming, tokens
 from grader.course.people.roster import form_team, update_roster
 from grader.result import Check, Exercise, Failure, Output, Result, WrittenAnswer
 from grader.submission import UNTOUCHED, WRONG_SET, Flag
-from grader.web.students.sets import FATES
+from grader.web.students.sets import STATUS_LOOKS
 from tests import lms_files
 
 ON_TIME, A_DAY_LATE, TWO_DAYS_LATE = "2025-03-15 12:00", "2025-03-16 00:00", "2025-03-17 00:00"
@@ -476,9 +476,8 @@ def test_queries_do_not_grow_with_the_class_or_the_attempts(course):
     assert counts() == before and min(before) > 0
 
 
-def test_the_page_has_words_for_every_fate():
-    fates = {text for name, text in vars(attempts).items() if name.isupper()}
-    assert fates == set(FATES)
+def test_the_page_has_words_for_every_status():
+    assert set(AttemptStatus) == set(STATUS_LOOKS)
 
 
 @pytest.mark.parametrize("flag", [UNTOUCHED, WRONG_SET])

@@ -50,7 +50,7 @@ def test_the_demo_fills_a_course_once_and_lets_each_role_in_afresh(tmp_path):
     assert Submission.objects.get(team=None).label == "homework final"
     assert File.objects.filter(path__endswith="proof.pdf").exists()
     asked = RegradeRequest.objects.get()
-    mark = gradebook.standing(asked.person, "ps2").ruling("mark", asked.exercise)
+    mark = gradebook.standing(asked.person, "ps2").decision("mark", asked.exercise)
     assert asked.submission.problem_set.published_at and not all(dict(mark.value).values())
     assert 'type="file"' in client_for(course, people[2]).get("/sets/ps6").text
 

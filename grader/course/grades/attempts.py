@@ -3,22 +3,50 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from grader.course.policy import Policy
+from grader.submission import Flag
 
-COUNTS = "counts"
-CHOSEN = "counts, as staff chose it"
-REPLACED = "replaced by a later attempt"
-PASSED_OVER = "staff chose another attempt"
-REPEAT = "the same files as the attempt before"
-WITHDRAWN = "withdrawn by staff"
-UNREADABLE = "could not be read"
-ATTACHED = "shown to the marker beside the attempt that counts"
-PRACTICE = "practice, as it came after publication"
-UNTIMED = "recorded after publication, with no hand-in time"
-TOO_LATE = "later than the limit for one set"
-OUT_OF_DAYS = "more late days than were left"
+
+class AttemptStatus(StrEnum):
+    """What became of an attempt."""
+
+    COUNTS = auto()
+    CHOSEN = auto()
+    REPLACED = auto()
+    PASSED_OVER = auto()
+    REPEAT = auto()
+    WITHDRAWN = auto()
+    UNREADABLE = auto()
+    ATTACHED = auto()
+    PRACTICE = auto()
+    UNTIMED = auto()
+    TOO_LATE = auto()
+    OUT_OF_DAYS = auto()
+
+    @property
+    def words(self) -> str:
+        return WORDS[self]
+
+
+WORDS = {
+    AttemptStatus.COUNTS: "counts",
+    AttemptStatus.CHOSEN: "counts, as staff chose it",
+    AttemptStatus.REPLACED: "replaced by a later attempt",
+    AttemptStatus.PASSED_OVER: "staff chose another attempt",
+    AttemptStatus.REPEAT: "the same files as the attempt before",
+    AttemptStatus.WITHDRAWN: "withdrawn by staff",
+    AttemptStatus.UNREADABLE: "could not be read",
+    AttemptStatus.ATTACHED: "shown to the marker beside the attempt that counts",
+    AttemptStatus.PRACTICE: "practice, as it came after publication",
+    AttemptStatus.UNTIMED: "recorded after publication, with no hand-in time",
+    AttemptStatus.TOO_LATE: "later than the limit for one set",
+    AttemptStatus.OUT_OF_DAYS: "more late days than were left",
+}
+#: Such work would have counted, had it been readable and in time.
+FAILED = (AttemptStatus.UNREADABLE, AttemptStatus.TOO_LATE, AttemptStatus.OUT_OF_DAYS)
 
 
 class Attempt(NamedTuple):
@@ -28,10 +56,10 @@ class Attempt(NamedTuple):
     digest: str
     handed_in_at: datetime | None
     recorded_at: datetime
-    status: str | None = None
+    run_status: str | None = None
     fingerprint: str | None = None
     scores: dict[str, float] | None = None
-    flags: list[list[str]] | None = None
+    flags: list[Flag] | None = None
     can_borrow_time: bool = True
     is_withdrawn: bool = False
     #: If it has no time: the attempts of which it may be a mended copy, the earliest first.
@@ -58,16 +86,16 @@ class Window:
     #: If an extension has opened it again: from when to when it was closed.
     pause: tuple[datetime, datetime] | None = None
 
-    def objection(self, policy: Policy, arrival: datetime | None) -> str:
+    def objection(self, policy: Policy, arrival: datetime | None) -> AttemptStatus | None:
         """Why work that arrives then does not count, if it does not."""
         if arrival and self.closed_at and arrival > self.closed_at:
-            return PRACTICE
+            return AttemptStatus.PRACTICE
         if arrival and self.pause and self.pause[0] < arrival < self.pause[1]:
-            return PRACTICE
+            return AttemptStatus.PRACTICE
         days = policy.days_late(self.due, arrival)
         if days > policy.late_days_per_set:
-            return TOO_LATE
-        return OUT_OF_DAYS if days > self.days_left else ""
+            return AttemptStatus.TOO_LATE
+        return AttemptStatus.OUT_OF_DAYS if days > self.days_left else None
 
     def may_have_missed(self, attempt: Attempt) -> bool:
         """Whether it may have been made with the published report at hand."""
@@ -75,11 +103,11 @@ class Window:
 
 
 @dataclass
-class History:
+class AttemptHistory:
     """A team's attempts in the order of their arrival, and what became of each."""
 
     window: Window
-    fates: list[tuple[Attempt, str]] = field(default_factory=list)
+    attempts: list[tuple[Attempt, AttemptStatus]] = field(default_factory=list)
     counted: Attempt | None = None
     late_days: int = 0
     #: The attempt that counts may be a copy of this one, and would then be later than it counts as.
@@ -88,17 +116,17 @@ class History:
     @property
     def shown(self) -> Attempt | None:
         """The one that counts; else the latest, preferring the unreadable and not the withdrawn."""
-        if self.counted or not self.fates:
+        if self.counted or not self.attempts:
             return self.counted
-        rank = {UNREADABLE: 0, WITHDRAWN: 2}
-        return min(reversed(self.fates), key=lambda pair: rank.get(pair[1], 1))[0]
+        rank = {AttemptStatus.UNREADABLE: 0, AttemptStatus.WITHDRAWN: 2}
+        return min(reversed(self.attempts), key=lambda pair: rank.get(pair[1], 1))[0]
 
     def beside(self, policy: Policy) -> list[Attempt]:
         """What came with no notebook, such as a partner's PDF, unless it came on a later day."""
         return [
             one
-            for one, fate in self.fates
-            if fate == UNREADABLE
+            for one, status in self.attempts
+            if status == AttemptStatus.UNREADABLE
             if policy.days_late(self.window.due, one.handed_in_at) <= self.late_days
         ]
 
@@ -107,8 +135,8 @@ class History:
         """Another attempt that, for all that is known, may be the later one."""
         if not (counted := self.counted):
             return None
-        for other, fate in self.fates:
-            if fate == REPLACED and other.digest != counted.digest:
+        for other, status in self.attempts:
+            if status == AttemptStatus.REPLACED and other.digest != counted.digest:
                 is_untimed = None in (other.handed_in_at, counted.handed_in_at)
                 if other.time == counted.time or (
                     is_untimed and other.recorded_at >= counted.recorded_at
@@ -117,28 +145,35 @@ class History:
         return None
 
 
-def sift(
+def build_history(
     attempts: Iterable[Attempt], window: Window, policy: Policy, chosen: int | None
-) -> History:
+) -> AttemptHistory:
     """Work with no time cannot have come before the attempt that it follows, and so is as late."""
-    history, originals = History(window), tuple[Attempt, ...]()
+    history, originals = AttemptHistory(window), tuple[Attempt, ...]()
     for attempt in sorted(attempts, key=lambda attempt: (attempt.time, attempt.id)):
-        if not attempt.handed_in_at and attempt.can_borrow_time and attempt.status != "unreadable":
+        if (
+            not attempt.handed_in_at
+            and attempt.can_borrow_time
+            and attempt.run_status != "unreadable"
+        ):
             attempt = attempt._replace(originals=originals)
-        fate = _fate(attempt, history.counted, window, policy)
-        history.fates.append((attempt, fate))
-        if fate == REPLACED:
+        status = _status(attempt, history.counted, window, policy)
+        history.attempts.append((attempt, status))
+        if status == AttemptStatus.REPLACED:
             history.counted, originals = attempt, attempt.originals or (attempt,)
-        elif fate in (UNREADABLE, TOO_LATE, OUT_OF_DAYS) and not attempt.originals:
+        elif status in FAILED and not attempt.originals:
             originals += (attempt,)
-    choice = next((attempt for attempt, _ in history.fates if attempt.id == chosen), None)
+    choice = next((attempt for attempt, _ in history.attempts if attempt.id == chosen), None)
     if not (counted := choice or history.counted):
         return history
-    for place, (attempt, fate) in enumerate(history.fates):
+    for place, (attempt, status) in enumerate(history.attempts):
         if attempt is counted:
-            history.fates[place] = attempt, CHOSEN if choice else COUNTS
-        elif choice and fate == REPLACED:
-            history.fates[place] = attempt, PASSED_OVER
+            history.attempts[place] = (
+                attempt,
+                AttemptStatus.CHOSEN if choice else AttemptStatus.COUNTS,
+            )
+        elif choice and status == AttemptStatus.REPLACED:
+            history.attempts[place] = attempt, AttemptStatus.PASSED_OVER
     days = policy.days_late(window.due, counted.arrival)
     later = (one for one in counted.originals if policy.days_late(window.due, one.arrival) > days)
     history.counted, history.later_original = counted, next(later, None)
@@ -146,14 +181,18 @@ def sift(
     return history
 
 
-def _fate(attempt: Attempt, counted: Attempt | None, window: Window, policy: Policy) -> str:
+def _status(
+    attempt: Attempt, counted: Attempt | None, window: Window, policy: Policy
+) -> AttemptStatus:
     """REPLACED stands for counting, until a later attempt does."""
     if attempt.is_withdrawn:
-        return WITHDRAWN
+        return AttemptStatus.WITHDRAWN
     if objection := window.objection(policy, attempt.arrival):
         return objection
-    if attempt.status == "unreadable":
-        return UNREADABLE
+    if attempt.run_status == "unreadable":
+        return AttemptStatus.UNREADABLE
     if counted and counted.digest == attempt.digest:
-        return REPEAT  # so a partner's late copy of the same work costs no day
-    return UNTIMED if counted and window.may_have_missed(attempt) else REPLACED
+        return AttemptStatus.REPEAT  # so a partner's late copy of the same work costs no day
+    if counted and window.may_have_missed(attempt):
+        return AttemptStatus.UNTIMED
+    return AttemptStatus.REPLACED

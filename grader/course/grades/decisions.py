@@ -10,8 +10,9 @@ from django.db.models import Max
 from django.utils import timezone
 
 from grader.course.database import storable
+from grader.course.grades.doubts import DoubtCode
 from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, withdrawals
-from grader.course.grades.standing import OVERTAKEN, TOO_HIGH, Standing
+from grader.course.grades.standing import Standing
 from grader.course.grades.working import described
 from grader.course.models import Decision, Person, ProblemSet, Submission
 from grader.errors import UserError, did_you_mean
@@ -91,14 +92,14 @@ class Staff:
         standing = self._standing(student)
         if not standing.doubts:
             raise UserError(f"{student} has nothing to review in {self._name}.")
-        if standing.doubts[0] in (TOO_HIGH, OVERTAKEN):
-            raise UserError(standing.doubts[0])
-        earlier = standing.ruling(Kind.ACCEPTANCE, "")
-        doubts = [*(earlier.value if earlier else ()), *standing.doubts]
-        self._decide(Kind.ACCEPTANCE, doubts, reason, submission_id=self.counted(student))
+        first = standing.doubts[0]
+        if first.cause.code in (DoubtCode.OVERRIDE_TOO_HIGH, DoubtCode.WORK_AFTER_OVERRIDE):
+            raise UserError(first.reason)
+        causes = [*standing.accepted, *(doubt.cause for doubt in standing.doubts)]
+        self._decide(Kind.ACCEPTANCE, causes, reason, submission_id=self.counted(student))
 
     def choose(self, student: Person, attempt: int, reason: str) -> None:
-        own = [one.id for one, _ in self._standing(student).history.fates]
+        own = [one.id for one, _ in self._standing(student).history.attempts]
         if attempt not in own:
             listed = ", ".join(f"#{one}" for one in own) or "none"
             raise UserError(f"#{attempt} is not among that student's attempts ({listed}).")

@@ -9,7 +9,7 @@ from typing import IO, Literal
 from django.utils import timezone
 
 from grader.course.grades.gradebook import Gradebook, unmatched
-from grader.course.grades.standing import Standing
+from grader.course.grades.standing import Standing, State
 from grader.course.grades.working import marking, plural
 from grader.course.handins.runs import result_of
 from grader.course.models import Participant, Person, Submission
@@ -107,7 +107,7 @@ def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
     standing, shown = standings[0], standings[0].history.shown
     if is_shared := len({one.points for one in standings}) > 1:
         standing = replace(standing, override=None, excuse=None)
-    if not shown or not shown.status:
+    if not shown or not shown.run_status:
         return None
     who = " and ".join(member.name for member in book.members[students[0].team_id])
     marks = marking(standing, book.policy)
@@ -142,9 +142,9 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
 def _final(book: Gradebook, name: str, export: Export) -> Iterator[tuple[Person, Standing]]:
     for student in book.enrolled:
         standing = book.standing(student, name)
-        if not standing.is_closed and standing.history.fates:
+        if not standing.is_closed and standing.history.attempts:
             export.left_out["whose extension is still running"].append(str(student))
-        elif standing.state in ("final", "excused"):
+        elif standing.state in (State.FINAL, State.EXCUSED):
             yield student, standing
         else:
             export.left_out[standing.state].append(str(student))
@@ -171,7 +171,7 @@ def _semester_rows(book: Gradebook) -> Iterator[list[str | float | None]]:
         row: list[str | float | None] = [one.name, one.student_id, one.email, one.groups]
         row.append("left" if one.left_at else "yes")
         for standing in book.standings[one.id].values():
-            row += [standing.points if standing.state == "final" else None, standing.state]
+            row += [standing.points if standing.state == State.FINAL else None, standing.state]
         total, bonus = book.total(one), None
         percent = None if total.points is None else round(100 * total.share, 2)
         if book.bonus.is_final and not one.left_at:

@@ -17,10 +17,11 @@ from django.utils import timezone
 
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.grades.attempts import Attempt, History, Window, sift
-from grader.course.grades.standing import Ruling, Scheme, Standing, rounded
+from grader.course.grades.attempts import Attempt, AttemptHistory, Window, build_history
+from grader.course.grades.standing import CurrentDecision, Scheme, Standing, State, rounded
 from grader.course.models import Decision, Person, ProblemSet, Release, Run, Submission
 from grader.errors import UserError
+from grader.submission import Flag
 
 SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]
 #: Decisions of these kinds bear on the late days that are left for later sets.
@@ -85,11 +86,11 @@ class Gradebook:
         for student in self.students:
             self.members[student.team_id].append(student)
         self._attempts = _attempts(submissions)
-        self._rulings = _rulings(decisions)
+        self._decisions = _decisions(decisions)
         self._extensions: dict[tuple[object, object], list[Decision]] = defaultdict(list)
         for one in decisions.filter(kind="extension"):
             self._extensions[one.problem_set_id, one.person_id].append(one)
-        self._histories: dict[tuple[int | None, datetime | None, str], History] = {}
+        self._histories: dict[tuple[int | None, datetime | None, str], AttemptHistory] = {}
         self._spent: dict[tuple[int, str], int] = {}
         self._schemes: dict[str, Scheme] = {}
 
@@ -104,14 +105,14 @@ class Gradebook:
         return Standing(
             self.scheme(name),
             history,
-            lambda kind, exercise: self._rulings.get((kind, name, None, attempt, exercise)),
+            lambda kind, exercise: self._decisions.get((kind, name, None, attempt, exercise)),
             self.personal("excuse", student, name),
             self.personal("override", student, name),
             is_closed=name in self.published
             and bool(window.closed_at or (last and last < self._now)),
         )
 
-    def states(self, name: str) -> Counter[str]:
+    def states(self, name: str) -> Counter[State]:
         return Counter(self.standing(student, name).state for student in self.enrolled)
 
     def counted(self, name: str) -> Iterator[tuple[Attempt, list[Person], Standing]]:
@@ -122,7 +123,7 @@ class Gradebook:
                 if standing.history.counted:
                     yield standing.history.counted, enrolled, standing
 
-    def history(self, student: Person, name: str) -> History:
+    def history(self, student: Person, name: str) -> AttemptHistory:
         # What a partner hands in after somebody has left is not theirs.
         until = student.left_at if len(self.members[student.team_id]) > 1 else None
         if (key := (student.team_id, until, name)) not in self._histories:
@@ -130,11 +131,13 @@ class Gradebook:
             own = [attempt for attempt in attempts if not until or attempt.time <= until]
             choices: dict[datetime, int] = {}
             for place, attempt in enumerate(own):
-                if choice := self._rulings.get(("choice", name, None, attempt.id, "")):
+                if choice := self._decisions.get(("choice", name, None, attempt.id, "")):
                     own[place] = attempt._replace(is_withdrawn=not choice.value)
                     choices |= {choice.at: attempt.id} if choice.value else {}
             chosen = choices[max(choices)] if choices else None
-            self._histories[key] = sift(own, self._window(student, name), self.policy, chosen)
+            self._histories[key] = build_history(
+                own, self._window(student, name), self.policy, chosen
+            )
         return self._histories[key]
 
     def last_window(self, name: str) -> datetime | None:
@@ -164,8 +167,8 @@ class Gradebook:
             self._spent[key] = 0 if is_returned else self.history(student, name).late_days
         return self._spent[key]
 
-    def personal(self, kind: str, student: Person, name: str) -> Ruling | None:
-        return self._rulings.get((kind, name, student.id, None, ""))
+    def personal(self, kind: str, student: Person, name: str) -> CurrentDecision | None:
+        return self._decisions.get((kind, name, student.id, None, ""))
 
     def has_changed(self, name: str) -> bool:
         """Whether the set's files are no longer those of the version that counts."""
@@ -300,14 +303,15 @@ def _attempts(
     rows = submissions.values_list("team", "problem_set", *plain, *texts)
     found: dict[int | None, dict[str, list[Attempt]]] = defaultdict(dict)
     instant, decode = cache(_instant), msgspec.json.decode
+    flags_of = cache(msgspec.json.Decoder(list[Flag]).decode)
     for team, name, number, digest, borrows, status, version, came, recorded, scores, flags in rows:
-        summary = status, version, scores and decode(scores), flags and decode(flags), borrows
+        summary = status, version, scores and decode(scores), flags and flags_of(flags), borrows
         attempt = Attempt(number, digest, came and instant(came), instant(recorded), *summary)
         found[team].setdefault(name, []).append(attempt)
     return found
 
 
-def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
+def _decisions(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], CurrentDecision]:
     """A class's thousands of marks have few different values, so each of those is read once."""
     texts, size = _as_text("value", "at"), len(SUBJECT)
     rows = decisions.values_list(*SUBJECT, "reason", "by", *texts, "id", "is_undoing")
@@ -321,7 +325,7 @@ def _rulings(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], Ruling]:
         else:
             stacks[subject].append(row[size:-2])
     return {
-        subject: Ruling(latest[subject], value_of(text), reason, by, _instant(at))
+        subject: CurrentDecision(latest[subject], value_of(text), reason, by, _instant(at))
         for subject, stack in stacks.items()
         for reason, by, text, at in stack[-1:]
         if text is not None

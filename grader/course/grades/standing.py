@@ -1,41 +1,50 @@
 """Where one student stands in one set: the points, or why there are none yet."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum, auto
 from itertools import compress
 from math import fsum
 from typing import Any, NamedTuple
 
-from grader.course.grades.attempts import OUT_OF_DAYS, TOO_LATE, UNREADABLE, Attempt, History
+from grader.course.grades.attempts import Attempt, AttemptHistory, AttemptStatus
+from grader.course.grades.doubts import Cause, Doubt, DoubtCode
 from grader.result import Part
 
 #: The points for each step.
 Rubric = Mapping[str, float]
+
+
+class State(StrEnum):
+    """Exports and the API give these values."""
+
+    FINAL = auto()
+    EXCUSED = auto()
+    PENDING = auto()
+    REVIEW = auto()
+    ERROR = auto()
+    UNREADABLE = auto()
+    LATE = auto()
+    MISSING = auto()
+    OPEN = auto()
+
+
 #: Each state, and what it means.
 STATES = {
-    "final": "everything is graded and marked",
-    "excused": "the set is left out of the total",
-    "pending": "grading or marking is still to be done",
-    "review": "a person must look before the score is final",
-    "error": "the grader failed, which is not the student's fault",
-    "unreadable": "nothing that was handed in could be read",
-    "late": "the work is kept, but came too late to count",
-    "missing": "nothing was handed in",
-    "open": "nothing has been handed in yet",
+    State.FINAL: "everything is graded and marked",
+    State.EXCUSED: "the set is left out of the total",
+    State.PENDING: "grading or marking is still to be done",
+    State.REVIEW: "a person must look before the score is final",
+    State.ERROR: "the grader failed, which is not the student's fault",
+    State.UNREADABLE: "nothing that was handed in could be read",
+    State.LATE: "the work is kept, but came too late to count",
+    State.MISSING: "nothing was handed in",
+    State.OPEN: "nothing has been handed in yet",
 }
-RIVAL = "It is not known whether attempt #{} came before or after this one."
-LATER_ORIGINAL = (
-    "It has no hand-in time. If it is a copy of #{}, it is later than it counts as, "
-    "and must be graded again with that time."
-)
-AFTER_PUBLICATION = "It has no hand-in time, and was recorded after the results were published."
-#: Accepting these does not settle them.
-TOO_HIGH = "An override gives more points than there now are. Override again, or undo it."
-OVERTAKEN = "Work came in after the points were overridden. Override again, or undo it."
 
 
-class Ruling(NamedTuple):
+class CurrentDecision(NamedTuple):
     """The decision that holds on some subject."""
 
     #: Of the latest on that subject, which may be an undoing that put this one back.
@@ -73,34 +82,40 @@ class Scheme:
 @dataclass
 class Standing:
     scheme: Scheme
-    history: History
+    history: AttemptHistory
     #: Finds what was decided about the attempt that counts, by kind and exercise.
-    ruling: Callable[[str, str], Ruling | None]
-    excuse: Ruling | None
-    override: Ruling | None
+    decision: Callable[[str, str], CurrentDecision | None]
+    excuse: CurrentDecision | None
+    override: CurrentDecision | None
     is_closed: bool
 
     def __post_init__(self) -> None:
-        self.doubts: list[str] = []
+        self.doubts: list[Doubt] = []
         #: By exercise; None while it waits for a mark.
         self.earned: dict[str, float | None] = {}
         self.state = self._assess()
         #: None unless nothing is left to be done. Missing work earns 0 once the set is closed.
         self.points: float | None = None
         if self.excuse:
-            self.state = "excused"
+            self.state = State.EXCUSED
         elif outdated := self._outdated_override():
-            self.state, self.doubts = "review", [outdated]
+            self.state, self.doubts = State.REVIEW, [Doubt.of_code(outdated)]
         elif self.override:
-            self.state, self.points = "final", self.override.value
-        elif self.state == "final":
+            self.state, self.points = State.FINAL, self.override.value
+        elif self.state == State.FINAL:
             self.points = self.so_far
-        elif self.state in ("late", "missing") and self.is_closed:
+        elif self.state in (State.LATE, State.MISSING) and self.is_closed:
             self.points = 0
 
     @property
     def so_far(self) -> float:
         return rounded(fsum(filter(None, self.earned.values())))
+
+    @property
+    def accepted(self) -> list[Cause]:
+        """The causes of doubt that staff have looked into."""
+        acceptance = self.decision("acceptance", "")
+        return [Cause(*pair) for pair in acceptance.value] if acceptance else []
 
     @property
     def is_stale(self) -> bool:
@@ -118,7 +133,7 @@ class Standing:
     def parts(self) -> list[Part]:
         parts = []
         for name, points in self.earned.items():
-            mark, override = self.ruling("mark", name), self.ruling("override", name)
+            mark, override = self.decision("mark", name), self.decision("override", name)
             rubric = self.scheme.rubrics.get(name, {})
             given = steps_given(mark.value, list(rubric)) if mark else None
             steps = [(*step, one) for step, one in zip(rubric.items(), given or (), strict=False)]
@@ -126,46 +141,50 @@ class Standing:
             parts.append(Part(name, points, self.scheme.worth[name], steps, comment, reason))
         return parts
 
-    def _outdated_override(self) -> str:
+    def _outdated_override(self) -> DoubtCode | None:
         override, counted, worth = self.override, self.history.counted, self.scheme.worth
         if not override:
             is_too_high = any((got or 0) > worth[name] + 1e-4 for name, got in self.earned.items())
-            return TOO_HIGH * is_too_high
-        if counted and counted.recorded_at > override.at:
-            return OVERTAKEN
-        return TOO_HIGH if override.value > self.scheme.out_of + 1e-4 else ""
+        elif counted and counted.recorded_at > override.at:
+            return DoubtCode.WORK_AFTER_OVERRIDE
+        else:
+            is_too_high = override.value > self.scheme.out_of + 1e-4
+        return DoubtCode.OVERRIDE_TOO_HIGH if is_too_high else None
 
-    def _assess(self) -> str:
+    def _assess(self) -> State:
         if not (counted := self.history.counted):
-            fates = {fate for _, fate in self.history.fates}
-            if UNREADABLE in fates:
-                return "unreadable"
-            if fates & {TOO_LATE, OUT_OF_DAYS}:
-                return "late"
-            return "missing" if self.is_closed else "open"
-        if counted.status in ("error", "unreadable"):
-            return counted.status
-        if counted.status is None or self.is_stale:
-            return "pending"
+            statuses = {status for _, status in self.history.attempts}
+            if AttemptStatus.UNREADABLE in statuses:
+                return State.UNREADABLE
+            if statuses & {AttemptStatus.TOO_LATE, AttemptStatus.OUT_OF_DAYS}:
+                return State.LATE
+            return State.MISSING if self.is_closed else State.OPEN
+        if counted.run_status in (State.ERROR, State.UNREADABLE):
+            return State(counted.run_status)
+        if counted.run_status is None or self.is_stale:
+            return State.PENDING
         self.earned = {name: self._earned(counted, name) for name in self.scheme.worth}
-        doubts = [reason for reason, _ in counted.flags or ()]
-        if len(self.history.fates) > 1 and (rival := self.history.rival):
-            doubts.append(RIVAL.format(rival.id))
+        self.doubts = [one for one in self._doubts(counted) if one.cause not in self.accepted]
+        if self.doubts:
+            return State.REVIEW
+        return State.PENDING if None in self.earned.values() else State.FINAL
+
+    def _doubts(self, counted: Attempt) -> Iterator[Doubt]:
+        yield from map(Doubt.of_flag, counted.flags or ())
+        if len(self.history.attempts) > 1 and (rival := self.history.rival):
+            yield Doubt.of_code(DoubtCode.UNKNOWN_ORDER, rival.id)
         if later := self.history.later_original:
-            doubts.append(LATER_ORIGINAL.format(later.id))
-        if self.history.window.may_have_missed(counted) and not self.ruling("choice", ""):
-            doubts.append(AFTER_PUBLICATION)
-        accepted = self.ruling("acceptance", "") if doubts else None
-        self.doubts = [doubt for doubt in doubts if not (accepted and doubt in accepted.value)]
-        return "review" if self.doubts else "pending" if None in self.earned.values() else "final"
+            yield Doubt.of_code(DoubtCode.LATER_ORIGINAL, later.id)
+        if self.history.window.may_have_missed(counted) and not self.decision("choice", ""):
+            yield Doubt.of_code(DoubtCode.AFTER_PUBLICATION)
 
     def _earned(self, counted: Attempt, name: str) -> float | None:
-        if override := self.ruling("override", name):
+        if override := self.decision("override", name):
             return float(override.value)
         automatic = (counted.scores or {}).get(name, 0)
         if name not in self.scheme.rubrics:
             return automatic
-        mark = self.ruling("mark", name)
+        mark = self.decision("mark", name)
         marked = self.scheme.points_for(name, mark.value) if mark else None
         return None if marked is None else automatic + marked
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force
-from grader.course.grades.standing import STATES, Standing
+from grader.course.grades.standing import STATES, Standing, State
 from grader.course.models import Decision, Person
 from grader.course.policy import Policy
 from grader.report.text import number
@@ -40,20 +40,20 @@ def marking(standing: Standing, policy: Policy) -> Marking:
     remarks = []
     if days := standing.history.late_days:
         remarks.append(f"This attempt used {plural(days, 'late day')}.")
-    if standing.state != "final":
+    if standing.state != State.FINAL:
         remarks.append(f"{standing.state.capitalize()}: {STATES[standing.state]}.")
-    if standing.state == "late" and (due := standing.history.window.due):
+    if standing.state == State.LATE and (due := standing.history.window.due):
         remarks.append(f"It was due {policy.show(due)}.")
     if standing.override:
         remarks.append(f"Staff set the points for this set: {standing.override.reason}")
-    if comment := standing.ruling("comment", ""):
+    if comment := standing.decision("comment", ""):
         remarks.append(f"Comment: {comment.reason}")
     return Marking(standing.points, standing.scheme.out_of, standing.parts, remarks)
 
 
 def headline(standing: Standing) -> str:
     out_of = number(standing.scheme.out_of)
-    if standing.state == "final":
+    if standing.state == State.FINAL:
         return f"{number(standing.points or 0)} of {out_of}"
     if standing.points is not None:
         return f"{standing.state}, so 0 of {out_of}"
@@ -81,13 +81,13 @@ def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
     if window.due:
         extended = window.due != policy.schedule(name).due
         yield Line(f"Due {policy.show(window.due)}{', by extension' * extended}")
-    for attempt, fate in standing.history.fates:
+    for attempt, status in standing.history.attempts:
         days = policy.days_late(window.due, attempt.arrival)
         when = policy.show(attempt.handed_in_at) if attempt.handed_in_at else "time unknown"
         if attempt.originals and attempt.arrival:
             when += f", so taken as that of #{attempt.originals[0].id}"
         late = f", {plural(days, 'day')} late" if days else ""
-        yield Line(f"{when}{late}: {fate}", attempt=attempt.id)
+        yield Line(f"{when}{late}: {status.words}", attempt=attempt.id)
     for part in standing.parts:
         points = "pending" if part.points is None else number(part.points)
         by_hand = f", set by hand: {part.override}" if part.override else ""
@@ -96,7 +96,7 @@ def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
             yield Line(f"[{'x' if is_given else ' '}] {number(worth)}  {step}", is_detail=True)
         if part.comment:
             yield Line(f"Comment: {part.comment}", is_detail=True)
-    yield from (Line(f"To review: {doubt}") for doubt in standing.doubts)
+    yield from (Line(f"To review: {doubt.reason}") for doubt in standing.doubts)
     if standing.is_stale:
         yield Line(STALE)
     if standing.excuse:

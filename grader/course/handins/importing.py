@@ -12,13 +12,13 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 from grader.course.folder import Course
 from grader.course.grades.gradebook import withdrawals
 from grader.course.handins.recording import Recorded, record
-from grader.course.handins.runs import check_again
+from grader.course.handins.runs import check_again, read_flags
 from grader.course.models import Submission
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
 from grader.lms.downloads import find_hand_ins
 from grader.lms.times import Times
-from grader.submission import WRONG_SET
+from grader.submission import FlagCode
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,18 @@ class Import:
 def imports(name: str) -> list[Import]:
     """Those of several submissions, the latest first."""
     downloaded = Submission.objects.filter(problem_set=name, uploader=None)
+    flagged = downloaded.filter(run__status="review").values_list("id", "run__flags")
+    for_another_set = [
+        number
+        for number, flags in flagged
+        if any(flag.code == FlagCode.WRONG_SET for flag in read_flags(flags))
+    ]
     rows = downloaded.values_list("recorded_at").annotate(
         first=Min("id"),
         last=Max("id"),
         size=Count("id"),
         withdrawn=Count("id", filter=Q(id__in=withdrawals().values("submission"))),
-        wrong=Count("id", filter=Q(run__flags__icontains=WRONG_SET.fix)),
+        wrong=Count("id", filter=Q(id__in=for_another_set)),
     )
     return [Import(*row) for row in rows.filter(size__gt=1).order_by("-first")]
 

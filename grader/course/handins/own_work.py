@@ -10,17 +10,23 @@ from typing import IO
 from django.utils import timezone
 
 from grader.course.folder import Course
-from grader.course.grades import attempts, exports
+from grader.course.grades import exports
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook, Total
 from grader.course.grades.standing import Standing
-from grader.course.handins.runs import result_of
+from grader.course.handins.runs import read_flags, result_of
 from grader.course.models import File, Person, Release, Submission
 from grader.intake.names import is_attachment
 from grader.report import report_html
-from grader.submission import UNTOUCHED, WRONG_SET
+from grader.submission import Flag, FlagCode
 
 NOT_COUNTED = "This attempt does not count. Nothing here changes your grade."
-REJECTED = attempts.UNREADABLE, attempts.TOO_LATE, attempts.OUT_OF_DAYS, attempts.PASSED_OVER
+REJECTED = (
+    AttemptStatus.UNREADABLE,
+    AttemptStatus.TOO_LATE,
+    AttemptStatus.OUT_OF_DAYS,
+    AttemptStatus.PASSED_OVER,
+)
 
 
 @dataclass(frozen=True)
@@ -29,20 +35,20 @@ class OwnAttempt:
     handed_in_at: datetime | None
     digest: str
     files: list[str]
-    fate: str
+    status: AttemptStatus
     has_report: bool
     #: Who uploaded it, and the flags of its preview. What came from an LMS has neither.
     sender: str | None
-    flags: list[list[str]] | None
+    flags: list[Flag] | None
 
     @property
     def counts(self) -> bool:
-        return self.fate in (attempts.COUNTS, attempts.CHOSEN)
+        return self.status in (AttemptStatus.COUNTS, AttemptStatus.CHOSEN)
 
     @property
     def is_empty(self) -> bool:
         """Whether its preview found none of the set's answers."""
-        return any(fix in (WRONG_SET.fix, UNTOUCHED.fix) for _, fix in self.flags or ())
+        return any(one.code in (FlagCode.WRONG_SET, FlagCode.UNTOUCHED) for one in self.flags or ())
 
     @property
     def is_loose(self) -> bool:
@@ -52,7 +58,7 @@ class OwnAttempt:
     @property
     def is_rejected(self) -> bool:
         """Whether it was meant to count, and cannot."""
-        return self.fate in REJECTED
+        return self.status in REJECTED
 
 
 class OwnSet:
@@ -63,7 +69,7 @@ class OwnSet:
         self.published_at = book.published.get(name)
         has_begun = self.published_at or not plan.release or plan.release <= timezone.now()
         self.has_handout = is_released and has_begun
-        self.is_visible = self.has_handout or self.published_at or self.history.fates
+        self.is_visible = self.has_handout or self.published_at or self.history.attempts
         self.is_extended = self.window.due != plan.due
         self.is_excused = bool(book.personal("excuse", student, name))
         self.days_left = book.days_left(student)
@@ -81,7 +87,7 @@ class OwnSet:
     @cached_property
     def attempts(self) -> list[OwnAttempt]:
         """The latest first."""
-        numbers, files = [one.id for one, _ in self.history.fates], defaultdict(list)
+        numbers, files = [one.id for one, _ in self.history.attempts], defaultdict(list)
         stored = File.objects.filter(submission__in=numbers).order_by("id")
         for number, path in stored.values_list("submission", "path"):
             files[number].append(path)
@@ -89,16 +95,20 @@ class OwnSet:
         more = {n: rest for n, *rest in rows.values_list("id", "uploader__name", "preview__flags")}
         is_marked = self.history.counted and self.book.scheme(self.name).rubrics
         beside, made = self.history.beside(self.book.policy) if is_marked else [], []
-        for one, fate in reversed(self.history.fates):
+        for one, status in reversed(self.history.attempts):
             if one in beside and _is_loose(files[one.id]):
-                fate = attempts.ATTACHED
+                status = AttemptStatus.ATTACHED
             # The gradebook calls it too late if the set was opened again, and has closed since.
             came = one.arrival or one.time
             is_after = self.revealed and self.published_at and came > self.published_at
-            fate = attempts.PRACTICE if is_after and fate == attempts.TOO_LATE else fate
-            has_report = bool(self.revealed and one.status)
+            status = (
+                AttemptStatus.PRACTICE if is_after and status == AttemptStatus.TOO_LATE else status
+            )
+            has_report = bool(self.revealed and one.run_status)
             receipt = one.id, one.handed_in_at, one.digest, files[one.id]
-            made.append(OwnAttempt(*receipt, fate, has_report, *more.get(one.id, (None, None))))
+            sender, raised = more.get(one.id, (None, None))
+            flags = None if raised is None else read_flags(raised)
+            made.append(OwnAttempt(*receipt, status, has_report, sender, flags))
         return made
 
     @property

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from typing import Any
 
-from grader.course.grades import attempts
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.handins.own_work import OwnAttempt, OwnSet
 from grader.course.handins.runs import result_of, source_of
 from grader.course.models import Submission
@@ -46,7 +46,7 @@ def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any] | None:
 
 
 def _summary(attempt: OwnAttempt, result: Result, passed: int, count: int) -> str:
-    if attempt.fate == attempts.ATTACHED:
+    if attempt.status == AttemptStatus.ATTACHED:
         return "The marker will see this beside your notebook, which still counts."
     if attempt.is_loose and result.status == "unreadable":
         return NO_NOTEBOOK
@@ -63,7 +63,7 @@ def _losses(own: OwnSet, attempt: OwnAttempt) -> Iterator[str]:
     """What the attempt that counts lacks of the earlier ones."""
     if not attempt.counts or own.revealed:
         return
-    replaced = [one for one in own.attempts if one.fate == attempts.REPLACED]
+    replaced = [one for one in own.attempts if one.status == AttemptStatus.REPLACED]
     if attempt.is_empty and (last := next((one for one in replaced if not one.is_empty), None)):
         yield (
             f"This has replaced your earlier work (#{last.number}), and is what will be graded. "
@@ -103,7 +103,7 @@ def _errors(result: Result) -> list[str]:
 
 def _has_attachment(own: OwnSet, attempt: OwnAttempt, since: int = 0) -> bool:
     """In it, or sent by itself after the attempt `since`."""
-    if any(one.fate == attempts.ATTACHED and one.number > since for one in own.attempts):
+    if any(one.status == AttemptStatus.ATTACHED and one.number > since for one in own.attempts):
         return True
     if any(map(names.is_attachment, attempt.files)):
         return True

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from grader.course.grades.decisions import Conflict, note
 from grader.course.grades.working import plural
+from grader.course.handins.runs import flags_to_store
 from grader.course.models import File, Participant, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team
 from grader.course.policy import Policy
@@ -124,7 +125,7 @@ class _Register:
                 label=source.name,
                 digest=digest,
                 recorded_at=self._now,
-                flags=[[flag.reason, flag.fix] for flag in flags],
+                flags=flags_to_store(flags),
             )
             submission.team_id = submission.team_id or team
             submission.handed_in_at = one.time or submission.handed_in_at

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -60,8 +60,16 @@ def source_of(submission: Submission) -> Source:
     """Named by its number."""
     stored = File.objects.filter(submission=submission).order_by("id")
     files = [in_memory(path, bytes(body)) for path, body in stored.values_list("path", "content")]
-    flags = tuple(Flag(*flag) for flag in submission.flags)
+    flags = tuple(read_flags(submission.flags))
     return Source(str(submission.id), tuple(files), flags=flags)
+
+
+def flags_to_store(flags: Iterable[Flag]) -> list[dict[str, str]]:
+    return [{key: storable(text) for key, text in vars(flag).items()} for flag in flags]
+
+
+def read_flags(stored: object) -> list[Flag]:
+    return msgspec.convert(stored, list[Flag])
 
 
 def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
@@ -72,7 +80,7 @@ def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
         "points": list(max_scores.items()),
         "scores": {one.name: one.score for one in result.exercises},
         "mistakes": {one.name: one.mistake for one in result.exercises if one.mistake},
-        "flags": [[storable(flag.reason), storable(flag.fix)] for flag in result.flags],
+        "flags": flags_to_store(result.flags),
         "packed": zlib.compress(json.dumps(result, default=vars).encode(), 1),
     }
 
@@ -106,6 +114,6 @@ def grades_of(name: str, numbers: Mapping[str, int]) -> list[Grade]:
     for label, number in numbers.items():
         status, points, scores, flags = summaries[number]
         score, out_of = total(list(scores.values())), total([most for _, most in points])
-        reasons = [Flag(*flag) for flag in flags]
+        reasons = read_flags(flags)
         grades.append(Grade(label, status, score if scores else None, out_of, scores, reasons))
     return grades

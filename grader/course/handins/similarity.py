@@ -12,7 +12,7 @@ def compare(course: Course, name: str, notebooks: Notebooks) -> tuple[list[Pair]
     labels = {
         attempt.id: " and ".join(map(str, students))
         for attempt, students, _ in Gradebook(course, name).counted(name)
-        if attempt.status
+        if attempt.run_status
     }
     labels |= unmatched().filter(problem_set=name).exclude(run=None).values_list("id", "label")
     works = [Work(key, str(key), label, result_of(key, "").cells) for key, label in labels.items()]

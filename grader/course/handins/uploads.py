@@ -11,8 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import OperationalError, transaction
 
 from grader.course.folder import Course
-from grader.course.grades import attempts
-from grader.course.grades.attempts import Attempt
+from grader.course.grades.attempts import Attempt, AttemptStatus, build_history
 from grader.course.grades.working import plural
 from grader.course.handins.own_work import OwnSet, own_set
 from grader.course.handins.recording import digest_of, store
@@ -37,13 +36,13 @@ NOT_STORED = (
     "If that fails too, tell the course's staff at once."
 )
 WHY_NOT = {
-    attempts.PRACTICE: "This set is closed, so an upload is practice. You get its full report, "
-    "and your grade stays as it is.",
-    attempts.TOO_LATE: "It is past the last late day for this set. "
+    AttemptStatus.PRACTICE: "This set is closed, so an upload is practice. "
+    "You get its full report, and your grade stays as it is.",
+    AttemptStatus.TOO_LATE: "It is past the last late day for this set. "
     "An upload is kept and checked, but does not count.",
-    attempts.OUT_OF_DAYS: "You have too few late days left. "
+    AttemptStatus.OUT_OF_DAYS: "You have too few late days left. "
     "An upload is kept and checked, but does not count.",
-    attempts.PASSED_OVER: "Staff have chosen the attempt that counts. "
+    AttemptStatus.PASSED_OVER: "Staff have chosen the attempt that counts. "
     "An upload is kept and checked, but does not replace it.",
 }
 
@@ -63,7 +62,7 @@ class Terms:
     """What would come of an upload."""
 
     #: Why it would not count, if it would not.
-    objection: str
+    objection: AttemptStatus | None
     #: The late days that the set would then have cost in all, and how many of them are new.
     late_days: int
     cost: int
@@ -71,18 +70,20 @@ class Terms:
 
     @property
     def is_practice(self) -> bool:
-        return self.objection == attempts.PRACTICE
+        return self.objection == AttemptStatus.PRACTICE
 
 
 def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
     new, spent = Attempt(0, digest, arrival, arrival), own.history.late_days
-    earlier = [attempt for attempt, _ in own.history.fates]
-    chosen = next((one.id for one, fate in own.history.fates if fate == attempts.CHOSEN), None)
-    then = attempts.sift([*earlier, new], own.window, own.book.policy, chosen)
-    fate = next(fate for attempt, fate in then.fates if attempt is new)
-    if fate in WHY_NOT:
-        fate = attempts.PRACTICE if own.revealed else fate
-        return Terms(fate, spent, 0, WHY_NOT[fate])
+    earlier = [attempt for attempt, _ in own.history.attempts]
+    chosen = next(
+        (one.id for one, status in own.history.attempts if status == AttemptStatus.CHOSEN), None
+    )
+    then = build_history([*earlier, new], own.window, own.book.policy, chosen)
+    status = next(status for attempt, status in then.attempts if attempt is new)
+    if status in WHY_NOT:
+        status = AttemptStatus.PRACTICE if own.revealed else status
+        return Terms(status, spent, 0, WHY_NOT[status])
     cost = max(then.late_days - spent, 0)
     if cost > own.days_left:
         text = (
@@ -98,7 +99,7 @@ def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
         text = f"This set has cost you {plural(spent, 'late day')}. An upload now costs no more."
     else:
         text = "An upload now is on time."
-    return Terms("", then.late_days, cost, text)
+    return Terms(None, then.late_days, cost, text)
 
 
 def next_change(own: OwnSet, now: datetime) -> datetime | None:

@@ -11,7 +11,7 @@ from grader.course.folder import Course
 from grader.course.grades.attempts import Attempt
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.standing import Ruling, Standing, steps_given
+from grader.course.grades.standing import CurrentDecision, Standing, steps_given
 from grader.course.handins.runs import result_of, source_of
 from grader.course.marking import rubrics
 from grader.course.models import Person, Submission
@@ -35,8 +35,8 @@ class Answer:
     standing: Standing
 
     @property
-    def mark(self) -> Ruling | None:
-        return self.standing.ruling("mark", self.exercise)
+    def mark(self) -> CurrentDecision | None:
+        return self.standing.decision("mark", self.exercise)
 
     @property
     def is_marked(self) -> bool:
@@ -76,7 +76,9 @@ class Answer:
     def earlier_mark(self, course: Course) -> tuple[int, list[int], str] | None:
         """Of another attempt with the same text and attachments: its number, steps and comment."""
         history = self.standing.history
-        others = [one.id for one, _ in history.fates if one.status and one.id != self.attempt]
+        others = [
+            one.id for one, _ in history.attempts if one.run_status and one.id != self.attempt
+        ]
         for mark in rubrics.marks(self.exercise, submission__in=others).reverse():
             given, number = self._steps(mark.value), mark.submission_id or 0
             saw_all = all(one.recorded_at < mark.at for one in history.beside(course.policy))
@@ -107,7 +109,7 @@ def attached(course: Course, attempt: Submission) -> list[File]:
         if not own and not attempt.lms:
             beside += [
                 one.originals[0]
-                for one, _ in history.fates
+                for one, _ in history.attempts
                 if one.id == attempt.id and one.originals
             ]
     others = sorted({one.id for one in beside} - {attempt.id})

@@ -6,11 +6,13 @@ from django.db.models import Count
 from django.utils import timezone
 
 from grader.course.folder import Course
+from grader.course.grades.doubts import Doubt
 from grader.course.grades.gradebook import Gradebook, not_withdrawn, unmatched
+from grader.course.grades.standing import State
 from grader.course.marking import answers
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission
 
-NEEDS_A_LOOK = ("review", "error", "unreadable")
+NEEDS_A_LOOK = (State.REVIEW, State.ERROR, State.UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,8 @@ class Case:
 
     attempt: int
     students: list[Person]
-    state: str
-    reasons: list[str]
+    state: State
+    doubts: list[Doubt]
 
 
 def stages(course: Course) -> dict[str, tuple[str, int]]:
@@ -61,7 +63,7 @@ def queue(book: Gradebook, name: str) -> list[Case]:
     for student in book.enrolled:
         standing = book.standing(student, name)
         if standing.state in NEEDS_A_LOOK and (attempt := standing.history.shown):
-            reasons = standing.doubts or [reason for reason, _ in attempt.flags or ()]
-            case = cases.setdefault(attempt.id, Case(attempt.id, [], standing.state, reasons))
+            doubts = standing.doubts or list(map(Doubt.of_flag, attempt.flags or ()))
+            case = cases.setdefault(attempt.id, Case(attempt.id, [], standing.state, doubts))
             case.students.append(student)
     return [cases[attempt] for attempt in sorted(cases)]

@@ -29,7 +29,7 @@ def ask(own: OwnSet, exercise: str, text: str) -> None:
 
 def asked(own: OwnSet) -> list[RegradeRequest]:
     """The team's, the latest first. Replies speak of hidden tests, so they hide with the grade."""
-    numbers = [attempt.id for attempt, _ in own.history.fates] if own.revealed else []
+    numbers = [attempt.id for attempt, _ in own.history.attempts] if own.revealed else []
     return list(RegradeRequest.objects.filter(submission__in=numbers).order_by("-id"))
 
 

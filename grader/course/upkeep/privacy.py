@@ -43,13 +43,13 @@ def personal_data(book: Gradebook, student: Person) -> Export:
             for name, standing in book.standings[student.id].items():
                 if page := report(book, name, [student]):
                     archive.writestr(f"{name}/report.html", page)
-                attempts = [attempt.id for attempt, _ in standing.history.fates]
+                attempts = [attempt.id for attempt, _ in standing.history.attempts]
                 for one in File.objects.filter(submission__in=attempts).order_by("id").iterator(1):
                     archive.writestr(f"{name}/{one.submission_id}/{one.path}", bytes(one.content))
 
     export = Export({f"student-{student.id}.zip": write})
     unpublished = [name for name in book.sets if name not in book.published]
-    if early := [name for name in unpublished if book.history(student, name).fates]:
+    if early := [name for name in unpublished if book.history(student, name).attempts]:
         export.notes.append(f"It holds results of {', '.join(early)}, which are not published yet.")
     return export
 

@@ -114,7 +114,7 @@ def _receipt(own: OwnSet, one: OwnAttempt) -> dict[str, Any]:
         "files": one.files,
         "counts": one.counts,
         "rejected": one.is_rejected,
-        "fate": one.fate,
+        "fate": one.status.words,
         "late_days": own.history.late_days * one.counts,
     }
 

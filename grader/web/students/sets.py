@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from grader.course.grades import attempts
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook
 from grader.course.handins import own_work, uploads
 from grader.course.handins.own_work import OwnAttempt, OwnSet
@@ -19,20 +19,20 @@ from grader.web.responses import download, found, inert, url
 from grader.web.routing import Done, Shown, students
 
 OWN, ATTEMPT = "sets/<name>", "sets/<name>/attempts/<int:number>"
-#: The look of each fate's pill, its word, and the reason.
-FATES = {
-    attempts.COUNTS: ("pass", "Counts", ""),
-    attempts.CHOSEN: ("pass", "Counts", "Staff chose it"),
-    attempts.REPLACED: ("", "Replaced", ""),
-    attempts.PASSED_OVER: ("", "Does not count", "Staff chose another attempt"),
-    attempts.REPEAT: ("", "No change", "The same files as before"),
-    attempts.UNREADABLE: ("fail", "Does not count", "It could not be read"),
-    attempts.ATTACHED: ("pass", "Added", "The marker sees it"),
-    attempts.WITHDRAWN: ("", "Does not count", "Staff withdrew it"),
-    attempts.UNTIMED: ("", "Does not count", "It is not known when it came"),
-    attempts.PRACTICE: ("waiting", "Practice", ""),
-    attempts.TOO_LATE: ("fail", "Does not count", "It came after the last late day"),
-    attempts.OUT_OF_DAYS: ("fail", "Does not count", "Too few late days were left"),
+#: The look of each status's pill, its word, and the reason.
+STATUS_LOOKS = {
+    AttemptStatus.COUNTS: ("pass", "Counts", ""),
+    AttemptStatus.CHOSEN: ("pass", "Counts", "Staff chose it"),
+    AttemptStatus.REPLACED: ("", "Replaced", ""),
+    AttemptStatus.PASSED_OVER: ("", "Does not count", "Staff chose another attempt"),
+    AttemptStatus.REPEAT: ("", "No change", "The same files as before"),
+    AttemptStatus.UNREADABLE: ("fail", "Does not count", "It could not be read"),
+    AttemptStatus.ATTACHED: ("pass", "Added", "The marker sees it"),
+    AttemptStatus.WITHDRAWN: ("", "Does not count", "Staff withdrew it"),
+    AttemptStatus.UNTIMED: ("", "Does not count", "It is not known when it came"),
+    AttemptStatus.PRACTICE: ("waiting", "Practice", ""),
+    AttemptStatus.TOO_LATE: ("fail", "Does not count", "It came after the last late day"),
+    AttemptStatus.OUT_OF_DAYS: ("fail", "Does not count", "Too few late days were left"),
 }
 
 
@@ -131,8 +131,8 @@ def _page(request: Request, own: OwnSet, shown: OwnAttempt | None = None) -> dic
         "terms_seconds": change and min(change - now, timedelta(days=1)).total_seconds(),
         "refusal": None,
         "page": page_of(request, own.attempts),
-        "FATES": FATES,
-        "PRACTICE": attempts.PRACTICE,
+        "STATUS_LOOKS": STATUS_LOOKS,
+        "PRACTICE": AttemptStatus.PRACTICE,
         "limits": uploads,
         "exercises": regrade_requests.exercises(own),
         "requests": regrade_requests.asked(own),
