@@ -49,6 +49,7 @@ class FlagCode(StrEnum):
     DOUBTFUL_TEST = "doubtful_test"
     BROKEN_TEST = "broken_test"
     SANDBOX_FAILED = "sandbox_failed"
+    DISK_FULL = "disk_full"
     GRADER_FAILED = "grader_failed"
     #: A flag that was stored before flags had codes, and is of no known kind.
     OTHER = "other"

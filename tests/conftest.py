@@ -41,6 +41,14 @@ def browser():
             del connections["default"]
 
 
+@pytest.fixture
+def small_disk(tmp_path):
+    from tests.disks import mounted
+
+    with mounted(tmp_path / "disk") as disk:
+        yield disk
+
+
 @pytest.fixture(scope="session")
 def postgres():
     from tests.postgres import Server

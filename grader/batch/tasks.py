@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 from grader.errors import UserError
 from grader.intake import Source, Unreadable, read_submission
 from grader.result import Result
-from grader.submission import Flag
+from grader.submission import Flag, FlagCode
 
 if TYPE_CHECKING:
     from grader.judge import Judge
 
-WORKER_DIED = Flag("The grader's process died on this submission.", "Grade it again.")
+WORKER_DIED = Flag(
+    "The grader's process died on this submission.", "Grade it again.", FlagCode.GRADER_FAILED
+)
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,11 @@ class Grading:
 
     def __call__(self, judge: "Judge") -> Result:
         """Raises only if the set or the machine is at fault, and not this submission."""
-        from grader.judge.judge import SANDBOX_FAILED
-
         # The last resort if an answer traps the judge in C code: this signal ends the worker.
         signal.setitimer(signal.ITIMER_PROF, 4 * judge.assignment.limits.total_seconds)
         try:
-            result = self._try(judge, lambda error: Flag(SANDBOX_FAILED, ""))
-            if result.status == "error" and result.flags[0].reason.startswith(SANDBOX_FAILED):
+            result = self._try(judge, _sandbox_failure)
+            if result.status == "error" and result.flags[0].code == FlagCode.SANDBOX_FAILED:
                 judge.renew()
                 result = self._try(judge, bug)
             return result
@@ -51,4 +51,12 @@ class Grading:
 
 def bug(error: Exception) -> Flag:
     reason = f"The grader failed on this submission ({type(error).__name__})."
-    return Flag(reason, "Mark it by hand, and report this as a bug with the file.")
+    return Flag(
+        reason, "Mark it by hand, and report this as a bug with the file.", FlagCode.GRADER_FAILED
+    )
+
+
+def _sandbox_failure(error: Exception) -> Flag:
+    return Flag(
+        f"The sandbox failed ({type(error).__name__}).", "Grade again.", FlagCode.SANDBOX_FAILED
+    )

@@ -8,11 +8,12 @@ from grader.batch import snapshots
 from grader.gradescope import wheel
 from grader.report.gradescope import results_json
 from grader.result import Result
-from grader.submission import Flag
+from grader.submission import Flag, FlagCode
 
 UNFINISHED = Flag(
     "The autograder did not finish.",
     "Its output says why. If it says nothing, it ran out of time or memory.",
+    FlagCode.GRADER_FAILED,
 )
 
 

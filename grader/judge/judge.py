@@ -20,12 +20,11 @@ from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
 from grader.result import Exercise, Result, Status, total
 from grader.sandbox.lane import Lanes
-from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine
+from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine, no_room
 from grader.sandbox.notebook import Notebook
+from grader.sandbox.room import ADVICE, NoRoom
 from grader.sandbox.session import Session
-from grader.submission import Cell, Flag, Submission
-
-SANDBOX_FAILED = "The sandbox failed"
+from grader.submission import Cell, Flag, FlagCode, Submission
 
 
 class Judge:
@@ -65,6 +64,8 @@ class Judge:
                 self._start(Submission("", [Cell("code", "")]))[1].close()
                 return []
             result = self._examine(solutions, self.suite.cases)
+        except NoRoom as error:
+            raise no_room(self.zygote.home.parent) from error
         except SandboxError as error:
             raise cannot_confine(error) from error
         except BrokenTest as error:
@@ -121,7 +122,9 @@ class Judge:
             reason = "One of the course's tests is broken, so there is no score yet."
             flag = Flag(reason, f"Correct {error.test} ({error.cause}) and grade again.")
         except SandboxError as error:
-            flag = Flag(f"{SANDBOX_FAILED}: {error}.", "Grade again.")
+            flag = Flag(f"The sandbox failed: {error}.", "Grade again.", FlagCode.SANDBOX_FAILED)
+        except NoRoom as error:
+            flag = Flag(str(error), f"{ADVICE} Then grade again.", FlagCode.DISK_FULL)
         return self.unscored(submission.name, "error", flag)
 
     def loses_points(self, submission: Submission, exercises: Collection[str]) -> bool:
@@ -161,8 +164,9 @@ class Judge:
     def _examination(
         self, submission: Submission
     ) -> Iterator[tuple[Notebook, Session, Examination]]:
-        notebook, session = self._start(submission)
-        with contextlib.closing(session):
+        with self._lanes.needing_room(), contextlib.ExitStack() as cleanup:
+            notebook, session = self._start(submission)
+            cleanup.callback(session.close)
             parts = session, self.suite, self._plugin, self.zygote.limits, self._is_proven
             if self._slots is None:
                 yield notebook, session, Examination(*parts)

@@ -1,6 +1,8 @@
 """Which files a run may read and write, as a Landlock ruleset."""
 
+import functools
 import os
+import re
 import site
 import sys
 from collections.abc import Collection, Iterable, Iterator
@@ -22,11 +24,14 @@ SYSTEM = """
     /dev/zero /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 """.split()
 
+#: A line of a RECORD file: a path that leads out of site-packages, its hash, and its size.
+INSTALLED_OUTSIDE = re.compile(rb"\n(\.\./(?:\.\./)*(?:share|include|etc)/[^,\n]+),[^,\n]*,(\d+)")
+
 #: Our own packages hold solutions, tests and the demo's answers.
 OWN_PACKAGES = ("grader", "reference", "assignments")
 
 
-def ruleset(import_path: Iterable[str], scratch: Path, secrets: Iterable[Path], abi: int) -> int:
+def ruleset(import_path: Iterable[str], scratch: Path, secrets: Collection[Path], abi: int) -> int:
     """Read the Python installation, less the `secrets` inside it, and write only `scratch`."""
     handled = get_supported_fs(ABIVersion(abi))
     scope = get_supported_scope(ABIVersion(abi))
@@ -42,8 +47,11 @@ def ruleset(import_path: Iterable[str], scratch: Path, secrets: Iterable[Path], 
             os.close(descriptor)
 
     importable = _existing(import_path)
-    hidden = _existing([*secrets, *_own_code(), *_other_site_packages(importable)])
-    for root in importable | _existing([*SYSTEM, *_python_folders()]):
+    hidden = _existing(
+        [*secrets, *_own_code(), *_jupyter_data(), *_other_site_packages(importable)]
+    )
+    library_data = _library_data(importable, _existing(secrets))
+    for root in importable | _existing([*SYSTEM, *_python_folders(), *library_data]):
         for path in _without(root, hidden):
             allow(path, READ)
     for folder in importable - hidden:
@@ -71,6 +79,41 @@ def _python_folders() -> list[Path]:
     # Not the prefix itself: `python -m venv .` makes the course folder one.
     parts = "bin", "lib", "lib64", "pyvenv.cfg", "share/zoneinfo"
     return [Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in parts]
+
+
+def _library_data(importable: set[Path], secrets: set[Path]) -> list[Path]:
+    """What libraries keep beside `lib`: in `share`, `include` and `etc`.
+
+    People keep passwords in `etc`, and anything at all in a system's or a course's own `share`.
+    Of these, a run gets only what a library was installed with.
+    """
+    prefix = Path(sys.prefix).resolve()
+    found = [prefix / "etc/fonts"]
+    for folder in importable:
+        if folder.name in ("site-packages", "dist-packages"):
+            found += _installed_outside(folder, folder.stat().st_mtime_ns)
+    is_environment = sys.prefix != sys.base_prefix or (prefix / "conda-meta").is_dir()
+    others = [path for path in secrets if not any(map(path.is_relative_to, importable))]
+    if is_environment and not any(path.is_relative_to(prefix) for path in others):
+        found += [prefix / "share", prefix / "include"]
+    return found
+
+
+@functools.cache
+def _installed_outside(packages: Path, _changed_at: int) -> list[Path]:
+    """By the libraries' own records. A file that has changed its size since may hold a secret."""
+    found = []
+    for record in packages.glob("*.dist-info/RECORD"):
+        for name, size in INSTALLED_OUTSIDE.findall(b"\n" + record.read_bytes()):
+            path = packages / os.fsdecode(name)
+            if b"/jupyter/" not in name and path.is_file() and path.stat().st_size == int(size):
+                found.append(path)
+    return found
+
+
+def _jupyter_data() -> list[Path]:
+    """A kernel's settings may hold tokens, and nbgrader exchanges students' work there."""
+    return [Path(sys.prefix, "share", name) for name in ("jupyter", "jupyterhub", "nbgrader")]
 
 
 def _own_code() -> list[Path]:

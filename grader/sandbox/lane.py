@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from grader.sandbox import scratch
+from grader.sandbox import room, scratch
 from grader.sandbox.channel import connect
 from grader.sandbox.launcher import SandboxError, Zygote
 from grader.sandbox.libraries import wanted_by
@@ -22,6 +22,8 @@ class Lane:
         self.limits, self.as_nobody = zygote.limits, zygote.as_nobody
         #: False from the start of a run until nothing is left of it.
         self.is_clean = True
+        #: Whether the disk was full during a run that kept to its own limit.
+        self.has_lacked_room = False
         self._zygote = zygote
         import_path = zygote.import_path
         self.folder = Path(tempfile.mkdtemp(dir=zygote.home))
@@ -86,6 +88,23 @@ class Lanes:
             self._open.pop(next(iter(self._open))).close()
         lane = self._open.pop(libraries, None)
         return self._open.setdefault(libraries, lane or Lane(self._zygote, libraries))
+
+    @contextlib.contextmanager
+    def needing_room(self) -> Iterator[None]:
+        """Raises NoRoom in the end, whatever came of the runs, if the disk was full for one."""
+        for lane in self._open.values():
+            lane.has_lacked_room = False
+        try:
+            yield
+        except Exception as error:
+            if room.is_for_lack_of_room(error) or self._has_lacked_room():
+                raise room.NoRoom from error
+            raise
+        if self._has_lacked_room():
+            raise room.NoRoom
+
+    def _has_lacked_room(self) -> bool:
+        return any(lane.has_lacked_room for lane in self._open.values())
 
     def close(self) -> None:
         while self._open:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.errors import UserError
+from grader.sandbox import room
 from grader.sandbox.limits import ON_LINUX, Limits
 
 WAY_OUT = (
@@ -79,6 +80,12 @@ def cannot_confine(cause: object) -> UserError:
     return UserError(f"Student code cannot be confined on this machine: {cause}. {WAY_OUT}")
 
 
+def no_room(folder: Path) -> UserError:
+    return UserError(
+        f"Nothing can be graded, as the temporary folder {folder} is full. {room.ADVICE}"
+    )
+
+
 class Zygote:
     """Starts warming up at once. Forks of this process may share it, each with its own `Lane`."""
 
@@ -139,9 +146,12 @@ class Zygote:
         """Waits until the zygote is warm."""
         with self.control.makefile("rb", 2**20) as replies:
             reply = replies.readline()
+        state = json.loads(reply or "{}")
+        if "path" not in state and not room.can_take(self.home.parent, room.MARGIN_BYTES):
+            raise no_room(self.home.parent)
         if not reply:
             raise cannot_confine(self.complaint())
-        if "error" in (state := json.loads(reply)):
+        if "error" in state:
             raise UserError(
                 f"The modules in the set's `preload` list did not load ({state['error']}). "
                 "Install them beside the grader, or correct the list in assignment.toml."

@@ -68,4 +68,5 @@ class NobodysTree(Tree):
 
     uses_more_memory_than = _looking_as_nobody()(Tree.uses_more_memory_than)
     deleted_bytes = _looking_as_nobody()(Tree.deleted_bytes)
+    bytes_written = _looking_as_nobody()(Tree.bytes_written)
     deleted_but_mapped = _looking_as_nobody()(Tree.deleted_but_mapped)

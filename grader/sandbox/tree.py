@@ -1,6 +1,7 @@
 """What a run's processes are using, as the kernel tells it. A run is one process group."""
 
 import contextlib
+import math
 import os
 import signal
 import stat
@@ -61,6 +62,11 @@ class Tree:
                     if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
                         sizes[file.st_ino] = file.st_blocks * 512
         return sum(sizes.values())
+
+    def bytes_written(self) -> float:
+        """To any file or pipe, also by children that have ended. Infinite if it is not told."""
+        counts = [_read(f"/proc/{pid}/io").partition(b"wchar:")[2] for pid in self.members]
+        return sum(_number(count, 0) if count else math.inf for count in counts)
 
     def deleted_but_mapped(self, folder: str) -> int:
         """How many of the folder's files are held only by a mapping, which hides their size."""

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.sandbox import scratch
+from grader.sandbox import room, scratch
 from grader.sandbox.channel import Channel, frame
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError
@@ -91,12 +91,22 @@ class Warden:
 
     def close(self) -> int:
         """End the run and give its exit status."""
+        self.tree.refresh()
+        written = min(self.tree.bytes_written(), self._lane.limits.disk_mb << 20)
+        self._look_at_the_disk()
         with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, for the dead
             os.killpg(self.tree.leader, signal.SIGKILL)
         if self._listener:
             os.close(self._listener.descriptor)
         self.channel.socket.close()
-        return self._lane.end()
+        status = self._lane.end()
+        # A write may have failed, and its file have been removed, between two looks. If so, the
+        # disk cannot take a little more than the run wrote.
+        if not room.can_take(
+            self._lane.folder, self._given_bytes + int(written) + room.MARGIN_BYTES
+        ):
+            self._lane.has_lacked_room = True
+        return status
 
     def _wait(self, channel: Channel, event: int, deadline: Deadline) -> bool:
         """Do the warden's rounds for at most one tick. True if the channel is ready."""
@@ -129,6 +139,7 @@ class Warden:
             raise Breach(out_of_memory(limits.memory_mb))
         if self._uses_too_much_disk():
             raise Breach(f"wrote more than {limits.disk_mb} MB or {MAX_SCRATCH_FILES:,} files")
+        self._look_at_the_disk()
         now = self.clock()
         if now < (self._ticks * TICK_SECONDS - 120) * LEAST_SHARE:
             raise SandboxError("the machine is too busy to run the notebook")
@@ -137,6 +148,11 @@ class Warden:
                 raise Overtime
             deadline.passed, deadline.at = True, now + GRACE_SECONDS
             self.tree.signal(deadline.pid, INTERRUPT)
+
+    def _look_at_the_disk(self) -> None:
+        """A full disk is the run's own doing only if it has gone past its limit."""
+        if room.is_full(self._lane.folder) and not self._uses_too_much_disk():
+            self._lane.has_lacked_room = True
 
     def _uses_too_much_disk(self) -> bool:
         folder = self._lane.folder

@@ -1,10 +1,7 @@
 """An instructor's own code on machines that cannot confine, each imitated in a subprocess."""
 
 import json
-import site
 import subprocess
-import sysconfig
-import venv
 from pathlib import Path
 from textwrap import dedent
 
@@ -14,6 +11,7 @@ import pytest
 from grader.assignment import load_assignment
 from grader.judge import Judge
 from grader.sandbox.launcher import Zygote
+from tests.environments import environment
 from tests.sets import DOUBLE, TOTAL, grade, shown, write_notebook, write_set
 
 FAILING_CALL = """
@@ -87,13 +85,7 @@ print(json.dumps({**results, "is_confined": zygote.is_confined, "home": str(zygo
 @pytest.fixture(scope="module", params=MACHINES)
 def python(request, tmp_path_factory):
     """The zygote is given no environment, so only an installation of its own can change it."""
-    venv.create(root := tmp_path_factory.mktemp("machine"), symlinks=True)
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": root}))
-    (packages / "machine.py").write_text(MACHINES[request.param])
-    lines = [f"import site; site.addsitedir({path!r})" for path in site.getsitepackages()]
-    checkout = str(Path(__file__).parents[2])
-    (packages / "machine.pth").write_text("\n".join([checkout, *lines, "import machine"]))
-    return root / "bin" / "python"
+    return environment(tmp_path_factory.mktemp("machine"), MACHINES[request.param])
 
 
 @pytest.fixture(scope="module")
