@@ -139,10 +139,18 @@ def staff_member(role):
     return Person.objects.get_or_create(role=role, **details)[0]
 
 
+class Visitor(Client):
+    """Where a form's answer is a page of its own, it follows the redirect to that."""
+
+    def post(self, *arguments, **options):
+        response = super().post(*arguments, **options)
+        return self.get(response.url) if "shown=" in response.get("Location", "") else response
+
+
 def client_for(course, person=None):
     """Django's test client for the course's service, signed in as that person."""
     configure(course)
-    client = Client(headers={"Host": "localhost"})
+    client = Visitor(headers={"Host": "localhost"})
     if person:
         client.force_login(person)
     return client

@@ -27,10 +27,12 @@ def parent(request: HttpRequest) -> str:
     return escape_uri_path(request.path.rpartition("/")[0]) or "/"
 
 
+def is_from_our_page(request: HttpRequest) -> bool:
+    return url_has_allowed_host_and_scheme(request.headers.get("Referer"), {request.get_host()})
+
+
 def referrer(request: HttpRequest) -> str:
-    address = request.headers.get("Referer", "")
-    is_ours = url_has_allowed_host_and_scheme(address, {request.get_host()})
-    return address if is_ours else parent(request)
+    return request.headers["Referer"] if is_from_our_page(request) else parent(request)
 
 
 def go_to(request: HttpRequest, address: str) -> HttpResponse:

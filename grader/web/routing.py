@@ -2,13 +2,13 @@
 
 A page gives its template's context, and an action the words that say it is done; either may give
 a response instead. A view refuses by raising UserError: the page of the form then shows the
-reason, with all that was typed.
+reason, with all that was typed. Whatever a view answers to a form, the browser gets a redirect.
 """
 
 import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
@@ -18,10 +18,12 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
+from grader.course.database import snapshot
 from grader.course.grades.decisions import Conflict, Unconfirmed
 from grader.course.models import Person, Submission
 from grader.errors import UserError
-from grader.web.request import Form, Request
+from grader.web import drafts, outcomes
+from grader.web.request import Request
 from grader.web.responses import declined, done, parent, referrer
 
 Role = Person.Role
@@ -29,8 +31,8 @@ STUDENTS = Person.objects.filter(role=Role.STUDENT)
 #: For these parts of an address, a view is given the row.
 ROWS_BY_PART: dict[str, Any] = {"student": STUDENTS, "submission": Submission}
 SET = "staff/sets/<name>"
-#: In the session: the student whose pages an instructor is looking at, and a refused form.
-VIEWING_AS, REFUSED = "viewing_as", "refused"
+#: In the session: the student whose pages an instructor is looking at.
+VIEWING_AS = "viewing_as"
 SIGNED_OUT = "You had been signed out, so that was not saved. Sign in, and send it again."
 ONLY_LOOKING = "You are only looking at this student's pages, and can change nothing."
 
@@ -55,15 +57,19 @@ class Audience:
 
     def action(self, route: str) -> Callable[[View], None]:
         """It takes a form, and leads to the page below which its address lies."""
-        return lambda view: public(route)(self.only(require_POST(_action(view))))
+        return lambda view: public(route)(self.only(require_POST(_action(view)), referrer))
 
-    def only(self, view: View) -> View:
+    def only(self, view: View, form_page: Callable[[Request], str] = Request.get_full_path) -> View:
+        """`form_page` gives the address of the page from which a form was sent to this view."""
+
         @functools.wraps(view)
         def guarded(request: Request, **parts: Any) -> Any:
             if not request.user.is_authenticated:
-                if request.method == "POST":
-                    messages.warning(request, SIGNED_OUT)
-                return redirect_to_login(request.get_full_path())
+                if request.method != "POST":
+                    return redirect_to_login(request.get_full_path())
+                drafts.keep_unsent(request, form_page(request))
+                messages.warning(request, SIGNED_OUT)
+                return redirect_to_login(form_page(request))
             request.student = (self is students and viewed_student(request)) or request.user
             if request.student.role not in self._roles:
                 raise Http404
@@ -73,9 +79,16 @@ class Audience:
                 raise Http404
             for key in parts.keys() & ROWS_BY_PART:
                 parts[key] = get_object_or_404(ROWS_BY_PART[key], pk=parts[key])
-            request.by, request.form = request.user.signature, _form(request)
-            return view(request, **parts)
+            if request.method != "POST" and outcomes.PARAMETER in request.GET:
+                return outcomes.waiting_page(request)
+            request.by, request.form = request.user.signature, drafts.form_of(request)
+            if request.method == "POST":
+                return outcomes.by_redirect(request, view(request, **parts))
+            # A student's page often comes just as a result does, and must not show half of it.
+            with snapshot() if self is students else nullcontext():
+                return view(request, **parts)
 
+        guarded.form_page = form_page  # type: ignore[attr-defined]
         return guarded
 
 
@@ -121,18 +134,9 @@ def _action(view: View) -> View:
 def _refuse(request: Request, error: UserError, page: str, parts: Any) -> HttpResponseBase:
     if "name" in parts:  # if the set's own files are the cause, not everybody may read it
         request.course.assignment(parts["name"])
-    fields = dict(request.POST.lists()) | {"action": [request.path]}
-    fields["is_conflict"] = ["yes" * isinstance(error, Conflict)]
-    request.session[REFUSED] = unquote(urlsplit(page).path), fields
+    fields = dict(request.POST.lists())
+    fields["is_conflict"] = ["yes" if isinstance(error, Conflict) else ""]
+    drafts.keep(request, page, fields)
     if isinstance(error, Unconfirmed):
         return render(request, "confirm.html", {"question": error, "back": page})
     return declined(request, error, page)
-
-
-def _form(request: Request) -> Form:
-    if request.method == "POST":
-        request.session.pop(REFUSED, None)  # this may be its confirmation
-        return Form(dict(request.POST.lists()))
-    page, _ = request.session.get(REFUSED, ("", {}))
-    is_awaited = page == request.path and "HX-Request" not in request.headers  # not by a poll
-    return Form(request.session.pop(REFUSED)[1] if is_awaited else {})

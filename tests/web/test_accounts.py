@@ -1,5 +1,6 @@
 import asyncio
 import re
+import socket
 import subprocess
 import threading
 from email import message_from_bytes, policy
@@ -49,8 +50,8 @@ def letters(monkeypatch):
 
     inbox, loop = Inbox(), asyncio.new_event_loop()
     opening = loop.create_server(lambda: SMTP(inbox, hostname="test", loop=loop), "127.0.0.1", 0)
-    server = loop.run_until_complete(opening)
     (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
+    server = asyncio.run_coroutine_threadsafe(opening, loop).result()
     port = server.sockets[0].getsockname()[1]
     monkeypatch.setenv("GRADER_SMTP_URL", f"smtp://127.0.0.1:{port}?from=course@example.edu")
     yield inbox
@@ -88,6 +89,14 @@ def test_guessing_is_stopped_without_locking_the_owner_out(course):
     assert sign_in(course, "0012001").status_code == 302
 
 
+def test_a_new_password_ends_a_lockout(course):
+    for _ in range(signing_in.FOR_ACCOUNT_AT_ADDRESS):
+        sign_in(course, "0012001", "guess")
+    assert "too many" in sign_in(course, "0012001").text
+    choose(client_for(course), link_for(student(1), "http://localhost"), "another long walk")
+    assert sign_in(course, "0012001", "another long walk").url == "/"
+
+
 def test_a_link_works_once_and_ends_other_sessions_and_the_token(course):
     elsewhere = client_for(course, student(1))
     Person.objects.update(token="old")
@@ -100,8 +109,9 @@ def test_a_link_works_once_and_ends_other_sessions_and_the_token(course):
 
 def test_a_reset_goes_by_mail_and_tells_nobody_who_has_an_account(course, letters):
     client = client_for(course)
-    pages = [client.post("/forgotten", {"who": who}).text for who in ["nobody", "0012001"]]
+    pages = [client.post("/forgotten", {"who": who}).url for who in ["nobody", "0012001"]]
     assert pages[0] == pages[1] and letters.arrived.acquire(timeout=30)
+    assert "on its way" in client.get(pages[1]).text
     assert letters[0]["To"] == "student-001@example.edu"
     link = re.search(r"http\S+", letters[0].get_content())[0]
     assert choose(client, link, "another long walk").url == "/"
@@ -110,7 +120,26 @@ def test_a_reset_goes_by_mail_and_tells_nobody_who_has_an_account(course, letter
 def test_one_refused_address_does_not_stop_the_rest(course, letters):
     client_for(course)
     sent, trouble = send_links([student(3), student(4)], "http://localhost", course.policy)
-    assert (sent, "No such user" in trouble, len(letters)) == ({student(4).id}, True, 1)
+    assert (sent, "Check the addresses" in trouble, len(letters)) == ({student(4).id}, True, 1)
+
+
+def test_a_mail_server_that_is_down_is_told_of_in_words(course, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"smtp://127.0.0.1:{deaf.getsockname()[1]}?from=course@example.edu"
+        monkeypatch.setenv("GRADER_SMTP_URL", address)
+        page = client_for(course, staff_member("instructor")).post("/staff/invite").text
+    assert "could not be reached" in page and "Errno" not in page and "/join/" in page
+
+
+def test_reloading_the_invitations_mails_nobody_again(course, letters, browser):
+    client = client_for(course, staff_member("instructor"))
+    with serving(course.root) as address, visitor(browser, address, client) as page:
+        page.goto("/staff/students")
+        page.get_by_role("button", name="Invite").click()
+        link = page.inner_text(".secret")
+        page.reload()
+        assert (page.inner_text(".secret"), len(letters)) == (link, 1)
 
 
 def test_a_bad_mail_address_is_refused_without_showing_its_password(course, monkeypatch):

@@ -2,6 +2,7 @@
 
 import contextlib
 from datetime import timedelta
+from itertools import combinations
 
 from django.core import signing
 from django.db import transaction
@@ -10,11 +11,10 @@ from grader.course.models import Person, Submission
 from grader.course.people.roster import form_team, has_published
 from grader.course.policy import Policy
 from grader.errors import UserError
+from grader.intake.names import folded
 
 LIFETIME = timedelta(days=3)
-NOT_VALID = (
-    "This invitation has expired, or was made for somebody else. Ask your partner for a new one."
-)
+MOST_NAME_WORDS = 8
 
 
 def obstacle(student: Person, policy: Policy) -> str:
@@ -35,17 +35,21 @@ def invite(student: Person, partner: str, policy: Policy) -> str:
     """`partner` is not looked up, so nobody learns from this who is in the class."""
     if reason := obstacle(student, policy):
         raise UserError(reason)
-    if not partner.strip() or _salt(partner) in _salts(student):
-        raise UserError("Give your partner's e-mail address or student id, and not your own.")
+    if not _words(partner) or _salt(partner) in map(_salt, [*_keys(student), student.name]):
+        raise UserError("Give your partner's name, e-mail address or student id, not your own.")
     return signing.dumps(student.id, salt=_salt(partner))
 
 
 def inviter(code: str, invited: Person) -> Person:
-    for salt in _salts(invited):
+    others = Person.objects.filter(role=Person.Role.STUDENT).exclude(pk=invited.id)
+    for key in [*_keys(invited), *_names(invited)]:
         with contextlib.suppress(signing.BadSignature, Person.DoesNotExist):
-            number = signing.loads(code, salt=salt, max_age=LIFETIME)
-            return Person.objects.get(pk=number, role=Person.Role.STUDENT)
-    raise UserError(NOT_VALID)
+            return others.get(pk=signing.loads(code, salt=_salt(key), max_age=LIFETIME))
+    known_as = next(iter(_keys(invited)), invited.name)
+    raise UserError(
+        "This invitation has expired, or was made for somebody else. "
+        f"Ask your partner for a new one, made for {known_as}."
+    )
 
 
 @transaction.atomic
@@ -58,9 +62,21 @@ def join(code: str, invited: Person, policy: Policy) -> Person:
     return partner
 
 
-def _salts(student: Person) -> list[str]:
-    return [_salt(key) for key in (student.email, student.student_id, student.login) if key]
+def _keys(student: Person) -> list[str]:
+    return [key for key in (student.email, student.student_id, student.login) if key]
+
+
+def _names(student: Person) -> list[str]:
+    """The full name, and each part of it: friends may not know all that the roster has."""
+    words = _words(student.name)[:MOST_NAME_WORDS]
+    parts = (part for size in range(1, len(words) + 1) for part in combinations(words, size))
+    return [student.name, *map(" ".join, parts)]
+
+
+def _words(text: str) -> list[str]:
+    """In an order of their own, as a roster may put the family name first."""
+    return sorted(folded(text).replace(",", " ").split())
 
 
 def _salt(key: str) -> str:
-    return f"team:{key.strip().casefold()}"
+    return f"team:{' '.join(_words(key))}"

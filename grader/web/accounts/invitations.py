@@ -1,11 +1,8 @@
 """Links by which somebody chooses a password. Each works once."""
 
-import logging
 from collections.abc import Sequence
 
-from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
-from django.core import mail
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlsafe_base64_encode
@@ -13,11 +10,11 @@ from django.utils.http import urlsafe_base64_encode
 from grader.course.models import Person
 from grader.course.policy import Policy
 from grader.lms.tables import table_bytes
+from grader.web.accounts import mail
 from grader.web.accounts.settings import LINK_DAYS
 from grader.web.request import Request, site_of
 from grader.web.responses import referrer
 
-log = logging.getLogger(__name__)
 LETTER = """Hello {name},
 
 Choose your password for {title} here:
@@ -34,26 +31,13 @@ def link_for(person: Person, site: str) -> str:
 
 
 def send_links(people: Sequence[Person], site: str, policy: Policy) -> tuple[set[int], str]:
-    """Who was sent one, and what the mail server objected, if anything."""
-    sent, trouble, title = set(), "", " ".join(policy.title.split())
-    if not settings.EMAIL_HOST:
-        return set(), ""
-    try:
-        with mail.get_connection() as connection:
-            for person in filter(lambda one: one.email, people):
-                link = link_for(person, site)
-                text = LETTER.format(name=person.name, title=title, link=link, days=LINK_DAYS)
-                letter = mail.EmailMessage(f"Your account for {title}", text, to=[person.email])
-                try:
-                    connection.send_messages([letter])
-                    sent.add(person.id)
-                except (OSError, ValueError) as error:  # one bad address must not stop the rest
-                    trouble = str(error)
-    except OSError as error:
-        trouble = str(error)
-    if trouble:
-        log.warning("Not all mail was sent: %s", trouble)
-    return sent, trouble
+    """Who was sent one, and what stood in the way of the others, if anything."""
+    title, letters = policy.title, []
+    for person in people:
+        link = link_for(person, site)
+        text = LETTER.format(name=person.name, title=title, link=link, days=LINK_DAYS)
+        letters.append(mail.Letter(person, f"Your account for {title}", text))
+    return mail.send(letters)
 
 
 def invitations(request: Request, people: Sequence[Person]) -> HttpResponse:

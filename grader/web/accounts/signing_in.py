@@ -15,6 +15,10 @@ MINUTES = 15
 #: Wrong passwords in that time. The low limit is for one address, so that nobody can lock a
 #: classmate out from their own; an address's limit is high, as a campus may share one.
 FOR_ACCOUNT_AT_ADDRESS, FOR_ACCOUNT, FOR_ADDRESS = 8, 60, 500
+LOCKED_OUT = (
+    f"There were too many wrong passwords. Wait {MINUTES} minutes, "
+    "or get a link for a new password, which signs you in at once."
+)
 _counts = LocMemCache("tries", {"TIMEOUT": MINUTES * 60, "OPTIONS": {"MAX_ENTRIES": 200_000}})
 
 
@@ -28,14 +32,15 @@ class Backend(BaseBackend):
     def authenticate(self, request: HttpRequest | None, **credentials: Any) -> Person | None:
         typed, password = credentials["username"], credentials["password"]
         people, address = known_as(typed), request and request.META.get("REMOTE_ADDR")
-        account = people[0].id if people else typed.strip().casefold()
+        # The guesses were at one password, so a new one starts with none.
+        account = tuple((one.id, one.password) for one in people) or typed.strip().casefold()
         limits = {
             ("both", account, address): FOR_ACCOUNT_AT_ADDRESS,
             ("account", account): FOR_ACCOUNT,
             ("address", address): FOR_ADDRESS,
         }
         if any(tally(key, 0) >= most for key, most in limits.items()):
-            raise ValidationError(f"There were too many wrong passwords. Wait {MINUTES} minutes.")
+            raise ValidationError(LOCKED_OUT)
         joined = [person for person in people if person.password]
         if person := next((one for one in joined if one.check_password(password)), None):
             return person

@@ -7,12 +7,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import views as auth
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 
 from grader.web.accounts.invitations import send_links
 from grader.web.accounts.signing_in import FOR_ADDRESS, known_as, tally
 from grader.web.request import Request, site_of
+from grader.web.responses import url
 from grader.web.routing import everyone, public, routes
 
 MOST_RESETS = 3
@@ -40,14 +41,15 @@ class Account(auth.PasswordChangeView):
 @public("forgotten")
 def forgotten(request: Request) -> HttpResponse:
     """Neither its answer nor its speed tells whether the account exists."""
-    is_asked = request.method == "POST"
-    if is_asked and tally(("resets", request.META["REMOTE_ADDR"])) <= FOR_ADDRESS:
-        people = known_as(request.POST.get("who", ""))
-        people = [one for one in people if tally(("reset", one.id)) <= MOST_RESETS]
-        if people:
-            details = people, site_of(request), request.course.policy
-            threading.Thread(target=send_links, args=details).start()
-    shown = {"is_asked": is_asked, "has_mail": bool(settings.EMAIL_HOST)}
+    if request.method == "POST":
+        if tally(("resets", request.META["REMOTE_ADDR"])) <= FOR_ADDRESS:
+            people = known_as(request.POST.get("who", ""))
+            people = [one for one in people if tally(("reset", one.id)) <= MOST_RESETS]
+            if people:
+                details = people, site_of(request), request.course.policy
+                threading.Thread(target=send_links, args=details).start()
+        return redirect(url("forgotten", asked=1))
+    shown = {"is_asked": "asked" in request.GET, "has_mail": bool(settings.EMAIL_HOST)}
     return render(request, "accounts/forgotten.html", shown)
 
 
