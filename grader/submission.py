@@ -1,7 +1,5 @@
 """A student's work with its packaging taken off."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -87,14 +85,3 @@ class Submission:
     #: What the student may like to know, such as which of several notebooks was graded.
     notes: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
-
-
-def cell_defining(name: str, cells: Sequence[Cell], in_code: bool) -> int | None:
-    """The last cell whose text defines the name: in prose, with more than a signature."""
-    word = re.escape(name)
-    start = re.compile(rf"^[ \t]{{0,12}}(?:(def|class)[ \t]+{word}\b|{word}[ \t]*=[^=])", re.M)
-    for number, cell in reversed(list(enumerate(cells, 1))):
-        found = (cell.kind == "code") == in_code and start.search(cell.source)
-        if found and (in_code or not found[1] or "return " in cell.source[found.end() :]):
-            return number
-    return None

@@ -10,7 +10,8 @@ from grader.assignment.contents import NOTEBOOKS, SOLUTIONS, Assignment
 from grader.assignment.settings import read_text
 from grader.assignment.variants import Variant
 from grader.errors import UserError
-from grader.submission import Cell, Submission, cell_defining
+from grader.submission import Cell, Submission
+from grader.syntax import cell_defining
 
 
 @dataclass(frozen=True)

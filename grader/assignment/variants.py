@@ -1,12 +1,13 @@
 """The other answers that an author declares: alternatives.py and mistakes.py."""
 
+import ast
 import re
-import symtable
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.assignment.settings import read_text
 from grader.errors import UserError
+from grader.syntax import Names, names_in, statements_of
 
 HEADING = re.compile(r"^#[ \xa0]?%%(.*(?:\n#(?![ \xa0]?%%).*)*)", re.M)
 
@@ -32,7 +33,7 @@ def read_variants(path: Path) -> list[Variant]:
     except SyntaxError as error:
         raise UserError(f"{path}, line {error.lineno or 1}: {error.msg}. Correct it.") from error
     headings = list(HEADING.finditer(text))
-    if not headings and names_defined(text):
+    if not headings and names_in(text).bound:
         raise UserError(f"{path} has no cells. Start each answer with a line `# %% TEXT`.")
     variants = []
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
@@ -40,17 +41,13 @@ def read_variants(path: Path) -> list[Variant]:
         line = text.count("\n", 0, heading.start()) + 1
         if not (words := " ".join(heading[1].replace("\n#", " ").split())):
             raise UserError(f"{path}, line {line}: say after `# %%` what this answer is.")
-        functions = re.findall(r"^def (\w+)", body, re.M)
+        statements = statements_of(body)
+        functions = [one.name for one in statements if isinstance(one, ast.FunctionDef)]
         if twice := next((name for name in functions if functions.count(name) > 1), None):
             raise UserError(
                 f"{path}, line {line}: this cell defines `{twice}` twice. "
                 "Start each answer with a line `# %% TEXT`."
             )
         source = f"{text[: headings[0].start()].strip()}\n\n\n{body}".lstrip()
-        variants.append(Variant(words, source, line, names_defined(body)))
+        variants.append(Variant(words, source, line, frozenset(Names(statements).bound)))
     return variants
-
-
-def names_defined(source: str) -> frozenset[str]:
-    symbols = symtable.symtable(source, "cell", "exec").get_symbols()
-    return frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())

@@ -1,7 +1,6 @@
 """The source of a set's solutions: where each name is defined, and what that definition needs."""
 
 import ast
-import symtable
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +8,7 @@ from importlib.util import decode_source, resolve_name
 
 from grader.assignment import SOLUTIONS
 from grader.errors import UserError
+from grader.syntax import Names, names_in
 
 #: Bound by `from math import *` and `from __future__ import ...`, which any statement may need.
 ALWAYS = "*"
@@ -61,7 +61,7 @@ class Library:
                 if one.origin:
                     visit(*one.origin)
                 else:
-                    for used in [ALWAYS, *globals_used(one.source)]:
+                    for used in [ALWAYS, *sorted(names_in(one.source).read)]:
                         visit(file, used)
                 if one.source:
                     needed[one] = None
@@ -83,7 +83,7 @@ class Library:
             else:
                 first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
                 source = "\n".join(lines[first - 1 : node.end_lineno])
-                found.append(Definition(file, node, source, frozenset(bound_by(node))))
+                found.append(Definition(file, node, source, frozenset(_changed_by(node))))
         return found
 
     def _imports(self, file: str, node: ast.Import | ast.ImportFrom) -> Iterator[Definition]:
@@ -119,34 +119,8 @@ class Library:
         )
 
 
-def bound_by(node: ast.AST) -> Iterator[str]:
-    """The names that a statement binds, or whose objects it changes, as `table.append(1)` does."""
-    match node:
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            yield name
-        case ast.Name(name, ast.Store()):
-            yield name
-        case (
-            ast.Subscript(owner, ctx=ast.Store())
-            | ast.Attribute(owner, ctx=ast.Store())
-            | ast.Expr(ast.Call(ast.Attribute(owner)))
-        ):
-            while isinstance(owner, ast.Attribute | ast.Subscript):
-                owner = owner.value
-            if isinstance(owner, ast.Name):
-                yield owner.id
-        case ast.If(ast.Compare(ast.Name("__name__"))) | ast.comprehension() | ast.Lambda():
-            pass
-        case ast.alias(name, asname):
-            yield asname or name.partition(".")[0]
-        case _:
-            for child in ast.iter_child_nodes(node):
-                yield from bound_by(child)
-
-
-def globals_used(source: str) -> list[str]:
-    tables, names = [symtable.symtable(source, "solution", "exec")], set[str]()
-    for table in tables:
-        tables += table.get_children()
-        names |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
-    return sorted(names)
+def _changed_by(statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"))):  # a script's own part
+            return set()
+    return Names([statement]).changed

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from grader.assignment import SOLUTIONS, Assignment, NotebookSet
-from grader.authoring.library import Definition, Library, globals_used
+from grader.authoring.library import Definition, Library
 from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
 from grader.errors import UserError, did_you_mean
@@ -14,6 +14,7 @@ from grader.judge.markers import refuse
 from grader.judge.written import PLACEHOLDER
 from grader.result import Exercise, total
 from grader.submission import Cell, Submission
+from grader.syntax import names_in
 
 TEAM = "**Team members:** *write your names here*"
 WORKED = "**Worked solutions.**"
@@ -160,7 +161,9 @@ class _Builder:
         """With the imports and constants that its signature names, as in `tol=TOLERANCE`."""
         answers = self._notebooks.all_answers
         found = [
-            self._library.find(name, file) for name in globals_used(stub) if name not in answers
+            self._library.find(name, file)
+            for name in sorted(names_in(stub).read)
+            if name not in answers
         ]
         lines = {one.source for one in found if one and (one.is_import or one.is_constant)}
         lines -= set(self._judge.assignment.setup.splitlines())

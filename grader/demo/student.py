@@ -6,11 +6,12 @@ from math import ceil
 from random import Random
 
 from grader.assignment import SOLUTIONS, Assignment
-from grader.assignment.variants import Variant, names_defined
+from grader.assignment.variants import Variant
 from grader.authoring.library import Library
 from grader.authoring.notebooks import TEAM, Notebooks
 from grader.judge.written import PLACEHOLDER
 from grader.submission import Cell
+from grader.syntax import names_in
 
 #: The answers of problem set 5 that take long to grade, by words of their text and their name.
 COSTLY = {("grows like m³", "stump_erm"), ("Whole arrays", "stump_erm_multi")}
@@ -45,7 +46,7 @@ class Students:
         for cell in self._notebooks.handout:
             source = cell.source.replace(TEAM, f"Handed in by {name}")
             if cell.kind == "code" and "NotImplementedError" in source:
-                [answer] = names_defined(source) & self._notebooks.all_answers
+                [answer] = names_in(source).bound & self._notebooks.all_answers
                 work.kinds[answer] = rare.get(answer, *random.choices([*odds], [*odds.values()]))
                 source = random.choice(self._sources[answer, work.kinds[answer]] or [source])
             for exercise in self._assignment.written:

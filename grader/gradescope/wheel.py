@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from importlib import metadata
 
 from grader.assignment import installed
-from grader.authoring.needs import imported_by
+from grader.syntax import Names, statements_of
 
 NAME = "shatterproof"
 #: What grading needs, with the top-level modules that they import. None holds a solution.
@@ -52,7 +52,8 @@ def constraints(needs: Iterable[str]) -> list[str]:
 def libraries(files: Mapping[str, bytes], modules: Iterable[str] = ()) -> set[str]:
     """The installed ones that these files import, or that these modules come from."""
     sources = (body.decode("latin-1") for path, body in files.items() if path.endswith(CODE))
-    tops = imported_by(sources) | {module.partition(".")[0] for module in modules}
+    names = Names(statement for source in sources for statement in statements_of(source))
+    tops = names.packages | {module.partition(".")[0] for module in modules}
     known = metadata.packages_distributions()
     return {_normal(name) for top in tops for name in known.get(top, [])} - {NAME}
 

@@ -8,10 +8,10 @@ import re
 import sys
 from collections.abc import Iterator
 
-from grader.authoring.library import bound_by
 from grader.importing.draft import SANDBOX, Draft, Part, Test
-from grader.importing.names import Names, as_python
+from grader.importing.magics import as_python
 from grader.kit import across
+from grader.syntax import Names
 
 #: What names mean unless the notebook says otherwise.
 USUAL = {
@@ -89,7 +89,7 @@ class Context:
             self.globals |= names.late
             # What the notebook uses, it may change.
             used = {name for name in names.early | names.late if self._is_value(name)}
-            for name in names.bound | used | self._made_from({*bound_by(statement)}):
+            for name in names.bound | used | self._made_from(names.changed):
                 self._origins.pop(name, None)
                 self.supplied.discard(name)
 
@@ -104,7 +104,7 @@ class Context:
                 *(self._origins.get(n, ()) for n in names.early if self._is_value(n))
             )
             is_check = _has_check(statement) and not isinstance(statement, ast.FunctionDef)
-            for name in {*bound_by(statement)} - {SANDBOX}:
+            for name in names.changed - {SANDBOX}:
                 earlier = self._origins.get(name, set())
                 if is_check and name in self.bound:  # to repeat it would take its points twice
                     continue

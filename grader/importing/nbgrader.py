@@ -18,7 +18,7 @@ from grader.importing.draft import (
     read_notebook,
     unique,
 )
-from grader.importing.names import as_python
+from grader.importing.magics import as_python
 from grader.submission import Cell
 
 #: By their names in nbgrader_config.py.

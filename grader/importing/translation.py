@@ -10,7 +10,8 @@ from typing import Any
 
 from grader.importing.context import NOSE, Context
 from grader.importing.draft import SANDBOX, STUDENT
-from grader.importing.names import Names, as_python
+from grader.importing.magics import as_python
+from grader.syntax import Names
 
 #: Libraries whose state is the student's, or whose objects cannot cross. Tests use the sandbox's.
 IN_THE_SANDBOX = {

@@ -13,13 +13,13 @@ import tomlkit
 from nbformat import v4
 
 from grader.assignment import NOTEBOOKS, SETTINGS, SOLUTIONS
-from grader.authoring.needs import imported_by
 from grader.authoring.release import MAKERS, METADATA
 from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
 from grader.result import total
 from grader.sandbox import scratch
+from grader.syntax import names_in
 
 TESTS, BY_HAND = "test_answers.py", "by-hand.md"
 LEFT_TITLE = "# Tests that are marked by hand\n"
@@ -117,7 +117,7 @@ def _function(name: str, test: Test, translation: Translation) -> str:
 
 
 def _settings(draft: Draft) -> str:
-    used = imported_by(part.code for part in draft.parts)
+    used = names_in(*(part.code for part in draft.parts)).packages
     settings: dict[str, Any] = {
         "title": draft.name,
         "points": total(

@@ -7,29 +7,29 @@ from collections.abc import Collection
 from grader.intake import names
 from grader.intake.files import File
 from grader.submission import Cell
+from grader.syntax import names_in
 
-_DEFINED = re.compile(
-    r"^[ \t]*+(?:(?:async )?def|class) +(\w+)|^\(?(\w[\w, ]*+)(?:\) *+)?(?::[^=\n]*+)?=(?!=)", re.M
-)
 _STATEMENT = re.compile(r"^[^\S\n]*+(?![#%!]|get_ipython\(\))\S(?:.*\S)?", re.M)
-_IMPORTED = re.compile(
-    r"^[ \t]*+(?:(?:from +([\w.]++) +)?import +(\([^()]*+\)|.*)|%run +(?:-\w +)*+(.*))", re.M
-)
+_RUN = re.compile(r"^[ \t]*+%run +(?:-\w +)*+(.*)", re.M)
 
 
 class Candidate:
     """A notebook or script, and what its code shows without being run."""
 
-    def __init__(self, file: File, cells: list[Cell]) -> None:
+    def __init__(self, file: File, cells: list[Cell], wanted: set[str]) -> None:
         self.file = file
         self.lines = {line for cell in cells for line in cell.source.splitlines()}
         code = code_of(cells)
-        imports = _IMPORTED.findall(code)
-        self.defined = words(" ".join(name or targets for name, targets in _DEFINED.findall(code)))
-        #: The modules and names in its import statements.
-        self.imported = words(" ".join(map(" ".join, imports)))
+        # Parsing takes time, and a submission may hold whole libraries.
+        telling = {"import", *wanted}
+        sources = [cell.source for cell in cells if cell.kind == "code"]
+        used = names_in(*(source for source in sources if not telling.isdisjoint(words(source))))
+        self.defined = used.bound - used.bound_by_import
         #: The modules of which it takes every name.
-        self.included = words(" ".join(m + run for m, what, run in imports if run or "*" in what))
+        self.included = words(" ".join(_RUN.findall(code)))
+        self.included |= words(" ".join(name for name in used.imports if name.endswith("*")))
+        #: The modules and names in its import statements.
+        self.imported = words(" ".join(used.imports)) | used.bound_by_import | self.included
         #: The lines that a notebook and its export have in common.
         self.statements = _STATEMENT.findall(code)
         #: The name by which other code would load it.
@@ -44,9 +44,9 @@ def choose(
 
     Besides names, `answers` may hold lines of the handout.
     """
-    candidates = [Candidate(*pair) for pair in found.items()]
     landmarks = {line for line in answers if line.count(" ") > 3}
     wanted = set(answers) - landmarks
+    candidates = [Candidate(file, cells, wanted) for file, cells in found.items()]
     if landmarks:
         candidates = _for_this_set(candidates, landmarks, wanted)
     offered = {candidate.module: candidate.defined & wanted for candidate in candidates}

@@ -1,9 +1,12 @@
 """What the text of a notebook says about marks that it lost."""
 
+import ast
 import re
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from grader.submission import WRONG_SET, Cell, Flag
+from grader.submission import WRONG_SET, Cell, Flag, FlagCode
+from grader.syntax import Names, code_in
 
 LACKS = {
     "module": Flag(
@@ -51,8 +54,6 @@ LACKS = {
         "Check the answer by hand, or put what it downloads into the set's data folder.",
     ),
 }
-#: A function or class, or else a variable; and its body.
-DEFINITION = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *=)(.*+(?:\n++[ \t)].*+)*+)", re.M)
 
 
 def lack_flags(lacks: Iterable[tuple[str, str]]) -> list[Flag]:
@@ -64,6 +65,7 @@ def misplaced_code(name: str, number: int) -> Flag:
     return Flag(
         f"The code for `{name}` seems to be in cell {number}, a text cell, so it was not run.",
         "Make it a code cell and grade again, or mark the answer by hand.",
+        FlagCode.CODE_IN_TEXT_CELL,
     )
 
 
@@ -82,18 +84,23 @@ def another_sets(
         return None if answered else WRONG_SET
     if 3 * len(own) > len(names):
         return None
-    others = _unused_by(own, "\n".join(cell.source for cell in cells if cell.kind == "code"))
+    others = _unused_by(own, cells)
     if len(others) < max(len(own) + 1, min(len(names) - 1, 3)):
         return None
     only = f"only {', '.join(f'`{name}`' for name in sorted(own))}"
-    return Flag(WRONG_SET.reason.replace("none", only), WRONG_SET.fix)
+    return replace(WRONG_SET, reason=WRONG_SET.reason.replace("none", only))
 
 
-def _unused_by(answers: set[str], code: str) -> set[str]:
+def _unused_by(answers: set[str], cells: Sequence[Cell]) -> set[str]:
     """The functions and classes that neither these need, nor the code that tries these out."""
-    definitions = DEFINITION.findall(code)
-    words = {a or b: re.findall(r"\w+", body) for a, b, body in definitions}
-    pending = [*answers, *(name for name, used in words.items() if answers.intersection(used))]
+    uses: dict[str, set[str]] = {}
+    functions = set()
+    for statement in (one for cell in cells for one in code_in(cell)):
+        names = Names([statement])
+        uses |= dict.fromkeys(names.bound, names.read)
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            functions.add(statement.name)
+    pending = [*answers, *(name for name, used in uses.items() if answers & used)]
     while pending:
-        pending += words.pop(pending.pop(), [])
-    return words.keys() & {name for name, *_ in definitions}
+        pending += uses.pop(pending.pop(), [])
+    return uses.keys() & functions

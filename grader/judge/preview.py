@@ -2,19 +2,19 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 
 from grader.judge.examination import Sitting
 from grader.judge.findings import another_sets
 from grader.result import Output, Result
-from grader.submission import UNTOUCHED, Cell, Flag, Submission, cell_defining
+from grader.submission import UNTOUCHED, Cell, Flag, FlagCode, Submission
+from grader.syntax import ANY_NAME, Names, Unparsed, code_in, is_stub
 
-UNNAMED_IMPORTS = re.compile(r"\bimport\s*\*|^[ \t]*%run\b", re.M)
+RUNS_A_FILE = re.compile(r"^[ \t]*%run\b", re.M)
 #: How an error's traceback begins, and the note on a line that hung or crashed.
 PLACE = re.compile(r"Cell \d+, line (\d+)")
 TRIED_AGAIN = re.compile(r"Line (\d+) was run again once `(\w+)` had been defined")
-DEFINING = ast.Assign | ast.AnnAssign | ast.FunctionDef | ast.ClassDef | ast.ImportFrom
+DEFINING = ast.Assign | ast.AnnAssign | ast.FunctionDef | ast.ClassDef | ast.ImportFrom | Unparsed
 
 
 def add_lacks(
@@ -45,7 +45,8 @@ def add_lacks(
         if lacking:
             reasons.append(f"There is no answer yet to {', '.join(f'`{one}`' for one in lacking)}.")
         result.flags[:0] = [
-            Flag(why, "Mend it, and hand the notebook in again.") for why in reasons
+            Flag(why, "Mend it, and hand the notebook in again.", FlagCode.UNANSWERED)
+            for why in reasons
         ]
 
 
@@ -76,57 +77,20 @@ def _unanswered(
 ) -> tuple[set[str], dict[str, int]]:
     """Those that the code never mentions, or defines only as the handout does; and those whose
     every other definition failed, each with its cell."""
-    sources = {number: cell.source for number, cell in enumerate(cells, 1) if cell.kind == "code"}
-    text = "\n".join(sources.values())
-    if UNNAMED_IMPORTS.search(text):
-        return set(), {}
     stubs, written, failed = set[str](), set[str](), dict[str, int]()
-    for number, source in sources.items():
-        shown = outputs.get(number, [])
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(re.sub(r"(?m)^[%!].*", "", source[:100_000]))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            if any(
-                _line(one) and re.search("(Syntax|Indentation|Tab)Error", one.content)
-                for one in shown
-            ):
-                failed |= {
-                    one: number for one in names if cell_defining(one, [Cell("code", source)], True)
-                }
-            else:
-                written.update(re.findall(r"\w+", source))
-            continue
-        lines = set(map(_line, shown))
-        for statement in tree.body:
+    for number, cell in enumerate(cells, 1):
+        lines = set(map(_line, outputs.get(number, [])))
+        for statement in code_in(cell):
             own_lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
+            bound = Names([statement]).bound
             if isinstance(statement, DEFINING) and any(line in own_lines for line in lines):
-                failed |= dict.fromkeys(_bound_by(statement), number)
+                failed |= dict.fromkeys(bound, number)
+            elif is_stub(statement):
+                stubs |= bound
             else:
-                (stubs if _is_stub(statement) else written).update(_bound_by(statement))
+                written |= bound
+    text = "\n".join(cell.source for cell in cells if cell.kind == "code")
+    if ANY_NAME in written or RUNS_A_FILE.search(text):
+        return set(), {}
     undefined = {name: failed[name] for name in sorted(names - written) if name in failed}
     return (names - set(re.findall(r"\w+", text))) | (stubs - written), undefined
-
-
-def _bound_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return {statement.name}
-    bound = set()
-    for node in ast.walk(statement):
-        match node:
-            case ast.alias():
-                bound.add(node.asname or node.name)
-            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
-                bound.add(name)
-    return bound
-
-
-def _is_stub(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Assign(value=ast.Constant(None)) | ast.Raise(ast.Name("NotImplementedError")):
-            return True
-        case ast.Pass() | ast.Expr(ast.Constant()):
-            return True
-        case ast.FunctionDef(body=body) | ast.ClassDef(body=body):
-            return all(map(_is_stub, body))
-    return False

@@ -11,7 +11,8 @@ from grader.judge.written import written_answers
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
-from grader.submission import UNTOUCHED, Cell, Flag, cell_defining
+from grader.submission import UNTOUCHED, Cell, Flag
+from grader.syntax import cell_defining
 
 MAX_PICTURES = 4
 

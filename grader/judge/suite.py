@@ -1,10 +1,10 @@
 """A set's tests: collected once by pytest, then run for one submission after another."""
 
+import ast
 import contextlib
 import inspect
 import io
 import os
-import re
 import warnings
 from collections import Counter
 from collections.abc import Generator
@@ -21,6 +21,7 @@ from grader.errors import UserError, did_you_mean
 from grader.judge import markers
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
 from grader.judge.seeding import case_seed, sandbox_seed
+from grader.syntax import attributes_of
 
 #: Without these a test costs a tenth as much. `unittest` and `subtests` must stay out: they report
 #: failures by other means than raising.
@@ -67,10 +68,9 @@ class Suite:
             #: With the points that their markers give, whatever the exercise's `use`.
             self.declared = [_case(item, shares[_function_id(item)], assignment) for item in items]
             self.cases = _in_use(self.declared, assignment)
-            text = "\n".join(path.read_text("latin-1") for path in {item.path for item in items})
+            files = [ast.parse(path.read_bytes()) for path in {item.path for item in items}]
             #: What the tests ask for, and what they call, as far as their text shows.
-            self.names = set(re.findall(r"\bstudent\.(\w+)", text))
-            self.functions = set(re.findall(r"\bstudent\.(\w+)\(", text))
+            self.names, self.functions = attributes_of("student", files)
             if isinstance(assignment, NotebookSet):  # a name may be a function only in places
                 self.functions.clear()
         except BaseException:

@@ -5,10 +5,10 @@ alone, so its run is the same whatever was graded before. A lane imports before 
 which is why students choose only from this list.
 """
 
-import re
 from collections.abc import Iterable
 
 from grader.sandbox.limits import Limits
+from grader.syntax import names_in
 
 #: Each with the others that it would load anyway, so that a class needs few lanes.
 MODULES = {
@@ -17,7 +17,6 @@ MODULES = {
     "seaborn": ["pandas", "scipy.stats", "seaborn"],
     "sklearn": ["pandas", "scipy.stats", "sklearn.datasets", "sklearn.svm"],
 }
-IMPORT = re.compile(r"^[ \t]{0,40}(?:import|from) .{0,200}", re.M)
 #: Below this limit, a part that the notebook does not use could take the memory that it needs.
 LEAST_MEMORY_MB = 1024
 
@@ -25,5 +24,6 @@ LEAST_MEMORY_MB = 1024
 def wanted_by(sources: Iterable[str], limits: Limits) -> tuple[str, ...]:
     if limits.memory_mb < LEAST_MEMORY_MB:
         return ()
-    words = re.findall(r"\w+", " ".join(IMPORT.findall("\n".join(sources))))
-    return tuple(sorted({module for word in words for module in MODULES.get(word, ())}))
+    likely = [source for source in sources if any(library in source for library in MODULES)]
+    packages = names_in(*likely).packages
+    return tuple(sorted({module for package in packages for module in MODULES.get(package, ())}))

@@ -8,9 +8,10 @@ from functools import cache
 import pytest
 
 from grader.assignment import load_assignment
-from grader.assignment.variants import Variant, names_defined
+from grader.assignment.variants import Variant
 from grader.authoring.verify import Proof
 from grader.judge import Judge
+from grader.syntax import names_in
 from tests.assignments.seeds import LAZY, lazily
 
 SETS = [f"ps{number}" for number in range(1, 9)]
@@ -33,7 +34,7 @@ def grade():
         def grade(name, source):
             judge = judge_for(name)
             answer = Variant("student-001", source, line=1, defines=frozenset())
-            asked = {one.name for one in solved(name) if names_defined(source) & {*one.answers}}
+            asked = {one.name for one in solved(name) if names_in(source).bound & {*one.answers}}
             cases = [case for case in judge.suite.cases if case.exercise in asked]
             return judge.grade(judge.assignment.answered_with(answer), cases).exercises
 

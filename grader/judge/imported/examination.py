@@ -14,7 +14,8 @@ from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
-from grader.submission import Cell, Flag, cell_defining
+from grader.submission import Cell, Flag
+from grader.syntax import cell_defining
 
 
 class PlacedExamination(Examination):
