@@ -15,8 +15,9 @@ from django.db import DatabaseError, connection, transaction
 
 from grader.assignment import Assignment, find_course, installed
 from grader.batch import snapshots
+from grader.batch.pools import LocalPool, Pool
 from grader.batch.tasks import Grading
-from grader.batch.workers import Died, Interrupted, LocalPool, Pool
+from grader.batch.workers import Died, Interrupted
 from grader.course import database
 from grader.course.folder import Course, open_course
 from grader.course.grades.decisions import note

@@ -5,8 +5,9 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
+from grader.batch.pools import LocalPool
 from grader.batch.snapshots import INHERITED
-from grader.batch.workers import Died, LocalPool
+from grader.batch.workers import Died
 from grader.errors import UserError
 from grader.judge import Judge
 from grader.sandbox.limits import cores

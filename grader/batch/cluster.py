@@ -7,13 +7,16 @@ import logging
 import multiprocessing
 import os
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
 
+from grader.batch.hidden import SplitWorkers, TeamRun
+from grader.batch.pools import Pool
 from grader.batch.snapshots import Snapshot
-from grader.batch.workers import Died, Interrupted, Pool, Task, Workers
+from grader.batch.workers import Died, Interrupted, Task
 from grader.errors import UserError
 
 try:
@@ -63,6 +66,9 @@ class ClusterPool(Pool):
         self._lock, self._closed = threading.RLock(), threading.Event()
         self._open: set[Future[Any]] = set()
         self._sent: dict[str, tuple[str, Any]] = {}
+        #: Each Dask worker's threads, and where the hidden runs that are under way were sent.
+        self._threads: dict[str, int] = {}
+        self._places: dict[Future[Any], str] = {}
         self._client: Any = None
         try:
             self._look()
@@ -76,13 +82,17 @@ class ClusterPool(Pool):
             log.warning("The cluster has no workers yet. Work waits for them.")
         threading.Thread(target=self._watch, name="cluster", daemon=True).start()
 
-    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]:
+    def submit_each(
+        self, snapshot: Snapshot, tasks: Sequence[Task], whose: TeamRun | None = None
+    ) -> list[Future[Any]]:
         ours: list[Future[Any]] = [Future() for _ in tasks]
         with self._lock:
             self._open.update(ours)
             try:
                 sent = self._send(snapshot)
-                theirs = self._executor.submit(_run, sent, tuple(tasks), self._steps_aside)
+                is_hidden = whose and whose.is_hidden
+                executor = self._least_busy(ours[0]) if is_hidden else self._executor
+                theirs = executor.submit(_run, sent, tuple(tasks), self._steps_aside, whose)
             except Exception:  # Dask has no one type for a scheduler that has gone
                 (theirs := Future()).cancel()
         theirs.add_done_callback(functools.partial(self._pass_on, ours))
@@ -91,6 +101,14 @@ class ClusterPool(Pool):
     def close(self) -> None:
         self._closed.set()
         self._disconnect()
+
+    def _least_busy(self, future: Future[Any]) -> Any:
+        """An executor for a hidden run. Those hold no thread, so Dask would not spread them."""
+        self._places = {one: place for one, place in self._places.items() if not one.done()}
+        load = Counter(self._places.values())
+        place = min(self._threads, key=lambda address: load[address] / self._threads[address])
+        self._places[future] = place
+        return self._client.get_executor(pure=False, workers=[place], allow_other_workers=True)
 
     def _send(self, snapshot: Snapshot) -> Any:
         """Dask copies a task's result once to each worker that needs it."""
@@ -153,7 +171,7 @@ class ClusterPool(Pool):
             check_address(address)
         if (width := sum(threads.values())) != self.width:
             log.info("The cluster grades %s at a time.", width)
-        self.width = width
+        self._threads, self.width = threads, width
 
     def _disconnect(self) -> None:
         with self._lock:
@@ -170,23 +188,27 @@ def _same(snapshot: Snapshot) -> Snapshot:
     return snapshot
 
 
-def _run(snapshot: Snapshot, tasks: Sequence[Task], steps_aside: bool) -> list[object]:
+def _run(
+    snapshot: Snapshot, tasks: Sequence[Task], steps_aside: bool, whose: TeamRun | None
+) -> list[object]:
     with _first_call:
         workers = _workers()
     if_slow, outcomes = functools.cache(distributed.secede) if steps_aside else None, []
+    if if_slow and whose and whose.is_hidden:
+        if_slow()  # so that no shown run waits for its thread
     for task in tasks:
         try:
-            outcomes.append(workers.run(snapshot, task, if_slow))
-        except (Died, UserError, OSError) as error:
+            outcomes.append(workers.run(snapshot, task, whose, if_slow))
+        except (Died, Interrupted, UserError, OSError) as error:
             outcomes.append(error)
     return outcomes
 
 
 @functools.cache
-def _workers() -> Workers:
+def _workers() -> SplitWorkers:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     # Dask's nanny makes this a daemon, which may have no children. Ours die with their parent.
     multiprocessing.current_process().daemon = False
-    workers = Workers()
-    workers.start(distributed.get_worker().state.nthreads)
+    workers = SplitWorkers()
+    workers.shown.start(distributed.get_worker().state.nthreads)
     return workers

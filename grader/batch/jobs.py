@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 from grader import report
 from grader.batch import snapshots
+from grader.batch.pools import LocalPool, Pool
 from grader.batch.snapshots import Snapshot
 from grader.batch.tasks import WORKER_DIED, Grading, bug
-from grader.batch.workers import Died, Interrupted, LocalPool, Pool
+from grader.batch.workers import Died, Interrupted
 from grader.errors import UserError
 from grader.intake import Source, contents
 from grader.intake.files import in_memory

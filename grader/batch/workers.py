@@ -1,10 +1,11 @@
-"""Worker processes. A thread takes each call to one, so it is known which call killed which.
+"""Worker processes.
 
 A judge needs a process to itself: it uses signals, the working directory and global seeds. The
-threads are a ThreadPoolExecutor's on this machine, and a Dask worker's on a cluster.
+threads that call them are a ThreadPoolExecutor's on this machine, and a Dask worker's on a cluster.
 """
 
 import contextlib
+import ctypes
 import gc
 import logging
 import multiprocessing
@@ -15,18 +16,18 @@ import signal
 import tempfile
 import threading
 import traceback
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
 from grader.batch.snapshots import Snapshot
 from grader.errors import UserError
+from grader.sandbox.limits import ON_LINUX
 
 #: A test that meets an enormous answer gets a MemoryError, and not the machine's last byte.
 WORKER_MEMORY = 4 << 30
 TRIES = 3
+PR_SET_PDEATHSIG = 1
 #: A call that has taken longer is slow, and others may start beside it.
 PATIENCE = 1.0
 
@@ -44,45 +45,13 @@ class Interrupted(Exception):
     """The workers went away, through no fault of the call. Make it again."""
 
 
-class Pool(ABC):
-    #: How many calls it takes to keep every core busy; 0 while no worker is there.
-    width: int
-    #: How many calls are best sent together, where none is urgent.
-    bundle = 1
-
-    def submit(self, snapshot: Snapshot, task: Task) -> Future[Any]:
-        return self.submit_each(snapshot, [task])[0]
-
-    @abstractmethod
-    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-class LocalPool(Pool):
-    def __init__(self, width: int, spare: int = 0, inherited: Task | None = None) -> None:
-        self.width = width
-        self._workers = Workers(inherited)
-        if inherited:  # fork while there is only one thread
-            self._workers.start(width)
-        self._executor = ThreadPoolExecutor(width + spare, "worker")
-
-    def submit_each(self, snapshot: Snapshot, tasks: Sequence[Task]) -> list[Future[Any]]:
-        return [self._executor.submit(self._workers.run, snapshot, task) for task in tasks]
-
-    def close(self) -> None:
-        self._workers.close()
-        self._executor.shutdown(cancel_futures=True)
-
-
 class Workers:
     """As many as there have been calls at once. With `inherited`, forks that give it each task."""
 
     def __init__(self, inherited: Task | None = None) -> None:
         self._inherited = inherited
-        self._all: set[_Worker] = set()
-        self._idle: list[_Worker] = []
+        self._all: set[Worker] = set()
+        self._idle: list[Worker] = []
         self._lock = threading.Lock()
         self._is_closed = False
 
@@ -94,13 +63,19 @@ class Workers:
     def run(
         self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] | None = None
     ) -> Any:
+        return self._call_one(lambda worker: worker.call(snapshot, task, if_slow))
+
+    def _call_one(self, call: Callable[["Worker"], tuple[str, Any]]) -> Any:
         tries = 0
         while tries < TRIES:
             worker, was_idle = self._take()
             try:
-                kind, value = worker.call(snapshot, task, if_slow)
+                worker.wait_until_ready()
+                kind, value = call(worker)
             except (EOFError, OSError) as error:
-                tries += not (was_idle and isinstance(error, BrokenPipeError))  # it died waiting
+                died_waiting = was_idle and isinstance(error, BrokenPipeError)
+                if not died_waiting:
+                    tries += 1
                 self._bury(worker)
                 continue
             self._idle.append(worker)
@@ -116,20 +91,23 @@ class Workers:
             for worker in self._all:
                 worker.kill()
 
-    def _take(self) -> tuple["_Worker", bool]:
+    def _take(self) -> tuple["Worker", bool]:
         try:
             return self._idle.pop(), True  # the last to be used is the warmest
         except IndexError:
-            return self._new(None), False
+            return self._new(self._next_core()), False
 
-    def _new(self, core: int | None) -> "_Worker":
+    def _next_core(self) -> int | None:
+        return None
+
+    def _new(self, core: int | None) -> "Worker":
         with self._lock:
             if self._is_closed:
                 raise Interrupted
-            self._all.add(worker := _Worker(self._inherited, core))
+            self._all.add(worker := Worker(self._inherited, core))
         return worker
 
-    def _bury(self, worker: "_Worker") -> None:
+    def _bury(self, worker: "Worker") -> None:
         with self._lock:
             if self._is_closed:
                 raise Interrupted
@@ -139,16 +117,22 @@ class Workers:
         worker.pipe.close()
 
 
-class _Worker:
+class Worker:
     def __init__(self, inherited: Task | None, core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
         #: For what a zygote that is killed leaves behind. Forks use their parent's zygote.
         self._folder = "" if inherited else tempfile.mkdtemp(prefix="shatterproof-worker-")
+        self.core, self._is_ready = core, False
         self.pipe, theirs = multiprocessing.Pipe()
         with theirs:
             arguments = theirs, inherited, core, self._folder
             self.process = context.Process(target=_serve, args=arguments, daemon=True)
             self.process.start()
+
+    def wait_until_ready(self) -> None:
+        """From then on it dies with its parent, even if it is stopped."""
+        if not self._is_ready:
+            self._is_ready = self.pipe.recv()
 
     def kill(self) -> None:
         self.process.kill()
@@ -177,6 +161,7 @@ def _serve(pipe: Connection, inherited: Task | None, core: int | None, folder: s
 
     bench = Bench()
     with contextlib.suppress(EOFError, ConnectionError):
+        pipe.send(True)
         while True:
             key, task = pipe.recv()
             try:
@@ -198,6 +183,8 @@ def _become_worker(core: int | None, folder: str) -> None:
         os.sched_setaffinity(0, {core})
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, resource.RLIM_INFINITY))
+    if folder and ON_LINUX:  # a worker that is stopped must wake to see that its parent has died
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT, 0, 0, 0)
     gc.set_threshold(50_000)
     threading.Thread(target=_die_with_parent, args=[folder], daemon=True).start()
 

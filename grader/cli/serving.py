@@ -14,7 +14,7 @@ from typing import Any
 from django.conf import settings
 from waitress.server import create_server
 
-from grader.batch.workers import LocalPool, Pool
+from grader.batch.pools import LocalPool, Pool
 from grader.cli.grading import graders
 from grader.cli.terminal import say
 from grader.course.database import DATA

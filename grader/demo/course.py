@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from grader.assignment import COURSE
 from grader.authoring.notebooks import Notebooks
 from grader.batch import snapshots
+from grader.batch.pools import Pool
 from grader.batch.tasks import Grading
-from grader.batch.workers import Pool
 from grader.course.database import DATA
 from grader.course.folder import Course, create_course, open_course
 from grader.course.grades.decisions import Staff, note

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -39,6 +40,14 @@ def is_full(folder: Path) -> bool:
     # Some file systems count no blocks or no files.
     lacks_blocks = disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < MARGIN_BYTES
     return lacks_blocks or (disk.f_files > 0 and disk.f_favail == 0)
+
+
+def is_workable(folder: Path) -> bool:
+    try:
+        disk = shutil.disk_usage(folder)
+    except OSError:
+        return False
+    return (disk.total == 0 or disk.free >= WORKING_BYTES) and can_take(folder, MARGIN_BYTES)
 
 
 def can_take(folder: Path, size: int) -> bool:

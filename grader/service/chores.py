@@ -10,8 +10,9 @@ from django import db
 from django.db import transaction
 from django.utils import timezone
 
+from grader.batch.pools import Pool
 from grader.batch.snapshots import Snapshot
-from grader.batch.workers import Interrupted, Pool
+from grader.batch.workers import Interrupted
 from grader.course.database import storable
 from grader.course.folder import Course
 from grader.course.grades.decisions import note

@@ -17,12 +17,15 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.utils import timezone
 
+from grader.batch.hidden import TeamRun
+from grader.batch.pools import Pool
 from grader.batch.tasks import WORKER_DIED, Grading, bug
-from grader.batch.workers import PATIENCE, Died, Pool
+from grader.batch.workers import PATIENCE, Died, Interrupted
 from grader.course.folder import Course
 from grader.course.handins import runs
 from grader.course.models import Chore, Release, Submission
 from grader.errors import UserError
+from grader.sandbox import room
 from grader.service import queue, tasks
 from grader.service.chores import Chores
 from grader.service.queue import KINDS, Item, Kind
@@ -33,6 +36,8 @@ from grader.submission import Flag
 SPARE = 3
 #: Commands add work from other processes, which cannot wake this one.
 SECONDS_BETWEEN_POLLS = 0.5
+#: Work that met a full disk, or a hidden worker that failed, is tried again after this long.
+SECONDS_POSTPONED = 5
 #: How many open sets are made ready before anybody uploads.
 WARMED = 2
 
@@ -63,6 +68,12 @@ class Job:
             log.info("%s (%s).", said, run["status"])
 
 
+@dataclass(frozen=True)
+class Postponement:
+    since: float
+    is_for_disk: bool
+
+
 class Dispatcher(threading.Thread):
     def __init__(self, root: Path, pool: Pool) -> None:
         super().__init__(name="dispatcher", daemon=True)
@@ -75,6 +86,8 @@ class Dispatcher(threading.Thread):
         self._warmed: dict[str, tuple[str, int]] = {}
         self._warming: list[Future[None]] = []
         self._polled_at = 0.0
+        self._postponed: dict[Item, Postponement] = {}
+        self._has_disk_room = True
         #: Why no work can be done at present, if none can.
         self.trouble = ""
 
@@ -115,6 +128,11 @@ class Dispatcher(threading.Thread):
             self.pool.close()
             self._chores.thread.shutdown()
 
+    def lacks_disk_room(self, of_hidden_runs_too: bool) -> bool:
+        postponed = [item for item, why in list(self._postponed.items()) if why.is_for_disk]
+        counted = [item for item in postponed if of_hidden_runs_too or not item.is_hidden]
+        return bool(counted) or not self.pool.has_disk_room()
+
     def _on_save(self, sender: type, **_: object) -> None:
         transaction.on_commit(self._poll_now if sender is Chore else self._wake)
 
@@ -139,15 +157,26 @@ class Dispatcher(threading.Thread):
             self.versions.of(name)
         if time.monotonic() - self._polled_at >= SECONDS_BETWEEN_POLLS:
             self._polled_at = time.monotonic()
-            self._chores.see_to_all()
-            self._warm(width)
+            self._look_at_the_disk()
+            if self._has_disk_room:
+                if self.versions.broken:  # /health asks whether any set still works
+                    for name in list(self.versions.known):
+                        self.versions.of(name)
+                self._chores.see_to_all()
+                self._warm(width)
+        if not self._has_disk_room:
+            return
         for kind in KINDS:
             while self._has_room(kind, width) and (item := self._next(kind)):
                 self._start(item)
 
     def _has_room(self, kind: Kind, width: int) -> bool:
-        """Slow jobs give up their turn at the cores, and other work never takes every worker."""
-        jobs, now = self.running.values(), time.monotonic()
+        """Slow jobs give up their turn at the cores, and other work never takes every worker.
+
+        Hidden jobs and shown ones have separate workers, and neither counts the other.
+        """
+        is_hidden, now = kind in queue.HIDDEN, time.monotonic()
+        jobs = [job for job in self.running.values() if job.item.is_hidden == is_hidden]
         brisk = sum(now - job.started < PATIENCE for job in jobs)
         others = sum(job.item.kind != "preview" for job in jobs)
         return (
@@ -155,14 +184,19 @@ class Dispatcher(threading.Thread):
         )
 
     def _next(self, kind: Kind) -> Item | None:
-        """A team has at most one preview and one other job under way."""
-        is_preview = kind == "preview"
+        """A team has at most one preview, one other shown job and one hidden job under way."""
+        lately = time.monotonic() - SECONDS_POSTPONED
         items = [job.item for job in self.running.values()]
-        busy = {item.owner for item in items if (item.kind == "preview") == is_preview}
+        items += [item for item, why in self._postponed.items() if why.since > lately]
+        busy = {item.owner for item in items if _turn(item.kind) == _turn(kind)}
+        if kind in queue.HIDDEN:  # it would only wait, on a worker that another team could use
+            busy |= {job.item.owner for job in self.running.values()}
         round_, unready = self._rounds[kind], set[str]()
         while True:
             if not round_:
-                round_ += queue.next_round(kind, self.versions.fingerprints, busy, unready)
+                unrevealed = queue.unrevealed(Course(self._root)) if KINDS[kind] == "run" else []
+                fingerprints = self.versions.fingerprints
+                round_ += queue.next_round(kind, fingerprints, busy, unready, unrevealed)
             if not round_:
                 return None
             item = round_.popleft()
@@ -174,26 +208,50 @@ class Dispatcher(threading.Thread):
     def _start(self, item: Item) -> None:
         version = self.versions.known[item.name]
         assert version.snapshot and version.outline
-        is_empty = {} if item.kind == "regrade" else {KINDS[item.kind]: None}
-        if not (submission := Submission.objects.filter(pk=item.number, **is_empty).first()):
+        if not (submission := _still_waiting(item)):
             return  # erased, or graded by a command, since the round was drawn up
         task = Grading(runs.source_of(submission), KINDS[item.kind] == "preview")
-        future = self.pool.submit(version.snapshot, partial(tasks.run_of, task))
+        whose = TeamRun(item.owner, item.is_hidden)
+        future = self.pool.submit(version.snapshot, partial(tasks.run_of, task), whose)
         self.running[future] = Job(item, submission, version, version.outline, time.monotonic())
         future.add_done_callback(self._wake)
 
     def _keep(self, job: Job, future: Future[Any]) -> None:
-        if (error := future.exception()) and not isinstance(error, Died):
-            job.version.fail(error)
+        item, error = job.item, future.exception()
+        if error and not isinstance(error, Died):
+            if not item.is_hidden:
+                job.version.fail(error)
+            elif not isinstance(error, Interrupted):  # the set's public checks must go on
+                self._postpone(item, str(error), is_for_disk=False)
             return
+        if not error and future.result() is None:
+            self._postpone(item, f"{room.NoRoom()} {room.ADVICE}", is_for_disk=True)
+            return
+        self._postponed.pop(item, None)
         try:
             job.record(job.set_aside(WORKER_DIED) if error else future.result())
         except db.DataError as refusal:  # trying again would hold up all the rest for ever
             job.record(job.set_aside(bug(refusal)))
 
+    def _postpone(self, item: Item, why: str, is_for_disk: bool) -> None:
+        if item not in self._postponed:
+            log.error("%s #%s waits, and is tried again. %s", item.name, item.number, why)
+        self._postponed[item] = Postponement(time.monotonic(), is_for_disk)
+
+    def _look_at_the_disk(self) -> None:
+        had_room, self._has_disk_room = self._has_disk_room, self.pool.has_disk_room()
+        if had_room and not self._has_disk_room:
+            log.error("Work waits. %s %s", room.NoRoom(), room.ADVICE)
+        elif self._has_disk_room and not had_room:
+            log.info("The temporary folder has room again.")
+        for item in list(self._postponed):  # a command may have graded or erased it
+            if not _still_waiting(item):
+                del self._postponed[item]
+
     def _warm(self, width: int) -> None:
         """Has each worker set up the open sets whose deadlines are nearest, while it is idle."""
-        if self.running or not all(future.done() for future in self._warming):
+        is_idle = all(job.item.is_hidden for job in self.running.values())
+        if not is_idle or not all(future.done() for future in self._warming):
             return
         released = Release.objects.filter(problem_set__published_at=None)
         names, now = list(released.values_list("problem_set", flat=True)), timezone.now()
@@ -209,3 +267,14 @@ class Dispatcher(threading.Thread):
                 self._warmed[name] = snapshot.key, width
                 self._warming = [self.pool.submit(snapshot, tasks.linger) for _ in range(width)]
                 return
+
+
+def _turn(kind: Kind) -> str:
+    if kind in queue.HIDDEN:
+        return "hidden"
+    return "preview" if kind == "preview" else "other"
+
+
+def _still_waiting(item: Item) -> Submission | None:
+    is_empty = {} if item.kind == "regrade" else {KINDS[item.kind]: None}
+    return Submission.objects.filter(pk=item.number, **is_empty).first()

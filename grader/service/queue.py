@@ -4,26 +4,31 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from grader.course.folder import Course
 from grader.course.grades.changes import outdated
+from grader.course.handins.own_work import own_set
 from grader.course.handins.runs import Slot
-from grader.course.models import Chore, Submission
+from grader.course.models import Chore, Decision, Person, Run, Submission
+from grader.errors import UserError
 
-Kind = Literal["preview", "grade", "regrade", "practice", "recheck"]
+Kind = Literal["preview", "grade", "regrade", "published", "recheck"]
 #: With the place for each one's result.
 KINDS: dict[Kind, Slot] = {
     "preview": "preview",
     "grade": "run",
     "regrade": "proposed",
-    "practice": "run",
+    "published": "run",
     "recheck": "preview",
 }
+#: No student sees the results of these yet, nor may anything that they see depend on them.
+HIDDEN = ("grade", "regrade")
 #: The most teams in one round.
 ROUND = 100
-AFTER_PUBLICATION = Q(uploader__isnull=False, handed_in_at__gt=F("problem_set__published_at"))
+PUBLISHED = Q(problem_set__published_at__isnull=False)
 LACKS_PREVIEW = Q(uploader__isnull=False, preview=None)
 
 
@@ -35,18 +40,54 @@ class Item:
     #: Its team. Work of no known team is its own.
     owner: int
 
+    @property
+    def is_hidden(self) -> bool:
+        return self.kind in HIDDEN
 
-def waiting(kind: Kind, fingerprints: Mapping[str, str]) -> QuerySet[Submission]:
+
+def waiting(
+    kind: Kind, fingerprints: Mapping[str, str], unrevealed: Collection[int] = ()
+) -> QuerySet[Submission]:
     """A regrade is to the version that `fingerprints` has for its set."""
     if KINDS[kind] == "preview":
-        return Submission.objects.filter(LACKS_PREVIEW, run__isnull=kind == "preview")
+        # A renewed check had an earlier one. Whether the hidden tests are through must not matter.
+        had_a_run = Exists(Run.objects.filter(submission=OuterRef("pk")))
+        return Submission.objects.filter(
+            LACKS_PREVIEW, had_a_run if kind == "recheck" else ~had_a_run
+        )
     if kind == "regrade":
         found = Submission.objects.none()
         for chore in open_chores().filter(kind=Chore.Kind.REGRADE, problem_set__in=fingerprints):
             found |= to_regrade(chore, fingerprints[chore.problem_set_id]).exclude(run=None)
         return found
     ungraded = Submission.objects.filter(~LACKS_PREVIEW, run=None)
-    return ungraded.filter(AFTER_PUBLICATION if kind == "practice" else ~AFTER_PUBLICATION)
+    is_shown = PUBLISHED & ~Q(pk__in=unrevealed)
+    return ungraded.filter(is_shown if kind == "published" else ~is_shown)
+
+
+def unrevealed(course: Course) -> list[int]:
+    """The ungraded work on published sets that an extension holds open for its team."""
+    extensions = Decision.objects.filter(
+        kind=Decision.Kind.EXTENSION,
+        problem_set=OuterRef("problem_set"),
+        person__team=OuterRef("team"),
+    )
+    found, is_open = [], dict[tuple[int, str], bool]()
+    rows = Submission.objects.filter(PUBLISHED, Exists(extensions), run=None)
+    for number, team, name in rows.values_list("id", "team", "problem_set"):
+        if (team, name) not in is_open:
+            is_open[team, name] = _is_open(course, team, name)
+        if is_open[team, name]:
+            found.append(number)
+    return found
+
+
+def _is_open(course: Course, team: int, name: str) -> bool:
+    try:
+        own = own_set(course, Person.objects.filter(team=team)[0], name)
+        return not (own and own.revealed)
+    except UserError:  # a file of the course is being edited
+        return True
 
 
 def to_regrade(chore: Chore, fingerprint: str) -> QuerySet[Submission]:
@@ -59,11 +100,15 @@ def open_chores() -> QuerySet[Chore]:
 
 
 def next_round(
-    kind: Kind, fingerprints: Mapping[str, str], not_of: Collection[int], not_in: Collection[str]
+    kind: Kind,
+    fingerprints: Mapping[str, str],
+    not_of: Collection[int],
+    not_in: Collection[str],
+    unrevealed: Collection[int] = (),
 ) -> list[Item]:
     """Each team's latest, those first who have waited longest. Many uploads gain no more turns."""
     rows = (
-        waiting(kind, fingerprints)
+        waiting(kind, fingerprints, unrevealed)
         .exclude(problem_set__in=not_in)
         .annotate(owner=Coalesce("team", -F("id"), output_field=Submission._meta.pk))
         .exclude(owner__in=not_of)

@@ -12,6 +12,7 @@ from grader.batch.tasks import Grading
 from grader.course.database import storable
 from grader.course.handins.runs import columns
 from grader.result import Result
+from grader.submission import FlagCode
 
 if TYPE_CHECKING:
     from grader.authoring.notebooks import Notebooks
@@ -35,8 +36,12 @@ def linger(judge: "Judge") -> None:
     time.sleep(0.05)
 
 
-def run_of(grading: Grading, judge: "Judge") -> dict[str, Any]:
-    return columns(grading(judge), judge.max_scores)
+def run_of(grading: Grading, judge: "Judge") -> dict[str, Any] | None:
+    """None if the disk was full."""
+    result = grading(judge)
+    if any(flag.code == FlagCode.DISK_FULL for flag in result.flags):
+        return None
+    return columns(result, judge.max_scores)
 
 
 def notebooks(judge: "Judge") -> "Notebooks":

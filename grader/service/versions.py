@@ -10,8 +10,9 @@ from pathlib import Path
 
 from grader.assignment import SETTINGS, Assignment
 from grader.batch import snapshots
+from grader.batch.pools import Pool
 from grader.batch.snapshots import Snapshot
-from grader.batch.workers import Died, Interrupted, Pool
+from grader.batch.workers import Died, Interrupted
 from grader.course.folder import Course
 from grader.errors import UserError
 from grader.service import tasks

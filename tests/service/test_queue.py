@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from tests.courses import client_for, hand_in, local, make_course, student
+from tests.courses import client_for, hand_in, local, make_course, staff_member, student
 
 # isort: split
 from django.utils import timezone
 
-from grader.course.models import Chore, ProblemSet, Run, Submission
+from grader.course.models import Chore, Decision, ProblemSet, Run, Submission
 from grader.service import queue
 
 ON_TIME = "2025-03-10 12:00"
@@ -66,10 +66,21 @@ def test_each_submission_waits_in_one_place(course):
     assert turn("regrade") == [old]
 
 
+def test_a_published_set_stays_hidden_for_a_team_with_an_extension(course):
+    extended, other = (previewed(upload(who, time="2025-06-02 12:00")) for who in (1, 2))
+    ProblemSet.objects.update(published_at=local("2025-06-01 12:00"))
+    Decision.objects.create(
+        kind="extension", problem_set_id="ps1", person=student(1), value="2099-01-01T00:00+00:00"
+    )
+    unrevealed = queue.unrevealed(course)
+    for kind, number in ("grade", extended), ("published", other):
+        assert [one.id for one in queue.waiting(kind, {}, unrevealed)] == [number]
+
+
 def test_health_gives_depth_and_age_and_fails_without_a_dispatcher(course):
     upload(1, recorded_at=timezone.now() - timedelta(hours=1))
     previewed(upload(2))
-    response = client_for(course).get("/health")
+    response = client_for(course, staff_member("ta")).get("/health")
     assert (response.status_code, "dispatcher" in response.json()["status"]) == (503, True)
     found = response.json()["queue"]
     assert [one["waiting"] for one in found.values()] == [1, 2, 0]

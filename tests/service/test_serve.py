@@ -160,6 +160,7 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     number = service.upload(1, RIGHT, "ps2")
     wait_until(lambda: service.get("/health").json()["held_by_broken_sets"] == 1)
     assert graded([service.upload(1, HALF)]) == [HALF_MARKS]
+    assert service.get("/health").status == 200
     assert not Run.objects.filter(submission=number).exists()
     assert service.log.count("ps2 cannot be graded") == 1
     assert "as assignments/ps2/solutions.py fails" in service.log
@@ -198,3 +199,13 @@ def test_only_a_sound_set_is_released(service, root):
     assert json.loads(release.handout)["cells"] and b"sum(numbers)" not in release.handout
     assert b"sum(numbers)" in release.worked
     assert b"<html" in done("similar", "ps3").page
+
+
+def test_health_fails_while_every_released_set_is_broken(service, root):
+    solutions = {path: path.read_text() for path in root.glob("assignments/*/solutions.py")}
+    for path in solutions:
+        path.write_text("total = double = None")
+    wait_until(lambda: service.get("/health").json()["status"] == "no set can be graded")
+    for path, text in solutions.items():
+        path.write_text(text)
+    wait_until(lambda: service.get("/health").status == 200)
