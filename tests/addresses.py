@@ -8,7 +8,7 @@ _GROUPS = [
     (ANYONE, "health sign_in sign_out forgotten join lti_login lti_launch lti_keys"),
     (SIGNED_IN, "home account"),
     (STUDENTS, "own_sets own_set own_notebook own_upload own_regrade own_team own_team_join"),
-    (STUDENTS, "own_token api_sets api_set api_upload own_solutions"),
+    (STUDENTS, "own_token api_sets api_set api_upload own_solutions own_worked"),
     ({"owner"}, "own_attempt own_files own_report api_attempt"),
     (STAFF, "staff_sets staff_set import_download grading_progress review_queue next_review"),
     (STAFF, "similar compare similar_pairs marking share_out next_answer mark_answer"),

@@ -56,7 +56,7 @@ def submit(url: str, paths: Sequence[Path], yes: bool) -> None:
         say("", *_lines(checks))
     else:
         say("", f"Your upload is safe. Its public checks will be at {url}")
-    if attempt["rejected"]:
+    if attempt["rejected"] or attempt.get("practice"):  # an older service does not say
         raise UserError(f"This attempt is kept, but does not count: {attempt['fate']}.")
 
 

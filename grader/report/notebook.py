@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from grader.report import markup
 from grader.report.highlight import highlight
 from grader.report.text import cut, utf8
-from grader.result import Output
+from grader.result import Output, Result, WrittenAnswer
 from grader.submission import Cell
 
 CELL_LIMIT = 1_000
@@ -29,6 +29,20 @@ _SIGNATURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8\xff", "image/sv
 _IMAGE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
 
 Formatter = Callable[[str], str | None]
+#: Each with what it showed.
+Cells = list[tuple[Cell, list[Output]]]
+
+
+def answer_cells(answer: WrittenAnswer, result: Result) -> Cells:
+    """Its text, cut wherever its code showed something."""
+    text, start, cells = answer.text or "", 0, Cells()
+    for number, end in answer.code_ends.items():
+        if outputs := result.outputs.get(number):
+            cells.append((Cell("markdown", text[start:end]), outputs[:OUTPUT_LIMIT]))
+            start = end
+    if text[start:]:
+        cells.append((Cell("markdown", text[start:]), []))
+    return cells
 
 
 class Renderer:

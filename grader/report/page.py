@@ -18,6 +18,7 @@ from grader.result import Marking, Result
 PICTURE_LIMIT = 500_000
 
 _HERE = Path(__file__).parent
+_CODE = re.compile(r"(``?)([^`\n]+)\1")
 
 
 def report_html(result: Result, marking: Marking | None = None) -> bytes:
@@ -28,9 +29,20 @@ def report_html(result: Result, marking: Marking | None = None) -> bytes:
     return utf8(page)
 
 
-def sentence(text: str) -> Markup:
+def with_link_back(report: bytes, address: str, words: str) -> bytes:
+    """For a report that is opened from a page."""
+    link = Markup('<nav class="back"><a href="{}">← {}</a></nav>').format(address, words)
+    return report.replace(b"<body>", utf8(f"<body>\n{link}"), 1)
+
+
+def sentence(text: str, limit: int = FIELD_LIMIT) -> Markup:
     """Plain text, in which `names` are set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(cut(text)))))
+    return Markup(_CODE.sub(r"<code>\2</code>", str(escape(cut(text, limit)))))
+
+
+def in_full(text: str) -> Markup:
+    """A `sentence` that staff wrote, of which nothing may be cut."""
+    return sentence(text, len(text))
 
 
 def _svg_address(svg: str) -> str:
@@ -48,6 +60,7 @@ def template(source: Path, *sheets: Path) -> Template:
     environment.filters.update(
         cut=cut, sentence=sentence, number=number, findings=findings, svg_address=_svg_address
     )
+    environment.filters.update(in_full=in_full, answer_cells=notebook.answer_cells)
     environment.globals = {
         "style": Markup(style),
         "style_hash": b64encode(sha256(style.encode()).digest()).decode(),

@@ -10,9 +10,9 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from grader.course.grades.standing import STATES
-from grader.course.grades.working import headline, plural
+from grader.course.grades.working import bonus_rule, headline, percent_rule, plural
 from grader.report.notebook import Renderer
-from grader.report.page import sentence
+from grader.report.page import in_full, sentence
 from grader.report.text import number
 from grader.web.responses import url
 from grader.web.routing import viewed_student
@@ -21,10 +21,11 @@ from grader.web.routing import viewed_student
 def environment(**options: Any) -> Environment:
     options |= {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     made = Environment(**options)
-    made.globals.update(url=url, now=timezone.now, STATES=STATES)
+    made.globals.update(url=url, now=timezone.now, STATES=STATES, Renderer=Renderer)
     made.globals.update(messages=get_messages, viewed_student=viewed_student)
+    made.globals.update(percent_rule=percent_rule, bonus_rule=bonus_rule)
     made.filters.update(number=number, sentence=sentence, plural=plural, headline=headline)
-    made.filters.update(when=_when, markdown=_markdown)
+    made.filters.update(when=_when, in_full=in_full, markdown=_markdown)
     return made
 
 

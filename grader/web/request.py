@@ -33,10 +33,7 @@ class Form(MultiValueDict[str, Any]):
         return get_object_or_404(among, pk=self.whole(field))
 
     def points(self) -> float:
-        try:
-            return float(self.text("points"))
-        except ValueError:
-            raise UserError("Give the points as a number, such as 1.5.") from None
+        return points(self.text("points"))
 
     def time(self, field: str, policy: Policy) -> datetime | None:
         wall = self.text(field)
@@ -69,6 +66,13 @@ class Request(HttpRequest):
     #: On a student's page: the user, or the student whom an instructor is viewing as.
     student: Person
     form: Form
+
+
+def points(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise UserError("Give the points as a number, such as 1.5.") from None
 
 
 def whole(text: str) -> int:

@@ -31,7 +31,8 @@ from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 #: In the hidden results, the marks, the solutions and the total; and in the owner's own work.
 HIDDEN, PRIVATE = (b"HIDDEN", b"1.37", b"2.37"), (b"PRIVATE",)
 #: These exist for a student only once the set is published.
-RESULTS = {"own_solutions", "own_report"}
+SOLUTIONS = {"own_solutions", "own_worked"}
+RESULTS = {*SOLUTIONS, "own_report"}
 
 
 def fill(course):
@@ -46,7 +47,8 @@ def fill(course):
     result.written = [WrittenAnswer("why", 1.5, "PRIVATE")]
     runs.keep(submission, runs.columns(result, {"total": 3}))
     Staff(book(course), "ps1", "ta").mark(number, "why", [1], "HIDDEN")
-    Release.objects.create(problem_set_id="ps1", file_name="a", handout=b"a", worked=b"HIDDEN")
+    worked = notebook("# HIDDEN")
+    Release.objects.create(problem_set_id="ps1", file_name="a", handout=b"a", worked=worked)
     Chore.objects.create(
         kind="similar", problem_set_id="ps1", done_at=timezone.now(), page=b"PRIVATE"
     )
@@ -102,7 +104,7 @@ def test_every_address_admits_its_own_roles_and_leaks_nothing(tmp_path, is_publi
                 assert response["X-Content-Type-Options"] == "nosniff", where
                 assert not has_written or (is_allowed and method == "post"), where
                 writers |= {role} if has_written else set()
-                secrets = HIDDEN * (not is_published or name != "own_solutions") + PRIVATE
+                secrets = HIDDEN * (not is_published or name not in SOLUTIONS) + PRIVATE
                 if role == "owner":
                     seen_by_owner += body
                 elif role not in STAFF:

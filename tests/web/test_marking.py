@@ -1,3 +1,4 @@
+import base64
 import html
 import random
 import re
@@ -46,6 +47,7 @@ from grader.course.models import (
     Submission,
 )
 from grader.errors import UserError
+from grader.judge.written import assembled
 from grader.result import Output
 from grader.submission import WRONG_SET, Cell
 
@@ -86,8 +88,15 @@ def save(client, page, **fields):
 
 
 def change(course, number, text, points, exercise="why"):
-    seen = rubrics.version(Course(course.root).assignment("ps1").exercises[exercise].rubric)
-    rubrics.change_step(course.root, "ps1", exercise, number, (text, points), seen, "ta")
+    rubric = Course(course.root).assignment("ps1").exercises[exercise].rubric
+    steps = list(rubric.items())
+    steps[number - 1 : number] = [(text, points)]
+    rubrics.change(course.root, "ps1", exercise, steps, rubrics.version(rubric), "ta")
+
+
+def back(client, page):
+    link = re.search(r'aria-keyshortcuts="b" href="(.*?)"', page.text)
+    return link and client.get(html.unescape(link[1]))
 
 
 def settings_of(course):
@@ -112,9 +121,43 @@ def test_back_leads_to_ones_own_last_answer_past_a_colleagues(ta, colleague, att
     first = ta.get(WHY, follow=True)
     save(colleague, colleague.get(WHY, follow=True))
     following = save(ta, first, given=[1], comment="Which law?")
-    again = ta.get(WHY, {"before": at(following).rpartition("/")[2]}, follow=True)
+    again = back(ta, following)
     assert at(again) == at(first)
     assert "Which law?</textarea>" in again.text and again.text.count(" checked") == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_back_leads_to_what_the_marker_saw_last_in_any_order(ta, colleague, attempts, seed):
+    rng, page = random.Random(seed), ta.get(WHY, follow=True)
+    assert back(ta, page) is None
+    for _ in range(8):
+        before, number = at(page), int(at(page).rpartition("/")[2])
+        match rng.choice(["save", "skip", "open"]):
+            case "save":
+                save(colleague, colleague.get(f"{WHY}/{rng.choice(attempts)}"))
+                page = save(ta, page)
+            case "skip":
+                page = ta.get(WHY, {"after": number, "all": 1, "browse": 1}, follow=True)
+            case "open":
+                page = ta.get(f"{WHY}/{rng.choice(attempts)}")
+        if at(page) == f"{SET}/marking":
+            assert f'{before}">Your last answer' in page.text
+            page = ta.get(before)
+        elif at(page) != before:
+            earlier = back(ta, page)
+            assert at(earlier) == before
+            page = earlier if rng.random() < 0.5 else ta.get(at(page))
+
+
+def test_back_goes_ever_further_back_and_outlasts_a_restart(ta, attempts):
+    pages = [ta.get(WHY, follow=True)]
+    for _ in range(3):
+        pages.append(save(ta, pages[-1]))
+    shares._trails.clear()
+    page = ta.get(at(pages.pop()))
+    while page := back(ta, page):
+        assert at(page) == at(pages.pop())
+    assert not pages
 
 
 def test_two_markers_get_different_answers_while_there_are_two(ta, colleague, attempts):
@@ -144,7 +187,8 @@ def test_a_conflict_shows_both_marks_and_overwrites_only_when_asked(
 
 
 @pytest.mark.parametrize(
-    "fields", [{"comment": "x" * 10_001}, {"given": ["x"]}, {"step": 1, "text": "A", "points": 1}]
+    "fields",
+    [{"comment": "x" * 10_001}, {"given": ["x"]}, {"text": ["A", "B"], "points": [1, 0.5]}],
 )
 def test_no_other_message_lets_an_unseen_mark_be_replaced(course, ta, colleague, attempts, fields):
     page = ta.get(f"{WHY}/{attempts[0]}")
@@ -221,10 +265,28 @@ def test_marks_survive_any_row_of_changes(course, attempts):
         assert [one.given for one in answers.to(book(course), "ps1", "why")[:4]] == given
 
 
+def test_all_edited_steps_are_saved_or_none(course, ta, attempts):
+    page = save(ta, ta.get(f"{WHY}/{attempts[0]}"), given=[2])
+    for texts in ["A", " "], ["Applies it", "Names the law"]:
+        refused = save(ta, page, text=texts, points=[1, 0.5])
+        assert "message error" in refused.text and f"{texts[0]}</textarea>" in refused.text
+    assert list(book(course).scheme("ps1").rubrics["why"]) == ["Names the law", "Applies it"]
+    assert "Steps 1 and 2 are changed" in save(ta, page, text=["A", "B"], points=[1, 0.5]).text
+    assert standing(course, 1, "ps1").parts[-1].steps == [("A", 1, False), ("B", 0.5, True)]
+    stale = save(ta, page, text=["A", "My wording"], points=[1, 0.5]).text
+    assert "changed meanwhile" in stale and "My wording" in stale
+
+
+def test_the_last_answers_points_follow_the_rubric(course, ta, attempts):
+    page = save(ta, ta.get(WHY, follow=True), given=[1])
+    change(course, 1, "Names the law", 5)
+    assert "got <strong>5 of 5.5" in ta.get(at(page)).text
+
+
 def test_a_bad_step_changes_nothing(course):
     change(course, 2, "Applies it", 0)
     before = settings_of(course).read_bytes()
-    steps = [(1, text, 1) for text in (" ", "\x00", "Applies it")] + [(0, "A", 1), (3, "A", 1)]
+    steps = [(1, text, 1) for text in (" ", "\x00", "Applies it")] + [(3, "A", 1)]
     for step in steps + [(1, "A", points) for points in (-1, 0, float("nan"), float("inf"))]:
         with pytest.raises(UserError):
             change(course, *step)
@@ -236,7 +298,7 @@ def test_of_changes_at_the_same_time_one_is_saved(course):
 
     def attempt(points):
         try:
-            rubrics.change_step(course.root, "ps1", "why", 1, ("A", points), seen, "ta")
+            rubrics.change(course.root, "ps1", "why", [("A", points), ("B", 1)], seen, "ta")
             return points
         except UserError as refusal:
             assert "changed meanwhile" in str(refusal)
@@ -494,7 +556,8 @@ def test_other_points_for_a_step_are_confirmed_and_once_published_an_instructors
 ):
     for attempt, given in zip(attempts, [[1], [1, 2], [2]], strict=False):
         Staff(book(course), "ps1", "ta").mark(attempt, "why", given)
-    page, step = ta.get(f"{WHY}/{attempts[0]}"), {"step": 1, "text": "Names it", "points": 10}
+    page = ta.get(f"{WHY}/{attempts[0]}")
+    step = {"text": ["Names it", "Applies it"], "points": [10, 0.5]}
     assert "worth 13.5 points instead of 4.5.<" in save(ta, page, **step).text
     Staff(book(course), "ps1", "ta").publish(close=False)
     refused = save(ta, page, **step).text
@@ -561,6 +624,21 @@ def test_the_code_is_shown_without_the_teams_names(ta, attempts):
     page = ta.get(f"/staff/submissions/{attempts[0]}/code").text
     assert "students" in page and "&lt;script" in page
     assert not re.search(f"Nick|Student|001|{who.email}", page)
+
+
+def test_the_whole_answer_is_shown_with_its_plots_and_what_stands_next_to_it(course, ta, attempts):
+    plot = Output("image/png", base64.b64encode(photo()).decode())
+    cells = [Cell("markdown", "Student 001 says."), Cell("code", "draw()"), Cell("markdown", "So.")]
+    answer = assembled("why", 1.5, {2: cells[1], 3: cells[2]}, nearby=[1])
+    outputs = {2: [plot, Output("stdout", student(1).email)]}
+    regraded(attempts[0], cells=cells, outputs=outputs, written=[answer])
+    page = ta.get(f"{WHY}/{attempts[0]}").text
+    assert re.search(r"(?s)draw\(\).*data:image/png.*So\..*Next to it.*says", page)
+    assert not re.search("(?i)blank|student[ -]001", page)
+    report = ta.get(f"/staff/submissions/{attempts[0]}/report").text
+    assert re.search(r"(?s)You wrote.*draw\(\).*data:image/png.*So\..*Your notebook", report)
+    in_terminal = answers.to(book(course), "ps1", "why")[0].text()
+    assert re.search(r"(?s)draw\(\).*A picture.*So\..*says", in_terminal)
 
 
 def test_the_question_comes_from_the_sets_own_text(course):

@@ -131,10 +131,18 @@ def mark(page, course):
     expect(page.locator("#who")).to_have_text("Student 001")
     page.get_by_text("Change the rubric").click()
     page.get_by_label("Points").first.fill("2")
+    page.get_by_label("Step 2").fill("Uses it")
+    page.get_by_label("Points").first.focus()
     press("Enter")
     inspect(page, "marking-confirm")
     page.get_by_role("button", name="Make the change").click()
     expect(page.locator("#sum")).to_have_text("2")
+    expect(page.get_by_role("checkbox", name="Uses it")).to_be_visible()
+    expect(page.get_by_label("Comment")).to_have_value("Which 2 sums?")
+    page.reload()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.keyboard.type("1cWhich 2 sums?")
+    page.keyboard.press("Escape")
     page.keyboard.type("an22")
     expect(page.locator("#question")).to_contain_text("Why is the order free?")
     expect(page.locator("#code")).to_contain_text("def total")
@@ -148,8 +156,12 @@ def mark(page, course):
     assert Decision.objects.filter(kind="mark").count() == 1
     press("b")
     expect(page.get_by_label("Comment")).to_have_value("Which 2 sums?")
-    press("s")
-    press("s")
+    for _ in range(2):
+        seen = page.url.partition("?")[0]
+        press("s")
+        press("b")
+        assert page.url.partition("?")[0] == seen
+        press("s")
     rival = int(re.search(r"why/(\d+)", page.url)[1])
     Staff(Gradebook(Course(course.root)), "ps1", "a colleague").mark(rival, "why", [1], "So.")
     press("2", "q", "Enter")

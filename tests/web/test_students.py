@@ -1,6 +1,7 @@
 import hashlib
 import io
 import re
+import threading
 import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,21 +18,22 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from grader.course.grades import working
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff
-from grader.course.handins import runs, uploads
+from grader.course.handins import own_work, runs, uploads
 from grader.course.marking import answers
 from grader.course.models import File, Person, ProblemSet, RegradeRequest, Release, Submission
 from grader.course.people import teaming, tokens
 from grader.course.people.roster import form_team, update_roster
 from grader.result import Check, Exercise, Failure, Output, Result, WrittenAnswer
-from grader.submission import UNTOUCHED, WRONG_SET, Flag
+from grader.submission import UNTOUCHED, WRONG_SET, Cell, Flag
 from grader.web.students.sets import STATUS_LOOKS
 from tests import lms_files
 
 ON_TIME, A_DAY_LATE, TWO_DAYS_LATE = "2025-03-15 12:00", "2025-03-16 00:00", "2025-03-17 00:00"
 AFTERWARDS = "2025-03-20 12:00"
-WORK = notebook("x = 1")
+WORK, SOLUTIONS = notebook("x = 1"), notebook("# the solutions")
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def course(tmp_path, clock):
 
 def release(name):
     row = ProblemSet.objects.get_or_create(name=name)[0]
-    files = {"handout": b"the handout", "worked": b"the solutions"}
+    files = {"handout": b"the handout", "worked": SOLUTIONS}
     Release.objects.create(problem_set=row, file_name=f"{name}.ipynb", **files)
 
 
@@ -294,6 +296,64 @@ def test_the_receipt_quotes_the_errors_that_the_cells_raised(course):
     assert "Restart and Run All" in page and "Printed." not in page
 
 
+def test_the_receipt_leaves_out_errors_that_only_follow_from_others(course):
+    client, missing = browser_of(course, 1), "Cell 1, line 2\nNameError: name '{}' is not defined"
+    send(client, WORK)
+    cells = [Cell("code", text) for text in ("a, b = f(1)\nassert a", "print(b)", "print(typo)")]
+    errors = [
+        ["NotImplementedError", missing.format("a")],
+        [missing.format("b")],
+        [missing.format("typo")],
+    ]
+    outputs = {n: [Output("error", one) for one in own] for n, own in enumerate(errors, 1)}
+    preview(cells=cells, outputs=outputs)
+    page = client.get("/sets/ps1").text
+    assert page.count("NameError") == 1 and "typo" in page and "until that answer" in page
+
+
+def test_nothing_is_said_to_count_or_be_replaced_until_it_has_been_read(course):
+    client, program = browser_of(course, 1), program_of(course, 1)
+    send(client, WORK)
+    preview()
+    receipt = post(program, b"junk").json()
+    assert receipt["checking"] and "if it can be read" in receipt["fate"]
+    page = client.get("/sets/ps1").text
+    assert "Being checked" in page and ">Counts<" not in page and "Replaced" not in page
+    assert "Handed in" not in client.get("/sets").text
+    preview()
+    page = client.get("/sets/ps1").text
+    assert "Being checked" not in page and ">Counts<" in page and "Replaced" in page
+
+
+@pytest.mark.parametrize("way", ["page", "api", "api upload"])
+def test_a_result_that_comes_between_two_reads_is_shown_whole_or_not_at_all(
+    course, monkeypatch, way
+):
+    client, program, read = browser_of(course, 1), program_of(course, 1), own_work.own_set
+    send(client, b"junk")
+
+    def finish():
+        preview("unreadable")
+        connection.close()
+
+    def read_and_let_it_finish(*arguments):
+        own = read(*arguments)
+        if way != "api upload" or Submission.objects.count() == 2:
+            (worker := threading.Thread(target=finish)).start()
+            worker.join()
+        return own
+
+    monkeypatch.setattr(own_work, "own_set", read_and_let_it_finish)
+    if way == "page":
+        page = client.get("/sets/ps1").text
+        assert "Being checked" in page and "could not read" not in page
+    else:
+        address = f"/api/sets/ps1/attempts/{latest().id}"
+        receipt = (program.get(address) if way == "api" else post(program, b"more junk")).json()
+        assert receipt["checking"] and receipt["public_checks"] is None
+    assert latest().preview.status == "unreadable"
+
+
 def test_a_refusal_shows_a_student_nothing_of_a_broken_sets_files(course, clock):
     hand_in(1, "ps1", ON_TIME)
     publish(course, clock)
@@ -311,6 +371,7 @@ def everything_seen_by(course, number):
     attempt = Submission.objects.filter(uploader=student(number)).earliest("id")
     here = f"/sets/ps1/attempts/{attempt.id}"
     pages = ["/sets", "/sets/ps1", "/sets/ps1/solutions", here, f"{here}/report", "/team"]
+    pages.append("/sets/ps1/worked")
     responses = [client.get(address) for address in pages]
     responses.append(client.get(here, headers={"HX-Trigger": "waiting"}))
     responses.append(client.post("/sets/ps1/regrade", {"exercise": "total", "text": "Why?"}))
@@ -364,7 +425,7 @@ def test_after_publication_come_the_report_the_solutions_and_practice(course, cl
     report = client.get(f"/sets/ps1/attempts/{counted}/report")
     assert "A hidden failure." in report.text and "Nearly." in report.text
     assert "sandbox" in report["Content-Security-Policy"]
-    assert body(client.get("/sets/ps1/solutions")) == b"the solutions"
+    assert body(client.get("/sets/ps1/solutions")) == SOLUTIONS
     assert 'id="waiting"' in send(client, b"better", practice=1).text
     grade()
     report = client.get(f"/sets/ps1/attempts/{latest().id}/report").text
@@ -392,7 +453,44 @@ def test_a_regrade_request_and_its_reply(course, clock):
     assert "waiting already" in again and "My second thoughts.</textarea>" in again
     assert RegradeRequest.objects.update(reply="It stands.", replied_at=timezone.now()) == 1
     assert "It stands." in client.get("/sets/ps1").text
+    assert "Answered" in client.get("/sets").text
+    assert "Answered" not in browser_of(course, 2).get("/sets").text
     assert "has been sent" in ask("My second thoughts.")
+
+
+def test_a_request_that_can_no_longer_be_sent_is_given_back(course, clock):
+    hand_in(1, "ps1", ON_TIME)
+    publish(course, clock)
+    staff(course).extend(student(1), local("2025-03-22 23:59"), "Ill.")
+    sent = {"exercise": "total", "text": "My long argument."}
+    page = browser_of(course, 1).post("/sets/ps1/regrade", sent, follow=True).text
+    assert "My long argument." in page and not RegradeRequest.objects.exists()
+
+
+def test_the_reason_for_an_extension_is_shown_to_its_own_student_alone(course):
+    form_team([student(1), student(2)], course.policy, "ta")
+    staff(course).extend(student(1), local("2025-03-22 23:59"), "A doctor wrote.")
+    for number, is_told in (1, True), (2, False):
+        page = browser_of(course, number).get("/sets/ps1").text
+        explained = " ".join(working.explain(book(course), student(number)))
+        assert "extended for you" in page and "extension" in explained
+        assert ("A doctor wrote." in page) == ("A doctor wrote." in explained) == is_told
+
+
+def test_the_percent_and_the_bonus_are_explained(course, clock):
+    staff(course).mark(hand_in(1, "ps1", ON_TIME), "why", [])
+    publish(course, clock)
+    page = browser_of(course, 1).get("/sets").text
+    assert "66.67%" in page and "The 10% of the class" in page and "bonus of 0.3" in page
+
+
+def test_the_solutions_of_a_set_with_data_can_be_read(course, clock):
+    hand_in(1, "ps1", ON_TIME)
+    publish(course, clock)
+    worked = {"data/a.csv": b"1", "ps1.ipynb": notebook("solved", why="As $x^2$ <script>")}
+    Release.objects.update(file_name="ps1.zip", worked=lms_files.as_zip(worked))
+    page = browser_of(course, 1).get("/sets/ps1/worked").text.partition("<main")[2]
+    assert "solved" in page and "<math" in page and "<script" not in page
 
 
 def test_who_has_left_can_look_but_not_upload_or_see_later_work(course, clock):
@@ -433,6 +531,20 @@ def test_a_team_needs_both_and_names_nobody_else(course, monkeypatch):
     page = browser_of(course, 3).post(rival, follow=True).text
     assert "has or had another partner" in page and student(1).student_id not in page
     assert student(1).team == student(2).team != student(3).team
+
+
+@pytest.mark.parametrize("typed", ["Zoë Ann Student", "student, ZOE", "Zoe", "Student"])
+def test_an_invitation_can_name_the_partner(course, typed):
+    Person.objects.filter(pk=(partner := student(2)).id).update(name="Student, Zoë Ann")
+    link = invitation(course, 1, typed)
+    assert "a new one, made for student-001@" in browser_of(course, 1).post(link, follow=True).text
+    assert "You work with Student 001" in client_for(course, partner).post(link, follow=True).text
+
+
+def test_nobody_is_asked_for_a_partner_where_all_work_alone(tmp_path):
+    client = client_for(make_course(tmp_path, policy="team_size = 1"), student(1))
+    assert "team" not in client.get("/sets").text.lower()
+    assert "partner" not in client.get("/team").text
 
 
 def test_the_api_takes_a_token_that_is_shown_once_and_no_cookie(course):

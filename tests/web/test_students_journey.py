@@ -49,7 +49,7 @@ def service(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("course"), due=due, written=True)
     for name in due:
         row = ProblemSet.objects.create(name=name)
-        Release.objects.create(problem_set=row, file_name="a.ipynb", handout=b"1", worked=b"2")
+        Release.objects.create(problem_set=row, file_name="a.ipynb", handout=b"1", worked=GOOD)
     with serving(course.root) as address:
         yield course, address
 
@@ -120,18 +120,34 @@ def test_a_students_journey(service, browser):
         page.click("a[href='/sets/ps1']")
         page.get_by_text("Read your full report").click()
         expect(page.get_by_text("Apply it, too.")).to_be_visible()
-        page.go_back()
+        page.get_by_role("link", name="Back to Sums").click()
+        page.get_by_role("link", name="Worked solutions").click()
+        expect(page.get_by_text("It commutes.")).to_be_visible()
+        inspect(page, "student-worked")
+        page.get_by_role("link", name="Back to Sums").click()
         page.get_by_text("Ask for a regrade").click()
         page.get_by_label("What was graded wrongly?").fill("My total is right for one number.")
         press(page, "Send the request")
         expect(page.get_by_text("Waits for a reply")).to_be_visible()
         RegradeRequest.objects.update(reply="That case was given.", replied_at=timezone.now())
+        Staff(book(course), "ps1", "ta").override_exercise(student(1), "why", 1.5, "It is applied.")
+        page.goto("/sets")
+        inspect(page, "student-answered")
+        page.get_by_role("link", name="Your request about total").click()
+        page.get_by_text("Read your full report").click()
+        expect(page.get_by_text("It is applied.")).to_be_visible()
+        expect(page.get_by_text("Apply it, too.")).to_be_hidden()
+        expect(page.get_by_role("img", name="Not given")).to_be_hidden()
+        page.go_back()
+        page.get_by_text("Ask for a regrade").click()
+        page.get_by_label("What was graded wrongly?").fill("Half a thought")
+        expect(page.locator("#terms")).to_contain_text("does not count")
         choose(page, GOOD)
         press(page, "Check for practice")
         practice = page.get_by_text("Full report of this attempt")
         expect(page.locator("#verdict")).to_have_text("1 of 1 public check passed.")
-        expect(page.locator(".score")).to_have_text("3 of 4.5 points")
-        page.get_by_text("Ask for a regrade").click()
+        expect(page.locator(".score")).to_have_text("3.5 of 4.5 points")
+        expect(page.get_by_label("What was graded wrongly?")).to_have_value("Half a thought")
         inspect(page, "student-published")
         practice.click()
         expect(page.get_by_text("Every check passed")).to_be_visible()
@@ -153,6 +169,18 @@ def test_a_students_journey(service, browser):
         choose(page, GOOD)
         press(page, "Hand in")
         expect(page.locator("#trouble")).to_contain_text("nothing was handed in")
+
+
+def test_an_unreadable_late_upload_leaves_the_terms_as_they_were(service, browser):
+    course, address = service
+    with visitor(browser, address, client_for(course, student(4))) as page:
+        page.goto("/sets/ps2")
+        choose(page, b"")
+        page.get_by_label("Spend 1 late day").check()
+        press(page, "Hand in")
+        expect(page.locator("#fate")).to_contain_text("Does not count")
+        expect(page.locator("#terms")).to_contain_text("spends 1 late day, which leaves you 4")
+        expect(page.locator("#figures")).to_contain_text("5 of 5")
 
 
 @pytest.fixture
@@ -189,9 +217,17 @@ def test_the_command_spends_late_days_only_when_told_to(service, submit):
     url = f"{service[1]}/sets/ps2"
     status, printed = submit(GOOD, url=url)
     assert status == 1 and "add --yes" in printed
-    assert not Submission.objects.filter(problem_set="ps2").exists()
+    assert not Submission.objects.filter(problem_set="ps2", uploader=student(3)).exists()
     status, printed = submit(GOOD, "--yes", url=url)
     assert status == 0 and "Übung 1.ipynb" in printed and "counts, with 1 late day" in printed
+
+
+def test_the_command_says_that_an_upload_to_a_published_set_does_not_count(service, submit):
+    published = ProblemSet.objects.filter(name="ps3")
+    published.update(published_at=timezone.now())
+    status, printed = submit(GOOD)
+    published.update(published_at=None)
+    assert status == 1 and "does not count: practice" in printed
 
 
 def test_the_command_follows_no_redirect(submit):

@@ -482,7 +482,8 @@ def test_only_other_points_in_a_rubric_outdate_the_release(course, client):
         for path in [*assignment.folder.rglob("*")]:
             os.utime(path, (0, 0))
         seen = rubrics.version(book(course).scheme("ps1").rubrics["why"])
-        rubrics.change_step(course.root, "ps1", "why", 1, ("Reworded", points), seen, "ta")
+        steps = [("Reworded", points), ("Applies it", 0.5)]
+        rubrics.change(course.root, "ps1", "why", steps, seen, "ta")
         assert f"Release {status}" in text_of(client.get(MANAGE))
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -64,11 +65,14 @@ def headline(standing: Standing) -> str:
 def explain(book: Gradebook, student: Person) -> Iterator[str]:
     policy, partners = book.policy, [m for m in book.members[student.team_id] if m != student]
     yield str(student) + (f", left on {policy.show(student.left_at)}" if student.left_at else "")
-    yield f"Team: {'with ' + ' and '.join(map(str, partners)) if partners else 'alone'}"
+    if partners:
+        yield f"Team: with {' and '.join(map(str, partners))}"
+    elif policy.team_size > 1:
+        yield "Team: alone"
     yield f"Late days: {book.days_left(student)} of {policy.late_days} left"
     for name, standing in book.standings[student.id].items():
         yield f"\n{name}: {headline(standing)}{' (not published)' * (name not in book.published)}"
-        for line in lines(book, name, standing):
+        for line in lines(book, student, name):
             yield (
                 "  " * (1 + line.is_detail) + f"#{line.attempt}, " * bool(line.attempt) + line.text
             )
@@ -76,11 +80,41 @@ def explain(book: Gradebook, student: Person) -> Iterator[str]:
     yield from _semester(book, student)
 
 
-def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
+def extension_reason(book: Gradebook, student: Person, name: str) -> str:
+    """Of their own extension, if that sets their deadline. A partner's may be private."""
+    extension, due = (
+        book.personal("extension", student, name),
+        book.history(student, name).window.due,
+    )
+    return extension.reason if extension and datetime.fromisoformat(extension.value) == due else ""
+
+
+def percent_rule(policy: Policy) -> str:
+    return (
+        "The percent is the share of the points in the published sets. "
+        "A set that was excused is left out."
+    )
+
+
+def bonus_rule(policy: Policy) -> str:
+    if not (policy.bonus and policy.bonus_share):
+        return ""
+    return (
+        f"The {number(100 * policy.bonus_share)}% of the class with the highest percent, and all "
+        f"who tie with them, gain a bonus of {number(policy.bonus)} on their exam grade. "
+        "It changes no points, and is settled once every set is published and final."
+    )
+
+
+def lines(book: Gradebook, student: Person, name: str) -> Iterator[Line]:
+    standing = book.standing(student, name)
     policy, window = book.policy, standing.history.window
     if window.due:
-        extended = window.due != policy.schedule(name).due
-        yield Line(f"Due {policy.show(window.due)}{', by extension' * extended}")
+        due = f"Due {policy.show(window.due)}"
+        if window.due != policy.schedule(name).due:
+            reason = extension_reason(book, student, name)
+            due += f", by extension: {reason}" if reason else ", by a partner's extension"
+        yield Line(due)
     for attempt, status in standing.history.attempts:
         days = policy.days_late(window.due, attempt.arrival)
         when = policy.show(attempt.handed_in_at) if attempt.handed_in_at else "time unknown"
@@ -92,6 +126,8 @@ def lines(book: Gradebook, name: str, standing: Standing) -> Iterator[Line]:
         points = "pending" if part.points is None else number(part.points)
         by_hand = f", set by hand: {part.override}" if part.override else ""
         yield Line(f"{part.name}: {points} of {number(part.out_of)}{by_hand}")
+        if part.override and part.steps:
+            yield Line("The mark, which no longer decides the points:", is_detail=True)
         for step, worth, is_given in part.steps:
             yield Line(f"[{'x' if is_given else ' '}] {number(worth)}  {step}", is_detail=True)
         if part.comment:
@@ -123,6 +159,9 @@ def _semester(book: Gradebook, student: Person) -> Iterator[str]:
             f"Bonus{'' if bonus.is_final else ' (provisional)'}: {verdict}. It goes to the best "
             f"{bonus.places} of {bonus.class_size} and all who tie with them: {bonus.cut:.2%} up."
         )
+    yield percent_rule(book.policy)
+    if rule := bonus_rule(book.policy):
+        yield rule
 
 
 def entries(student: Person, policy: Policy) -> list[Entry]:

@@ -1,5 +1,7 @@
 """What a student may know of a set. Until it is revealed, none of this rests on a hidden test."""
 
+import io
+import json
 import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -14,11 +16,13 @@ from grader.course.grades import exports
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook, Total
 from grader.course.grades.standing import Standing
+from grader.course.grades.working import extension_reason
 from grader.course.handins.runs import read_flags, result_of
 from grader.course.models import File, Person, Release, Submission
 from grader.intake.names import is_attachment
 from grader.report import report_html
-from grader.submission import Flag, FlagCode
+from grader.report.notebook import Cells
+from grader.submission import Cell, Flag, FlagCode
 
 NOT_COUNTED = "This attempt does not count. Nothing here changes your grade."
 REJECTED = (
@@ -60,6 +64,11 @@ class OwnAttempt:
         """Whether it was meant to count, and cannot."""
         return self.status in REJECTED
 
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether it may yet prove unreadable, for all that the student can know."""
+        return bool(self.sender) and self.flags is None and not self.has_report
+
 
 class OwnSet:
     def __init__(self, book: Gradebook, student: Person, name: str, is_released: bool) -> None:
@@ -71,7 +80,8 @@ class OwnSet:
         self.has_handout = is_released and has_begun
         self.is_visible = self.has_handout or self.published_at or self.history.attempts
         self.is_extended = self.window.due != plan.due
-        self.is_excused = bool(book.personal("excuse", student, name))
+        self.extension_reason = extension_reason(book, student, name)
+        self.excuse = book.personal("excuse", student, name)
         self.days_left = book.days_left(student)
 
     @property
@@ -117,9 +127,20 @@ class OwnSet:
 
     def is_waiting(self, attempt: OwnAttempt) -> bool:
         """Whether there is more for the student to see soon."""
-        if self.revealed:
-            return not attempt.has_report
-        return bool(attempt.sender) and attempt.flags is None
+        return not attempt.has_report if self.revealed else attempt.is_unchecked
+
+    @property
+    def is_being_checked(self) -> bool:
+        """Whether the attempt that is to count has yet to be read."""
+        return any(one.counts and one.is_unchecked for one in self.attempts)
+
+    @property
+    def fallback(self) -> OwnAttempt | None:
+        """The attempt that counts if those that are being checked prove unreadable."""
+        if not self.is_being_checked:
+            return None
+        replaced = (one for one in self.attempts if one.status == AttemptStatus.REPLACED)
+        return next((one for one in replaced if not one.is_unchecked), None)
 
     def attempt(self, number: int) -> OwnAttempt | None:
         return next((one for one in self.attempts if one.number == number), None)
@@ -137,7 +158,18 @@ class OwnSet:
             return None
         releases = Release.objects.values_list("file_name", "worked" if is_worked else "handout")
         name, content = releases.get(pk=self.name)
-        return "solutions-" * is_worked + name, bytes(content)
+        return f"solutions-{name}" if is_worked else name, bytes(content)
+
+    def solutions(self) -> Cells | None:
+        """The worked notebook's cells. A set that has data is released as a zip."""
+        if not (worked := self.notebook(is_worked=True)):
+            return None
+        file_name, content = worked
+        if file_name.endswith(".zip"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                content = archive.read(f"{self.name}.ipynb")
+        cells = json.loads(content)["cells"]
+        return [(Cell(cell["cell_type"], "".join(cell["source"])), []) for cell in cells]
 
 
 def _is_loose(files: list[str]) -> bool:

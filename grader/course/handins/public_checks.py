@@ -1,7 +1,8 @@
 """An upload's preview as plain data, for the page and the API alike."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grader.course.grades.attempts import AttemptStatus
@@ -19,6 +20,8 @@ NO_NOTEBOOK = (
     "There is no notebook in this upload, so it does not count. Send it with your notebook."
 )
 RUN_ALL = "We run the cells from top to bottom. To see what we see, use Restart and Run All."
+UNFINISHED = "A cell that uses an answer fails until that answer is written."
+MISSING_NAME = re.compile(r"^NameError: name '(\w+)' is not defined", re.M)
 MOST_ERRORS = 5
 FIELDS = ("message", "call", "returned", "wanted", "traceback")
 
@@ -95,10 +98,23 @@ def _problems(own: OwnSet, attempt: OwnAttempt, result: Result) -> Iterator[str]
 
 def _errors(result: Result) -> list[str]:
     """The student has no report yet in which to read them, and their own kernel may hide them."""
-    outputs = (output for shown in result.outputs.values() for output in shown)
-    errors = [output.content.strip() for output in outputs if output.kind == "error"]
-    errors = [error for error in errors if "NotImplementedError" not in error]  # the handout's
-    return [*errors[:MOST_ERRORS], RUN_ALL] if errors else []
+    errors, is_unfinished = list[str](), False
+    failed: dict[int, str] = {}  # the cells so far that had an error, with their code
+    for number, outputs in sorted(result.outputs.items()):
+        for error in (output.content.strip() for output in outputs if output.kind == "error"):
+            if "NotImplementedError" in error:
+                is_unfinished = True
+            elif not _is_consequence(error, failed.values()):
+                errors.append(error)
+            failed[number] = "".join(cell.source for cell in result.cells[number - 1 : number])
+    notes = [*errors[:MOST_ERRORS], RUN_ALL] if errors else []
+    return [UNFINISHED, *notes] if is_unfinished else notes
+
+
+def _is_consequence(error: str, failed: Iterable[str]) -> bool:
+    """Whether it only says that a name is missing, which an earlier error kept from being made."""
+    missing = MISSING_NAME.search(error)
+    return bool(missing and any(re.search(rf"\b{missing[1]}\b", code) for code in failed))
 
 
 def _has_attachment(own: OwnSet, attempt: OwnAttempt, since: int = 0) -> bool:

@@ -36,8 +36,8 @@ NOT_STORED = (
     "If that fails too, tell the course's staff at once."
 )
 WHY_NOT = {
-    AttemptStatus.PRACTICE: "This set is closed, so an upload is practice. "
-    "You get its full report, and your grade stays as it is.",
+    AttemptStatus.PRACTICE: "This set is closed, so an upload does not count. It is practice: "
+    "you get its full report, and your grade stays as it is.",
     AttemptStatus.TOO_LATE: "It is past the last late day for this set. "
     "An upload is kept and checked, but does not count.",
     AttemptStatus.OUT_OF_DAYS: "You have too few late days left. "

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -19,12 +21,22 @@ from grader.course.people.roster import IDENTITY
 from grader.errors import UserError
 from grader.intake import Unreadable, attachments, files
 from grader.intake.files import File
-from grader.report.notebook import CELL_LIMIT, OUTPUT_LIMIT
+from grader.report.notebook import CELL_LIMIT, OUTPUT_LIMIT, Cells, answer_cells
+from grader.report.text import cut
 from grader.result import Output
 from grader.submission import Cell
 
 MOST_COMMENTS = 30
-Cells = list[tuple[Cell, list[Output]]]
+PICTURE = "(A picture, which the marking page in the browser shows.)"
+BLOT = "▒▒▒"
+
+
+class Content(NamedTuple):
+    """What a notebook has for one written question."""
+
+    cells: Cells
+    #: What may be meant for it too, though it stands elsewhere.
+    nearby: Cells
 
 
 @dataclass(frozen=True)
@@ -56,8 +68,18 @@ class Answer:
     def version(self) -> str:
         return rubrics.version(self.standing.scheme.rubrics[self.exercise])
 
+    def content(self) -> Content | None:
+        """None if it was not found in the notebook."""
+        return _content(self.attempt, self.exercise, self.students)
+
     def text(self) -> str | None:
-        return _text(self.attempt, self.exercise)
+        """Its content, for a terminal."""
+        if not (content := self.content()):
+            return None
+        parts = [*_as_text(content.cells)]
+        if content.nearby:
+            parts += ["(Next to it in the notebook:)", *_as_text(content.nearby)]
+        return "\n\n".join(parts)
 
     def attachments(self, course: Course) -> list[File]:
         return attached(course, Submission.objects.get(pk=self.attempt))
@@ -65,13 +87,11 @@ class Answer:
     def can_be_replaced(self, course: Course) -> bool:
         return not self.standing.history.window.objection(course.policy, timezone.now())
 
-    def save(self, staff: Staff, given: list[int], comment: str, version: str) -> float:
-        """Gives the points of these steps, which are numbered as in that `version`."""
+    def save(self, staff: Staff, given: list[int], comment: str, version: str) -> None:
+        """The steps are numbered as in that `version` of the rubric."""
         if version != self.version:
             raise UserError("The rubric has changed meanwhile. Check your steps, and save again.")
         staff.mark(self.attempt, self.exercise, given, comment)
-        steps = enumerate(staff.rubric(self.exercise).values(), 1)
-        return sum(points for number, points in steps if number in given)
 
     def earlier_mark(self, course: Course) -> tuple[int, list[int], str] | None:
         """Of another attempt with the same text and attachments: its number, steps and comment."""
@@ -91,7 +111,8 @@ class Answer:
         return [number for number, is_given in enumerate(given, 1) if is_given] if given else None
 
     def _is_as_in(self, other: int) -> bool:
-        if (text := self.text()) is None or text != _text(other, self.exercise):
+        content = self.content()
+        if content is None or content != _content(other, self.exercise, self.students):
             return False
         try:
             return _contents(other) == _contents(self.attempt)
@@ -166,27 +187,54 @@ def code(attempt: Submission) -> Cells:
     """No text cell, as the team's names stand in one. Elsewhere, the roster's are blotted out."""
     if not attempt.run_id or not attempt.team_id:
         return []
-    details = Person.objects.filter(team=attempt.team_id).values_list(*IDENTITY)
-    words = {word.strip(",") for own in details for word in " ".join(own).split()} - {""}
-    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
-    names, result = re.compile(rf"(?<!\w)(?:{choices})(?!\w)"), result_of(attempt.id, "")
-
-    def blotted(output: Output) -> Output:
-        is_picture = output.kind.startswith("image/")
-        return output if is_picture else replace(output, content=names.sub("▒▒▒", output.content))
-
+    people = Person.objects.filter(team=attempt.team_id)
+    names, result = _names(people), result_of(attempt.id, "")
     return [
-        (
-            Cell("code", names.sub("▒▒▒", cell.source)),
-            [blotted(output) for output in result.outputs.get(number, [])[:OUTPUT_LIMIT]],
-        )
+        _blotted(cell, result.outputs.get(number, []), names)
         for number, cell in enumerate(result.cells[:CELL_LIMIT], 1)
         if cell.kind == "code" and cell.source.strip()
     ]
 
 
-def _text(attempt: int, exercise: str) -> str | None:
-    return next((one.text for one in result_of(attempt, "").written if one.name == exercise), None)
+def points_of_mark(book: Gradebook, name: str, exercise: str, attempt: int) -> float | None:
+    """By the rubric as it is today."""
+    mark = rubrics.marks(exercise, submission=attempt).first()
+    return book.scheme(name).points_for(exercise, mark.value) if mark and mark.value else None
+
+
+def _content(attempt: int, exercise: str, people: Iterable[Person]) -> Content | None:
+    """The answer's own text is left as it is, since a name can be a word of it."""
+    result, names = result_of(attempt, ""), _names(people)
+    answer = next((one for one in result.written if one.name == exercise), None)
+    if not answer or answer.text is None:
+        return None
+    return Content(
+        [(cell, _blotted(cell, shown, names)[1]) for cell, shown in answer_cells(answer, result)],
+        [_blotted(result.cells[n - 1], result.outputs.get(n, []), names) for n in answer.nearby],
+    )
+
+
+def _as_text(cells: Cells) -> Iterator[str]:
+    for cell, outputs in cells:
+        yield cell.source.strip()
+        for one in outputs:
+            yield PICTURE if one.kind.startswith("image/") else cut(one.content)
+
+
+def _names(people: Iterable[Person]) -> re.Pattern[str]:
+    details = " ".join(getattr(person, field) for person in people for field in IDENTITY)
+    words = {word.strip(",") for word in details.split()} - {""}
+    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"(?<!\w)(?:{choices})(?!\w)")
+
+
+def _blotted(
+    cell: Cell, outputs: list[Output], names: re.Pattern[str]
+) -> tuple[Cell, list[Output]]:
+    return Cell(cell.kind, names.sub(BLOT, cell.source)), [
+        one if one.kind.startswith("image/") else Output(one.kind, names.sub(BLOT, one.content))
+        for one in outputs[:OUTPUT_LIMIT]
+    ]
 
 
 def _contents(attempt: int) -> set[bytes]:

@@ -28,9 +28,20 @@ def ask(own: OwnSet, exercise: str, text: str) -> None:
 
 
 def asked(own: OwnSet) -> list[RegradeRequest]:
-    """The team's, the latest first. Replies speak of hidden tests, so they hide with the grade."""
-    numbers = [attempt.id for attempt, _ in own.history.attempts] if own.revealed else []
-    return list(RegradeRequest.objects.filter(submission__in=numbers).order_by("-id"))
+    """The team's, the latest first."""
+    return list(RegradeRequest.objects.filter(submission__in=_attempts(own)).order_by("-id"))
+
+
+def answered(sets: list[OwnSet]) -> list[RegradeRequest]:
+    """Of those that were `asked` in these sets, the latest reply first."""
+    numbers = [number for own in sets for number in _attempts(own)]
+    replied = RegradeRequest.objects.filter(submission__in=numbers).exclude(replied_at=None)
+    return list(replied.select_related("submission").order_by("-replied_at"))
+
+
+def _attempts(own: OwnSet) -> list[int]:
+    """Replies speak of hidden tests, so they hide with the grade."""
+    return [attempt.id for attempt, _ in own.history.attempts] if own.revealed else []
 
 
 def of_set(name: str) -> QuerySet[RegradeRequest]:

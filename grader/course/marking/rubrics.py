@@ -1,8 +1,8 @@
-"""Changes one step of a rubric in assignment.toml, and so every mark that has it."""
+"""Changes the steps of a rubric in assignment.toml, and so every mark that has them."""
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -48,43 +48,66 @@ def obstacle(person: Person, name: str) -> str:
 
 
 @transaction.atomic  # its lock also keeps two edits of the file apart
-def change_step(
+def change(
     root: Path,
     name: str,
     exercise: str,
-    number: int,
-    new: Step,
+    steps: Sequence[Step],
     seen: str,
     by: str,
     agreed: str | None = None,
-) -> None:
-    """`number` counts from 1, in the `version` of the rubric that was `seen`."""
-    text, points = new = " ".join(new[0].split()), new[1]
-    if not text or not text.isprintable() or len(text) > LONGEST_STEP:
-        raise UserError(f"Describe the step in plain text, of up to {LONGEST_STEP} characters.")
-    if not 0 <= points <= MOST_POINTS:
-        raise UserError(f"Give a step between 0 and {MOST_POINTS:,} points.")
+) -> list[int]:
+    """`steps` take the places of those in the `version` that was `seen`: all of them, or none.
+
+    Gives the numbers of those that differ."""
     assignment = (course := Course(root)).assignment(name)
     rubric = assignment.exercises[exercise].rubric if exercise in assignment.written else {}
-    if version(rubric) != seen or not 1 <= number <= len(rubric):
+    if version(rubric) != seen or len(steps) != len(rubric):
         raise UserError("The rubric has been changed meanwhile. Your change was not saved.")
-    steps = list(rubric.items())
-    old, steps[number - 1] = steps[number - 1], new
-    if len(changed := dict(steps)) < len(rubric):
-        raise UserError("Another step has that text. Word this one differently.")
+    before = list(rubric.items())
+    after = [_tidied(new, old) for new, old in zip(steps, before, strict=True)]
+    edits = {
+        n: (old, new)
+        for n, (old, new) in enumerate(zip(before, after, strict=True), 1)
+        if old != new
+    }
+    changed = dict(after)
+    for number, (old, new) in edits.items():
+        _check(number, *new)
+        # A text that moved to another step would leave its marks behind.
+        if len(changed) < len(rubric) or (new[0] != old[0] and new[0] in rubric):
+            raise UserError(f"Another step has the text of step {number}. Word it differently.")
     if not any(changed.values()):
         raise UserError("At least one step must be worth some points.")
-    if old == new:
-        return
-    if points != old[1]:
-        confirm(_consequences(course, name, exercise, rubric | {old[0]: points}), agreed)
-    event = f"changed the step “{old[0]}” ({old[1]:g}) to “{text}” ({points:g})"
-    note(event, by, problem_set=ProblemSet.objects.get_or_create(name=name)[0], exercise=exercise)
+    if not edits:
+        return []
+    is_reworded_only = list(changed.values()) == list(rubric.values())
+    if not is_reworded_only:
+        repriced = dict(zip(rubric, changed.values(), strict=True))
+        confirm(_consequences(course, name, exercise, repriced), agreed)
+    row, _ = ProblemSet.objects.get_or_create(name=name)
+    for old, new in edits.values():
+        event = f"changed the step “{old[0]}” ({old[1]:g}) to “{new[0]}” ({new[1]:g})"
+        note(event, by, problem_set=row, exercise=exercise)
     _carry_marks(name, exercise, list(rubric), list(changed))
     stat = (path := assignment.folder / SETTINGS).stat()
-    edit(path, lambda source: _edited(source, exercise, old, new))
-    if points == old[1]:  # the handout is as it was, and `edited_since` goes by this time
+    edit(path, lambda source: _edited(source, exercise, edits.values()))
+    if is_reworded_only:  # the handout is as it was, and `edited_since` goes by this time
         os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    return list(edits)
+
+
+def _tidied(new: Step, old: Step) -> Step:
+    """Spacing alone is no change."""
+    words = new[0].split()
+    return old[0] if words == old[0].split() else " ".join(words), new[1]
+
+
+def _check(number: int, text: str, points: float) -> None:
+    if not text or not text.isprintable() or len(text) > LONGEST_STEP:
+        raise UserError(f"Describe step {number} in up to {LONGEST_STEP} characters of plain text.")
+    if not 0 <= points <= MOST_POINTS:
+        raise UserError(f"Give step {number} between 0 and {MOST_POINTS:,} points.")
 
 
 def _consequences(course: Course, name: str, exercise: str, rubric: dict[str, float]) -> str:
@@ -106,15 +129,16 @@ def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) 
             mark.save()
 
 
-def _edited(source: str, exercise: str, old: Step, new: Step) -> str:
+def _edited(source: str, exercise: str, edits: Iterable[tuple[Step, Step]]) -> str:
     """tomlkit cannot rename a key where it stands, so this goes through the tables' bodies."""
     document, table = tomlkit.parse(source), ("exercises", exercise)
-    for keys, body, index in _settings(document.body):
-        key, item = body[index]
-        if keys == (*table, "rubric", old[0]):
-            body[index] = key if new[0] == old[0] else SingleKey(new[0]), _number(new[1], item)
-        elif keys in (("points",), (*table, "points")):
-            body[index] = key, _number(max(total([item, new[1], -old[1]]), 0), item)
+    for old, new in edits:
+        for keys, body, index in _settings(document.body):
+            key, item = body[index]
+            if keys == (*table, "rubric", old[0]):
+                body[index] = key if new[0] == old[0] else SingleKey(new[0]), _number(new[1], item)
+            elif keys in (("points",), (*table, "points")):
+                body[index] = key, _number(max(total([item, new[1], -old[1]]), 0), item)
     return document.as_string()
 
 

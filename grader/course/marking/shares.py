@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.course.grades.gradebook import Gradebook
-from grader.course.marking import answers
+from grader.course.marking import answers, rubrics
 from grader.course.marking.answers import Answer
 from grader.course.models import Person, ProblemSet, Share
 from grader.errors import UserError
@@ -16,8 +17,19 @@ from grader.errors import UserError
 #: After so long, somebody who has an answer open is taken to have walked away.
 HOLD_SECONDS = 15 * 60
 
+
+@dataclass
+class _Trail:
+    """The answers that a marker has seen, the latest last, and the one in front of them."""
+
+    seen: list[int]
+    shown: int | None
+
+
 # What each marker has open, and since when. It only steers, so it need not outlive the process.
 _open: dict[tuple[Path, int], tuple[int, str, float]] = {}
+# By marker, set and question.
+_trails: dict[tuple[Path, int, str, str], _Trail] = {}
 _choosing = threading.RLock()
 
 
@@ -86,10 +98,11 @@ def round_from(attempt: int, pile: Iterable[Answer]) -> list[Answer]:
 
 
 class Marker:
-    """Keeps out of the way of colleagues."""
+    """Keeps out of the way of colleagues, and knows its own way back."""
 
-    def __init__(self, root: Path, person: Person, exercise: str) -> None:
-        self._key, self._exercise = (root, person.id), exercise
+    def __init__(self, root: Path, person: Person, name: str, exercise: str) -> None:
+        self._key, self._by = (root, person.id), person.signature
+        self._name, self._exercise = name, exercise
 
     def open(self, attempt: int) -> None:
         with _choosing:
@@ -112,11 +125,32 @@ class Marker:
                 self.open(found)
             return found
 
-    def previous(self, ahead: Sequence[Answer], by: str) -> int | None:
-        """The last that this marker marked or skipped, or else just the one before."""
-        held = self.open_elsewhere()
-        own = [one for one in ahead if (one.mark.by == by if one.mark else one.attempt not in held)]
-        return (own or ahead)[-1].attempt if ahead else None
+    def see(self, attempt: int, is_going_back: bool = False) -> None:
+        """Going back keeps the order, or it would only ever swap between two answers."""
+        with _choosing:
+            trail = self._trail()
+            if not is_going_back:
+                for one in filter(None, [trail.shown, attempt]):
+                    trail.seen = [*(other for other in trail.seen if other != one), one]
+            trail.shown = attempt
+
+    def seen_before(self, attempt: int) -> int | None:
+        with _choosing:
+            seen = self._trail().seen
+            earlier = seen[: seen.index(attempt)] if attempt in seen else seen
+            return earlier[-1] if earlier else None
+
+    def seen_last(self) -> int | None:
+        with _choosing:
+            return self._trail().shown
+
+    def _trail(self) -> _Trail:
+        """After a restart, what they have marked is all that is known of what they saw."""
+        if (key := (*self._key, self._name, self._exercise)) not in _trails:
+            own = rubrics.marks(self._exercise, problem_set=self._name, by=self._by)
+            marked = list(own.values_list("submission", flat=True))
+            _trails[key] = _Trail(marked, marked[-1] if marked else None)
+        return _trails[key]
 
 
 def _groups(student: Person) -> set[str]:

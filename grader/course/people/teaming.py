@@ -1,6 +1,7 @@
 """Two students agree to be a team: one signs an invitation, which only the other can open."""
 
 import contextlib
+import unicodedata
 from datetime import timedelta
 from itertools import combinations
 
@@ -11,7 +12,6 @@ from grader.course.models import Person, Submission
 from grader.course.people.roster import form_team, has_published
 from grader.course.policy import Policy
 from grader.errors import UserError
-from grader.intake.names import folded
 
 LIFETIME = timedelta(days=3)
 MOST_NAME_WORDS = 8
@@ -74,8 +74,9 @@ def _names(student: Person) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    """In an order of their own, as a roster may put the family name first."""
-    return sorted(folded(text).replace(",", " ").split())
+    """Without accents, and in an order of their own: a roster may put the family name first."""
+    letters = (one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))
+    return sorted("".join(letters).casefold().replace(",", " ").split())
 
 
 def _salt(key: str) -> str:

@@ -1,9 +1,7 @@
 """Marking written answers, one question at a time."""
 
-from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect, render
 
-from grader.course.folder import Course
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
 from grader.course.marking import answers, rubrics, shares
@@ -11,14 +9,17 @@ from grader.course.marking.answers import Answer
 from grader.course.marking.shares import Marker, Progress, progress
 from grader.course.models import Share, Submission
 from grader.errors import UserError
-from grader.report.notebook import Renderer
-from grader.web.request import Request, whole
+from grader.report.notebook import Cells
+from grader.web import drafts
+from grader.web.request import Request, points, whole
 from grader.web.responses import done, found, inert, url
 from grader.web.routing import SET, Done, Shown, staff
 
 QUESTION = f"{SET}/marking/<exercise>"
-#: In the session: the set, question and attempt that the marker last saved, and its points.
-LAST = "last_mark"
+#: In the session: the set, question and attempt that the marker last saved.
+LAST = "last_marked"
+#: The unsaved mark, which goes along with a change of the rubric.
+MARK_FIELDS = ("given", "comment", "seen")
 
 
 @staff.page(f"{SET}/marking", "marking/questions.html")
@@ -27,6 +28,7 @@ def marking(request: Request, name: str) -> Shown:
     given, shared = answers.by_question(book, name), shares.of_set(name)
     every = [answer for pile in given.values() for answer in pile]
     return {
+        "last_seen": {one: _marker(request, name, one).seen_last() for one in given},
         "questions": [
             (exercise, progress(pile), progress(shares.pile(pile, shared, request.user)))
             for exercise, pile in given.items()
@@ -50,16 +52,15 @@ def share_out(request: Request, name: str) -> Done:
 
 @staff.page(QUESTION)
 def next_answer(request: Request, name: str, exercise: str) -> Shown:
-    """`after` and `before` name the answer that the marker comes from."""
-    pile, query = _answers(Gradebook(request.course, name), name, exercise), request.GET
-    if "all" not in query:
-        pile = shares.pile(pile, shares.of_set(name), request.user)
-    marker, so_far = Marker(request.course.root, request.user, exercise), progress(pile)
-    ahead = shares.round_from(whole(query.get("before") or query.get("after", "")), pile)
-    if "before" in query:
-        number = marker.previous(ahead, request.by)
-    else:
-        number = ahead[0].attempt if ahead and "browse" in query else marker.next_unmarked(ahead)
+    """`after` names the answer that the marker comes from."""
+    every, query = _answers(Gradebook(request.course, name), name, exercise), request.GET
+    pile = every if "all" in query else shares.pile(every, shares.of_set(name), request.user)
+    marker, so_far = _marker(request, name, exercise), progress(pile)
+    after = whole(query.get("after", ""))
+    if after in (one.attempt for one in every):  # another tab may have shown others since
+        marker.see(after)
+    ahead = shares.round_from(after, pile)
+    number = ahead[0].attempt if ahead and "browse" in query else marker.next_unmarked(ahead)
     if number:  # the progress goes along, so that the page need read only one team's work
         along = _scope(request) | so_far._asdict()
         return redirect(url("mark_answer", name, exercise, number, **along))
@@ -71,24 +72,27 @@ def next_answer(request: Request, name: str, exercise: str) -> Shown:
 @staff.page(f"{QUESTION}/<int:number>", "marking/answer.html")
 def mark_answer(request: Request, name: str, exercise: str, number: int) -> Shown:
     work = get_object_or_404(Submission.objects.exclude(team=None), pk=number, problem_set=name)
-    if is_step := "step" in request.POST:
-        _change_step(request, name, exercise)
+    if "text" in request.POST:
+        return _change_rubric(request, name, exercise)
     book, form = Gradebook(request.course, name, work.team_id), request.form
     answer = next((one for one in _answers(book, name, exercise) if one.attempt == number), None)
     if not answer:
         return render(request, "marking/gone.html", {"name": name, "exercise": exercise})
     given, comment = [whole(step) for step in form.getlist("given")], form.text("comment")
-    if request.method == "POST" and not is_step:
+    if request.method == "POST":
         marking = Staff(book, name, request.by, form.whole("seen"))
-        points = answer.save(marking, given, comment, form.text("version"))
-        request.session[LAST] = name, exercise, number, points
+        answer.save(marking, given, comment, form.text("version"))
+        request.session[LAST] = name, exercise, number
         return redirect(url("next_answer", name, exercise, after=number, **_scope(request)))
     earlier = None if answer.mark else answer.earlier_mark(request.course)
     if "seen" not in form:
         saved = answer.given, answer.mark.reason if answer.mark else ""
         given, comment = earlier[1:] if earlier else saved
-    marker, last = Marker(request.course.root, request.user, exercise), request.session.get(LAST)
+    marker, last = _marker(request, name, exercise), request.session.get(LAST)
     marker.open(number)
+    if "HX-Request" not in request.headers:
+        marker.see(number, is_going_back="back" in request.GET)
+    last = last[2] if last and last[:2] == [name, exercise] and last[2] != number else None
     return {
         "answer": answer,
         "settings": request.course.assignment(name).exercises[exercise],
@@ -97,7 +101,9 @@ def mark_answer(request: Request, name: str, exercise: str, number: int) -> Show
         "comments": answers.comments(name, exercise),
         "is_open_elsewhere": number in marker.open_elsewhere(),
         "may_change": not rubrics.obstacle(request.user, name),
-        "last": last[2:] if last and last[:2] == [name, exercise] and last[2] != number else None,
+        "previous": marker.seen_before(number),
+        "last": last,
+        "last_points": last and answers.points_of_mark(book, name, exercise, last),
         "same_as": earlier,
         "given": given,
         "comment": comment,
@@ -115,18 +121,27 @@ def mark_code(request: Request, submission: Submission) -> Shown:
     return _cells(request, answers.code(submission))
 
 
-def _cells(request: Request, cells: answers.Cells) -> Shown:
-    return inert(render(request, "marking/cells.html", {"cells": cells, "show": Renderer()}))
+def _cells(request: Request, cells: Cells) -> Shown:
+    return inert(render(request, "marking/cells.html", {"cells": cells}))
 
 
-def _change_step(request: Request, name: str, exercise: str) -> None:
+def _change_rubric(request: Request, name: str, exercise: str) -> Shown:
     if reason := rubrics.obstacle(request.user, name):
         raise UserError(reason)
-    form, root = request.form, request.course.root
-    change = form.whole("step"), (form.text("text"), form.points()), form.text("version")
-    rubrics.change_step(root, name, exercise, *change, request.by, form.text("agreed"))
-    messages.success(request, f"Step {change[0]} is changed, for every answer.")
-    request.course = Course(root)
+    form, root, page = request.form, request.course.root, request.get_full_path()
+    steps = list(zip(form.getlist("text"), map(points, form.getlist("points")), strict=False))
+    seen, agreed = form.text("version"), form.text("agreed")
+    changed = rubrics.change(root, name, exercise, steps, seen, request.by, agreed)
+    drafts.keep(request, page, {key: form.getlist(key) for key in MARK_FIELDS if key in form})
+    if not changed:
+        return done(request, "The rubric is as it was.", page)
+    which = " and ".join(map(str, changed))
+    said = f"Step {which} is" if len(changed) == 1 else f"Steps {which} are"
+    return done(request, f"{said} changed, for every answer.", page)
+
+
+def _marker(request: Request, name: str, exercise: str) -> Marker:
+    return Marker(request.course.root, request.user, name, exercise)
 
 
 def _answers(book: Gradebook, name: str, exercise: str) -> list[Answer]:

@@ -45,13 +45,11 @@ form.addEventListener("input", () => (isFresh = false));
 form.addEventListener("submit", (event) => isFresh && event.preventDefault());
 
 // The mark so far goes along with a change of the rubric, and so comes back.
-for (const change of document.querySelectorAll(".change")) {
-  change.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of new FormData(form)) {
-      if (["given", "comment", "seen"].includes(name)) formData.append(name, value);
-    }
-  });
-}
+document.getElementById("rubric")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of new FormData(form)) {
+    if (["given", "comment", "seen"].includes(name)) formData.append(name, value);
+  }
+});
 
 for (const aid of document.querySelectorAll(".aid")) {
   aid.open = JSON.parse(sessionStorage.getItem(aid.id)) ?? aid.open;

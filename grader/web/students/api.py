@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
@@ -9,6 +10,8 @@ from django.http import Http404, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.views.decorators.csrf import csrf_exempt
 
+from grader.course.database import snapshot
+from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook
 from grader.course.handins import uploads
 from grader.course.handins.own_work import OwnAttempt, OwnSet, own_sets
@@ -33,6 +36,7 @@ STATUSES = {
     "too_often": 429,
     "not_stored": 503,
 }
+UNCHECKED = "is being checked, and counts if it can be read"
 #: For the multipart form's own lines.
 ENVELOPE_BYTES = 100_000
 
@@ -51,7 +55,8 @@ def endpoint(method: str, route: str) -> Callable[[View], None]:
                 return _refuse("method", f"Use {method} here.", {"Allow": method})
             request.student = student
             try:
-                return view(request, **parts)
+                with snapshot() if method == "GET" else nullcontext():
+                    return view(request, **parts)
             except Http404:
                 return _refuse("not_found", "You have no such set or attempt. Check the address.")
             except Refusal as refusal:
@@ -87,7 +92,9 @@ def api_upload(request: Request, name: str) -> JsonResponse:
         raise Refusal("too_large", uploads.TOO_LARGE)
     number, _ = receive(request, name)
     headers = {"Location": url("api_attempt", name, number)}
-    return JsonResponse(_attempt(find_set(request, name), number), status=201, headers=headers)
+    with snapshot():  # its result may come at any moment
+        attempt = _attempt(find_set(request, name), number)
+    return JsonResponse(attempt, status=201, headers=headers)
 
 
 @endpoint("GET", ATTEMPT)
@@ -114,7 +121,9 @@ def _receipt(own: OwnSet, one: OwnAttempt) -> dict[str, Any]:
         "files": one.files,
         "counts": one.counts,
         "rejected": one.is_rejected,
-        "fate": one.status.words,
+        "practice": one.status == AttemptStatus.PRACTICE,
+        "checking": one.is_unchecked,
+        "fate": UNCHECKED if one.counts and one.is_unchecked else one.status.words,
         "late_days": own.history.late_days * one.counts,
     }
 

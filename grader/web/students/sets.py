@@ -14,6 +14,7 @@ from grader.course.handins import own_work, uploads
 from grader.course.handins.own_work import OwnAttempt, OwnSet
 from grader.course.handins.public_checks import public_checks
 from grader.course.marking import regrade_requests
+from grader.report.page import with_link_back
 from grader.web.request import Request, page_of, whole
 from grader.web.responses import download, found, inert, url
 from grader.web.routing import Done, Shown, students
@@ -30,7 +31,7 @@ STATUS_LOOKS = {
     AttemptStatus.ATTACHED: ("pass", "Added", "The marker sees it"),
     AttemptStatus.WITHDRAWN: ("", "Does not count", "Staff withdrew it"),
     AttemptStatus.UNTIMED: ("", "Does not count", "It is not known when it came"),
-    AttemptStatus.PRACTICE: ("waiting", "Practice", ""),
+    AttemptStatus.PRACTICE: ("waiting", "Practice", "It does not count"),
     AttemptStatus.TOO_LATE: ("fail", "Does not count", "It came after the last late day"),
     AttemptStatus.OUT_OF_DAYS: ("fail", "Does not count", "Too few late days were left"),
 }
@@ -54,6 +55,7 @@ def own_sets(request: Request) -> Shown:
     return {
         "sets": sets,
         "total": own_work.total(sets),
+        "replies": regrade_requests.answered(sets),
         "days_left": book.days_left(request.student),
     }
 
@@ -105,6 +107,12 @@ def own_solutions(request: Request, name: str) -> Shown:
     return download(*found(find_set(request, name).notebook(is_worked=True)))
 
 
+@students.page(f"{OWN}/worked", "students/worked.html")
+def own_worked(request: Request, name: str) -> Shown:
+    own = find_set(request, name)
+    return {"own": own, "cells": found(own.solutions())}
+
+
 @students.page(f"{ATTEMPT}/files")
 def own_files(request: Request, name: str, number: int) -> Shown:
     attempt = found(find_set(request, name).attempt(number))
@@ -115,7 +123,8 @@ def own_files(request: Request, name: str, number: int) -> Shown:
 @students.page(f"{ATTEMPT}/report")
 def own_report(request: Request, name: str, number: int) -> Shown:
     own = find_set(request, name)
-    return inert(found(own.report(found(own.attempt(number)))))
+    report = found(own.report(found(own.attempt(number))))
+    return inert(with_link_back(report, url("own_set", name), f"Back to {own.title}"))
 
 
 def _page(request: Request, own: OwnSet, shown: OwnAttempt | None = None) -> dict[str, Any]:

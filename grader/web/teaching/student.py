@@ -27,7 +27,7 @@ def student_page(request: Request, student: Person) -> Shown:
     return {
         "book": book,
         "seen": seen,
-        "working": {name: list(working.lines(book, name, one)) for name, one in standings},
+        "working": {name: list(working.lines(book, student, name)) for name, _ in standings},
         "history": working.entries(student, book.policy)[::-1],
         "erasure": privacy.erase(student, request.by, apply=False),
         "notes": privacy.personal_data(book, student).notes,
