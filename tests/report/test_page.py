@@ -34,6 +34,11 @@ def failing(*failures):
     return [Exercise("f", checks)]
 
 
+def test_a_checks_title_has_no_raw_backticks(page):
+    checks = [Check("`fit` fits ``a line``.", "", 1, True)]
+    assert "fit fits a line" in words(page(exercises=[Exercise("fit", checks)]))
+
+
 def test_the_page_reads_in_order(page):
     text = words(page(status="review", flags=[Flag("No seaborn.", "Install.")], notes=["Zipped."]))
     expected = [

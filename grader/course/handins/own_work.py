@@ -21,7 +21,6 @@ from grader.course.handins.runs import read_flags, result_of
 from grader.course.models import File, Person, Release, Submission
 from grader.intake.names import is_attachment
 from grader.report import report_html
-from grader.report.notebook import Cells
 from grader.submission import Cell, Flag, FlagCode
 
 NOT_COUNTED = "This attempt does not count. Nothing here changes your grade."
@@ -160,7 +159,7 @@ class OwnSet:
         name, content = releases.get(pk=self.name)
         return f"solutions-{name}" if is_worked else name, bytes(content)
 
-    def solutions(self) -> Cells | None:
+    def solutions(self) -> list[Cell] | None:
         """The worked notebook's cells. A set that has data is released as a zip."""
         if not (worked := self.notebook(is_worked=True)):
             return None
@@ -169,7 +168,7 @@ class OwnSet:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 content = archive.read(f"{self.name}.ipynb")
         cells = json.loads(content)["cells"]
-        return [(Cell(cell["cell_type"], "".join(cell["source"])), []) for cell in cells]
+        return [Cell(cell["cell_type"], "".join(cell["source"])) for cell in cells]
 
 
 def _is_loose(files: list[str]) -> bool:

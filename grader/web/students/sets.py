@@ -110,7 +110,7 @@ def own_solutions(request: Request, name: str) -> Shown:
 @students.page(f"{OWN}/worked", "students/worked.html")
 def own_worked(request: Request, name: str) -> Shown:
     own = find_set(request, name)
-    return {"own": own, "cells": found(own.solutions())}
+    return {"own": own, "cells": [(cell, []) for cell in found(own.solutions())]}
 
 
 @students.page(f"{ATTEMPT}/files")
