@@ -11,7 +11,7 @@ from grader.web.request import Form
 DRAFT = "draft"
 #: Characters, for somebody who is not signed in.
 LONGEST = 50_000
-NOT_SENT = "What you typed before is back in its form. It is not saved yet, so send it again."
+NOT_SENT = "The form that you sent is not saved yet. Check it, and send it again."
 
 
 def keep(request: HttpRequest, page: str, fields: Mapping[str, list[str]], note: str = "") -> None:

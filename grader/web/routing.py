@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
@@ -57,7 +58,7 @@ class Audience:
 
     def action(self, route: str) -> Callable[[View], None]:
         """It takes a form, and leads to the page below which its address lies."""
-        return lambda view: public(route)(self.only(require_POST(_action(view)), referrer))
+        return lambda view: public(route)(self.only(require_POST(_action(view)), _origin))
 
     def only(self, view: View, form_page: Callable[[Request], str] = Request.get_full_path) -> View:
         """`form_page` gives the address of the page from which a form was sent to this view."""
@@ -125,10 +126,16 @@ def _action(view: View) -> View:
         try:
             outcome = view(request, **parts)
         except UserError as error:
-            return _refuse(request, error, referrer(request), parts)
+            return _refuse(request, error, _origin(request), parts)
         return done(request, outcome, parent(request)) if isinstance(outcome, str) else outcome
 
     return action
+
+
+def _origin(request: Request) -> str:
+    """The page of an action's form. One that asks to confirm has the action's own address."""
+    page = referrer(request)
+    return parent(request) if unquote(urlsplit(page).path) == request.path else page
 
 
 def _refuse(request: Request, error: UserError, page: str, parts: Any) -> HttpResponseBase:

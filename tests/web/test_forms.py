@@ -7,7 +7,16 @@ from playwright.sync_api import expect
 
 from tests.addresses import ALLOWED
 from tests.browsing import serving, visitor
-from tests.courses import DUE, client_for, hand_in, make_course, staff_member, standing, student
+from tests.courses import (
+    DUE,
+    book,
+    client_for,
+    hand_in,
+    make_course,
+    staff_member,
+    standing,
+    student,
+)
 from tests.web.test_access import fill
 
 # isort: split
@@ -15,6 +24,7 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.test import Client
 
+from grader.course.grades.decisions import Staff
 from grader.course.people import tokens
 
 PASSWORD = "a long walk home"
@@ -55,6 +65,17 @@ def test_no_password_is_kept_nor_a_form_from_another_site(course):
     client.handler.enforce_csrf_checks = True
     forged = client.post("/team", {"partner": "Forged"}, HTTP_REFERER="http://decoy.invalid/")
     assert forged.status_code == 403 and "Forged" not in client.get("/team").text
+
+
+def test_a_regrade_request_survives_being_signed_out(course):
+    hand_in(1, "ps1", DUE["ps1"])
+    Staff(book(course), "ps1", "ta").publish(close=False)
+    for origin in "/sets/ps1", "/sets/ps1/regrade?shown=0":
+        client, sent = client_for(course), {"exercise": "total", "text": "My argument."}
+        led = client.post("/sets/ps1/regrade", sent, HTTP_REFERER=origin)
+        assert led.url == "/sign-in?next=/sets/ps1"
+        client.force_login(student(1))
+        assert "My argument.</textarea>" in client.get("/sets/ps1").text
 
 
 def test_the_api_answers_in_json_whatever_is_wrong(course):
@@ -105,7 +126,7 @@ def test_a_token_survives_a_reload_and_a_mark_survives_being_signed_out(course, 
                 page.get_by_role("button", name="Save and go on").click()
                 if end is not again_in_another_tab:
                     sign_in(page)
-                expect(page.get_by_text("It is not saved yet")).to_be_visible()
+                expect(page.get_by_text("is not saved yet")).to_be_visible()
                 expect(page.get_by_label("Comment")).to_have_value("A long comment.")
                 assert standing(course, number, "ps1").state == "pending"
                 page.keyboard.type("11")
