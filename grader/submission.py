@@ -63,6 +63,11 @@ class Flag:
     #: What it is about, such as a module. Flags with one code and one subject have one cause.
     subject: str = ""
 
+    @property
+    def cause(self) -> tuple[FlagCode, str]:
+        """Flags of no known kind have nothing but their words to tell them apart."""
+        return self.code, self.reason if self.code == FlagCode.OTHER else self.subject
+
 
 WRONG_SET = Flag(
     "The notebook has none of this set's answers, so it may be for another assignment.",

@@ -1,8 +1,11 @@
 """Small courses for the tests, and work that is entered without being run."""
 
+import html
 import json
+import re
 import shutil
 import tempfile
+from collections import defaultdict
 from datetime import datetime
 from functools import cache
 from itertools import count
@@ -20,8 +23,8 @@ from grader.course import database
 from grader.course.database import ADDRESS
 from grader.course.folder import Course, open_course
 from grader.course.grades.gradebook import Gradebook
-from grader.course.handins import runs
-from grader.course.models import Person, ProblemSet, Submission
+from grader.course.handins import attachments, ownership, runs
+from grader.course.models import File, Person, ProblemSet, Submission
 from grader.course.people.roster import update_roster
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 from grader.submission import Flag
@@ -98,12 +101,13 @@ def local(text):
 def hand_in(number, name, time, score=3, status="graded", digest=None, doubt=LOOK, **fields):
     submission = Submission.objects.create(
         problem_set=ProblemSet.objects.get_or_create(name=name)[0],
-        team=student(number).team,
         label=f"student-{number:03}",
         digest=digest or str(next(_serial)),
         handed_in_at=local(time),
         **fields,
     )
+    ownership.give(submission, [student(number)])
+    attachments.connect(submission)
     if status:
         checks = [Check("a", "", score, False), Check("b", "", 3 - score, False, Failure("No."))]
         result = Result(str(submission.id), "Sums", status, 3, "v1")
@@ -112,6 +116,20 @@ def hand_in(number, name, time, score=3, status="graded", digest=None, doubt=LOO
         result.flags = [doubt] * (status != "graded")
         runs.keep(submission, runs.columns(result, {"total": 3}))
     return submission.id
+
+
+def attach(number, path, content):
+    """Adds a file to work that `hand_in` has entered, as if it had come with that."""
+    submission = Submission.objects.get(pk=number)
+    submission.is_loose = bool(submission.run) and submission.run.status == "unreadable"
+    submission.save()
+    if not submission.is_loose and not submission.files.exists():
+        File.objects.create(submission=submission, path="hw.ipynb", content=notebook("x = 1"))
+    File.objects.create(submission=submission, path=path, content=content)
+    stored = [(one.path, bytes(one.content)) for one in submission.files.order_by("id")]
+    submission.attachments.all().delete()
+    attachments.keep_own(submission, stored)
+    attachments.connect(submission)
 
 
 def book(course):
@@ -154,3 +172,18 @@ def client_for(course, person=None):
     if person:
         client.force_login(person)
     return client
+
+
+def agree(client, asked):
+    """Presses the button of the page that asks before a change, and follows where that leads."""
+    assert "Nothing has been saved yet" in asked.text
+    form = defaultdict(list)
+    for name, value in re.findall(r' name="(\w+)" value="([^"]*)"', asked.text):
+        form[name].append(html.unescape(value))
+    return client.post(asked.request["PATH_INFO"], form, follow=True)
+
+
+def drop_sets(course, *names):
+    """The bonus waits for every set in the course's folder."""
+    for name in names:
+        shutil.rmtree(course.root / "assignments" / name)

@@ -110,10 +110,11 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "roster": ("course", "add and update students from a CSV or xlsx file", [
             argument("file", "FILE", "as Moodle, Canvas or a person saves it", type=Path),
             flag("--drop", "those who are not in the file have left; their work is kept"),
+            yes("even if it moves an id or a name from one person to another"),
         ]),
         "team": ("course", "make students a team for the semester", [
             argument("members", "STUDENT", STUDENT[1]["help"], nargs="+"),
-            yes("even if they have published grades; with one student, take their team back"),
+            yes("even if that changes a final grade; with one student, split their team"),
         ]),
         "status": ("results", "say what is left to do, in the course or in one set", [
             (SET[0], SET[1] | {"nargs": "?"}),
@@ -146,8 +147,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("reply", "STEPS", 'the steps to give and any comment: "1 3", "all", '
                      '"none Too vague."', nargs="*"),
         ]),
-        "comment": ("deciding", "add a comment to a student's report", [
-            SET, STUDENT, argument("text", "TEXT", "the comment"),
+        "comment": ("deciding", "put a comment on a student's report, or remove it", [
+            SET, STUDENT, argument("text", "TEXT", 'the comment, or "" to remove it'),
         ]),
         "override": ("deciding", "set a team's points by hand", [
             SET,
@@ -156,8 +157,11 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("--exercise", "NAME", "only this exercise"),
             reason(required=True),
         ]),
-        "accept": ("deciding", "let a score under review stand", [
-            SET, STUDENT, reason(default=""),
+        "accept": ("deciding", "let a score under review stand, or all with one cause", [
+            SET,
+            argument("which", "STUDENT|CAUSE", "a student, or a cause as `status` gives it"),
+            reason(default=""),
+            yes("accept all that have the cause; without this, only show them"),
         ]),
         "extend": ("deciding", "give a student a later deadline", [
             SET,
@@ -171,12 +175,17 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "assign": ("deciding", "say whose an unmatched submission is", [
             NUMBER, STUDENT,
         ]),
+        "split": ("deciding", "part several people's work that was taken for one submission", [
+            NUMBER,
+            yes("do it; without this, only say what would come of it"),
+        ]),
         "choose": ("deciding", "let a submission count, whenever it came", [
             NUMBER, reason(required=True),
         ]),
         "withdraw": ("deciding", "keep submissions, but let them count for nobody", [
             argument("ranges", "N", "a submission's number, or 12-200", type=_range, nargs="+"),
             reason(required=True),
+            yes("even if that changes the final grades of several teams"),
         ]),
         "undo": ("deciding", "take a decision back", [
             argument("number", "N", "its number in `grader show`", type=_positive),
@@ -192,7 +201,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
         ]),
         "invite": ("course", "give somebody a link by which to choose a password", [
             argument("who", "PERSON", "a student, or the e-mail address of a member of staff"),
-            argument("--role", "ROLE", "as staff: %(choices)s", choices=["ta", "instructor"]),
+            argument("--role", "ROLE", "%(choices)s", choices=["ta", "instructor", "student"]),
+            yes("even if that makes a student a member of staff"),
         ]),
         "submit": ("submitting", "as a student, hand work in to a course's service", [
             argument("url", "URL", "the address of the set's page"),

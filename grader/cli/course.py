@@ -10,6 +10,7 @@ from grader.cli.opening import in_course, telling, user
 from grader.cli.terminal import say, say_under, some
 from grader.course import database
 from grader.course.folder import Course, create_course
+from grader.course.grades.preview import previewed, rehearsed
 from grader.course.grades.working import plural
 from grader.course.models import Person
 from grader.course.people.roster import find_student, form_team, split_team, update_roster
@@ -30,9 +31,10 @@ def init(folder: Path) -> None:
 
 
 @in_course
-def roster(course: Course, file: Path, drop: bool) -> None:
+def roster(course: Course, file: Path, drop: bool, yes: bool) -> None:
     rows = read_roster(file.name, file.read_bytes())
-    changes = update_roster(rows, course.policy, user(), drop)
+    with previewed(course, None) as preview:
+        changes = update_roster(rows, course.policy, user(), drop, force=yes)
     say(f"{file.name} lists {plural(len(rows), 'student')}.")
     say_under(f"Added ({len(changes.added)})", map(str, changes.added))
     say_under(f"Changed ({len(changes.changed)})", changes.changed)
@@ -40,6 +42,7 @@ def roster(course: Course, file: Path, drop: bool) -> None:
     say_under("Teams that were not formed", changes.refused)
     absent = "Not in the file, but still enrolled. If they have left, run this again with --drop"
     say_under("Have left; their work is kept" if drop else absent, map(str, changes.absent))
+    say_under("Grades that this has changed", preview.lines)
     if not any(vars(changes).values()):
         say("Nothing has changed.")
 
@@ -48,21 +51,20 @@ def roster(course: Course, file: Path, drop: bool) -> None:
 def team(course: Course, members: list[str], yes: bool) -> None:
     students = list(dict.fromkeys(map(find_student, members)))
     if len(students) > 1:
-        with telling(course, "", *students):
-            is_new = form_team(students, course.policy, user(), force=yes)
+        with telling(course, students, yes=yes) as preview:
+            is_new = form_team(students, course.policy, user(), preview)
         say(f"{' and '.join(map(str, students))} are a team{'' if is_new else ' already'}.")
-    elif yes and len(members) == 1:
-        orphans = plural(split_team(students[0], user()), "submission")
-        say(f"Each now works alone. Grade the downloads again, so that {orphans} find an owner.")
+    elif len(members) == 1 and students[0].team and students[0].team.is_fixed:
+        with telling(course, students, yes=yes) as preview:
+            split_team(students[0], user())
+            preview.warnings.append(f"This would split the team of {students[0]}.")
+        say("Each now works alone, and keeps what was handed in under their name.")
     else:
-        raise UserError(
-            "Name every member of the team. To take back a team that was a mistake, "
-            "name one member and add --yes."
-        )
+        raise UserError(f"{students[0]} is in no team. To form one, name every member of the team.")
 
 
 @in_course
-def invite(course: Course, who: str, role: str | None) -> None:
+def invite(course: Course, who: str, role: str | None, yes: bool) -> None:
     from grader.course.people.staffing import appoint
     from grader.web.accounts.invitations import link_for
     from grader.web.accounts.settings import LINK_DAYS
@@ -70,7 +72,11 @@ def invite(course: Course, who: str, role: str | None) -> None:
 
     configure(course)
     known = Person.objects.filter(email__iexact=who).first()
-    person = appoint(who, role, user()) if role else known or find_student(who)
+    if role:
+        with telling(course, None, yes=yes) as preview:
+            person = appoint(who, role, user(), preview=preview)
+    else:
+        person = known or find_student(who)
     say(f"{person} can choose a password here, once, within {LINK_DAYS} days:")
     say(link_for(person, course.policy.url or "http://127.0.0.1:8000"))
 
@@ -92,9 +98,11 @@ def restore(file: Path, folder: Path) -> None:
 
 @in_course
 def erase(course: Course, student: Person, yes: bool) -> None:
-    erasure = privacy.erase(student, user(), apply=yes)
+    with previewed(course, None, [student]) if yes else rehearsed(course, [student]) as preview:
+        erasure = privacy.erase(student, user(), apply=True)
     what = f"{student}, with {plural(erasure.erased, 'submission')} and all that was decided"
     say(f"Erased {what}." if yes else f"This would erase {what}. To do so for good, add --yes.")
+    say_under("Other students' grades", preview.lines)
     if erasure.shared:
         say(f"The team's {plural(erasure.shared, 'submission')} stay with the partner, unchanged.")
     if erasure.caveat:

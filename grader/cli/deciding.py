@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from grader.cli.opening import in_course, telling, user
-from grader.cli.terminal import say
+from grader.cli.terminal import say, say_under
 from grader.course.folder import Course
-from grader.course.grades import decisions
+from grader.course.grades import decisions, reviews
 from grader.course.grades.decisions import Staff
+from grader.course.grades.doubts import CODES, Cause
 from grader.course.grades.gradebook import Gradebook, withdrawals
 from grader.course.grades.working import plural
 from grader.course.handins import recording
 from grader.course.models import Person
+from grader.course.people.roster import find_student
 from grader.errors import UserError
 
 
 @contextlib.contextmanager
 def staff_for(course: Course, name: str, student: Person) -> Iterator[Staff]:
-    with telling(course, name, student):
+    with telling(course, [student], name):
         yield Staff(Gradebook(course, name, student.team_id), name, user())
 
 
@@ -32,7 +34,7 @@ def deciding(decision: Callable[..., None]) -> Callable[..., None]:
     return in_course(command)
 
 
-comment, accept, excuse = deciding(Staff.comment), deciding(Staff.accept), deciding(Staff.excuse)
+comment, excuse = deciding(Staff.comment), deciding(Staff.excuse)
 
 
 @deciding
@@ -44,15 +46,25 @@ def override(staff: Staff, student: Person, points: float, exercise: str, reason
 
 
 @in_course
+def accept(course: Course, name: str, which: str, reason: str, yes: bool) -> None:
+    if (cause := Cause.parse(which)).code in CODES:
+        say(*reviews.accept_all(course, name, cause, reason, user(), None if yes else "").lines)
+        say(f"Accepted. `grader status {name}` says what is left.")
+        return
+    student = find_student(which)
+    with staff_for(course, name, student) as staff:
+        staff.accept(student, reason)
+
+
+@in_course
 def extend(course: Course, name: str, student: Person, until: str, reason: str) -> None:
     with staff_for(course, name, student) as staff:
-        staff.extend(student, due := course.policy.instant(until), reason)
-        say(f"{name} is now due {course.policy.show(due)} for {student} and any partner.")
+        say(staff.extend(student, course.policy.instant(until), reason))
 
 
 @in_course
 def assign(course: Course, number: int, student: Person) -> None:
-    with telling(course, "", student, *Person.objects.filter(team__submission=number)):
+    with telling(course, [student, *Person.objects.filter(submissions=number)]):
         recording.assign(number, student, user())
         say(f"#{number} is the work of {student}.")
         for held in withdrawals().filter(submission=number):
@@ -60,25 +72,40 @@ def assign(course: Course, number: int, student: Person) -> None:
 
 
 @in_course
-def choose(course: Course, number: int, reason: str) -> None:
-    [chosen] = decisions.numbered([range(number, number + 1)])
-    name, owners = chosen.problem_set_id, Person.objects.filter(team__submission=number)
-    if not (student := owners.filter(left_at=None).first() or owners.first()):
-        raise UserError(f"Say first whose #{number} is: grader assign {number} STUDENT")
-    with staff_for(course, name, student) as staff:
-        staff.choose(student, number, reason)
+def split(course: Course, number: int, yes: bool) -> None:
+    [whole] = decisions.numbered([range(number, number + 1)])
+    with telling(course, None, yes=yes) as preview:
+        made = recording.split(whole, course.policy, user(), preview)
+    say_under(
+        f"#{number} is withdrawn, and split into",
+        (f"#{one.submission.id} {one.label}" for one in made),
+    )
+    from grader.cli.recording import grade_waiting  # it is slow to import
+
+    grade_waiting(course, whole.problem_set_id)
 
 
 @in_course
-def withdraw(course: Course, ranges: list[range], reason: str) -> None:
+def choose(course: Course, number: int, reason: str) -> None:
+    [chosen] = decisions.numbered([range(number, number + 1)])
+    if not (owners := Gradebook.of_attempt(course, chosen).owners(number)):
+        raise UserError(f"Say first whose #{number} is: grader assign {number} STUDENT")
+    name = chosen.problem_set_id
+    with telling(course, owners, name):
+        Staff(Gradebook.of_attempt(course, chosen), name, user()).choose(owners[0], number, reason)
+
+
+@in_course
+def withdraw(course: Course, ranges: list[range], reason: str, yes: bool) -> None:
     found = decisions.numbered(ranges)
-    with telling(course, "", *Person.objects.filter(team__submission__in=found)):
+    owners = list(Person.objects.filter(submissions__in=found).distinct())
+    is_one_case = len({one.team_id for one in owners}) < 2
+    with telling(course, owners, yes=yes or is_one_case):
         count = decisions.withdraw(found, reason, user())
-        say(f"Withdrew {plural(count, 'submission')}, to count for nobody.")
+    say(f"Withdrew {plural(count, 'submission')}, to count for nobody.")
 
 
 @in_course
 def undo(course: Course, number: int) -> None:
-    owners = Person.objects.filter(team__submission__decision=number)
-    with telling(course, "", *owners, *Person.objects.filter(decision=number)):
+    with telling(course, decisions.concerned(number)):
         say(f"Decision {number} is taken back, by decision {decisions.undo(number, user()).id}.")

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from django.db import transaction
-
 from grader.cli.destinations import destinations
 from grader.cli.grading import judging
 from grader.cli.opening import in_course, user
@@ -13,34 +11,25 @@ from grader.course.folder import Course
 from grader.course.grades import exports
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.standing import State
+from grader.course.grades.preview import previewed
 from grader.course.grades.working import plural
 from grader.course.handins.recording import keep_worksheet
 from grader.course.people.roster import find_student
 from grader.course.upkeep import privacy
-from grader.errors import UserError
 from grader.lms.times import read_times
 from grader.report import replacing
 
 
 @in_course
 def publish(course: Course, name: str, yes: bool, out: Path | None) -> None:
-    with transaction.atomic():  # if anything is refused, nothing is published either
-        book = Gradebook(course, name)
-        is_too_soon = not (yes or name in book.published or book.states(name)[State.FINAL])
-        Staff(book, name, user()).publish(close=yes or is_too_soon)
-        cuts_short = is_too_soon and bool(book.last_window(name))
+    # If anything is refused, nothing is published either.
+    with previewed(course, None if yes else "") as preview:
+        Staff(Gradebook(course, name), name, user()).publish(yes, preview=preview)
         book = Gradebook(course, name)
         files = exports.for_each_lms(book, name) if out else []
         paths = destinations([name for one in files for name in one.files], out or Path())
-        if is_too_soon:  # last, as --yes would mend none of the other refusals
-            ends = " It would end the late days and extensions too." * cuts_short
-            raise UserError(
-                f"No grade in {name} is final, and publishing cannot be taken back.{ends} "
-                f"`grader status {name}` says what is left. To publish all the same, add --yes."
-            )
     is_untimed = not course.policy.schedule(name).due
-    say(f"{name} is published.{' It has no deadline, so nothing was late.' * is_untimed}")
+    say(f"{name} is published.{' It has no deadline, so nothing was late.' if is_untimed else ''}")
     if not out:
         say_what_is_left(book, name, in_brief=True)
     for one in files:
@@ -69,7 +58,7 @@ def similar(course: Course, name: str, out: Path) -> None:
         notebooks = tasks.notebooks(judge)
     pairs, page = compare(course, name, notebooks)
     say(f"{plural(len(pairs), 'pair')} worth a look. No grade has changed.")
-    say(*(f"{one.share:6.0%}  {one.first.label}  and  {one.second.label}" for one in pairs[:10]))
+    say(*(f"{one.share:6.0%}  {one.first.label}  versus  {one.second.label}" for one in pairs[:10]))
     _write(exports.Export({f"{name}-similar.html": lambda file: file.write(page)}), out)
 
 

@@ -33,7 +33,7 @@ def mark(
     staff = Staff(book, name, user())
     if student and exercise and reply:
         steps = len(staff.rubric(exercise))
-        with telling(course, name, student):
+        with telling(course, [student], name):
             staff.mark(staff.counted(student), exercise, *_parsed(" ".join(reply), steps))
         return
     marked = 0
@@ -60,7 +60,7 @@ def _ask(course: Course, staff: Staff, answer: answers.Answer) -> bool:
     missing = "(Left blank.)" if text == "" else NOT_FOUND
     say(indent(text or missing, "  | ", lambda _: True))
     with tempfile.TemporaryDirectory() as folder:
-        for number, file in enumerate(answer.attachments(course), 1):
+        for number, file in enumerate(answer.attachments(), 1):
             path = Path(folder, f"{number}{Path(file.name).suffix}")
             path.write_bytes(files.read(file))
             say(f"  Attached, {file.name}: {path.as_uri()}")

@@ -3,14 +3,15 @@
 import contextlib
 import functools
 import getpass
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from django.db import OperationalError
 
-from grader.cli.terminal import say
+from grader.cli.terminal import printable, say
 from grader.course.folder import Course, open_course
 from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.preview import Preview, Unconfirmed, previewed
 from grader.course.grades.working import headline
 from grader.course.models import Person
 from grader.course.people.roster import find_student
@@ -27,6 +28,11 @@ def in_course(command: Callable[..., None]) -> Callable[..., None]:
                 options[key] = look_up(options[key])
         try:
             command(course, **options)
+        except Unconfirmed as question:
+            say(*question.preview.lines)
+            advice = "Nothing was changed. To do this, add --yes."
+            warnings = map(printable, question.preview.warnings)
+            raise UserError(" ".join([*warnings, advice])) from None
         except OperationalError as error:
             raise UserError(
                 f"The gradebook cannot be written ({error}). Check the free disk space and its "
@@ -37,23 +43,20 @@ def in_course(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextlib.contextmanager
-def telling(course: Course, name: str, *students: Person) -> Iterator[None]:
-    """Says where their teams then stand in that set, and in any other that has changed."""
+def telling(
+    course: Course, students: Collection[Person] | None, name: str = "", yes: bool = True
+) -> Iterator[Preview]:
+    """Says what the action in its body changed, and where these students then stand in that set.
 
-    def headlines() -> dict[tuple[Person, str], str]:
-        teams = {one.team_id for one in Person.objects.filter(pk__in=[s.id for s in students])}
-        return {
-            (member, one): headline(standing)
-            for book in (Gradebook(course, team=team) for team in teams)
-            for member in book.students
-            for one, standing in book.standings[member.id].items()
-        }
-
-    before = headlines()
-    yield
-    for (member, one), now in headlines().items():
-        if (was := before.get((member, one), now)) != now or one == name:
-            say(f"{member}, {one}: {f'{was} -> ' * (was != now)}{now}")
+    Unless `yes`, an action that needs consent is only described."""
+    with previewed(course, None if yes else "", students) as preview:
+        yield preview
+    say(*preview.lines)
+    if name:
+        told = {one.student for one in preview.changes if one.name == name}
+        book = Gradebook.of_students(course, students)
+        for member in (one for one in book.students if one not in told):
+            say(f"{member}, {name}: {headline(book.standing(member, name))}")
 
 
 def user() -> str:

@@ -12,12 +12,11 @@ from grader.cli.results import say_what_is_left
 from grader.cli.summary import summarise
 from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
-from grader.course.grades import changes
+from grader.course.grades import regrading
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.working import headline
+from grader.course.grades.preview import compare
 from grader.course.handins import runs
-from grader.course.handins.recording import account, record
-from grader.lms.downloads import find_hand_ins
+from grader.course.handins.recording import account, hand_ins_in, record
 from grader.lms.times import read_times
 from grader.result import Result
 from grader.sandbox.limits import cores
@@ -42,7 +41,9 @@ def grade(
     table = read_times(times.name, times.read_bytes(), policy.zone) if times else None
     folders: dict[int, list[Path]] = defaultdict(list)
     with judging(assignment, [*paths, *ours]) as judge:
-        recorded = record(name, find_hand_ins(paths, ignore=ours), table, policy, user())
+        before = Gradebook(course)
+        runs.grade_reverted(name, assignment.fingerprint)
+        recorded = record(name, hand_ins_in(paths, ignore=ours), table, policy, user())
         if out:
             report.warm_up()
             report.clear_grades(out)
@@ -58,28 +59,41 @@ def grade(
             write_reports(runs.result_of(number, str(number)))
         report.write_grades(grades, list(judge.max_scores), out / "grades.csv")
     print(summarise(assignment.title, grades, judge.max_scores, out, time.monotonic() - started))
-    counts, problems = account(recorded)
+    book = Gradebook(course)
+    counts, problems = account(book, recorded)
     say("", counts)
     say_under("Check these", (f"{some(labels)}\n    {why}" for why, labels in problems.items()))
+    made = compare(before, book)
+    changed = [*(one for one in made.changes if one.needs_consent), *made.bonuses]
+    say_under("Final grades and marked work that this has changed", map(str, changed))
+    say_what_is_left(book, name, in_brief=True)
+
+
+def grade_waiting(course: Course, name: str) -> None:
+    waiting = list(runs.ungraded(name))
+    with judging(course.assignment(name), course.secrets) as judge, progress(len(waiting)) as tick:
+        runs.grade_all(judge, waiting, cores(), tick)
     say_what_is_left(Gradebook(course, name), name, in_brief=True)
 
 
 @in_course
 def regrade(course: Course, name: str, yes: bool) -> None:
     assignment = course.assignment(name)
-    if waiting := list(changes.outdated(name, assignment.fingerprint, again=not yes)):
+    if waiting := list(regrading.outdated(name, assignment.fingerprint, again=not yes)):
         with judging(assignment, course.secrets) as judge, progress(len(waiting)) as tick:
             runs.grade_all(judge, waiting, cores(), tick, "proposed")
-    made = (
-        changes.apply_regrade(course, name, user())
-        if yes
-        else changes.preview_regrade(course, name)
-    )
-    for one in made.changes:
-        say(f"{one.gain:+7g}  {one.student}: {headline(one.before)} -> {headline(one.after)}")
-    gain, lose = made.gaining, made.losing
+    is_due = regrading.proposed(name, assignment.fingerprint).exists()
     if yes:
-        say(f"Applied: {gain} gained and {lose} lost. Marks and earlier results are kept.")
+        made = regrading.apply_regrade(course, name, user())
     else:
-        advice = f"To do this: grader regrade {name} --yes" if made.runs else "All is up to date."
-        say(f"{gain} would gain and {lose} would lose. {advice}")
+        made = regrading.preview_regrade(course, name)
+    for one in made.changes:
+        say(f"{one.gain:+7g}  {one.student}: {one.told}" if one.name == name else f"{'':9}{one}")
+    say(*map(str, made.bonuses))
+    outcome = regrading.outcome(made, is_applied=yes)
+    if yes:
+        say(f"Applied: {outcome} Marks and earlier results are kept.")
+    elif is_due or made.lines:
+        say(f"{outcome} To do this: grader regrade {name} --yes")
+    else:
+        say(f"{outcome} All is up to date.")

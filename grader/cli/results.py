@@ -1,11 +1,13 @@
 """The commands that show what the gradebook holds."""
 
+import shlex
 from collections import defaultdict
+from collections.abc import Callable
 
 from grader.cli.opening import in_course
 from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
-from grader.course.grades import working
+from grader.course.grades import reviews, working
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook, unmatched
 from grader.course.grades.standing import STATES, State
@@ -31,7 +33,8 @@ def status(course: Course, name: str | None) -> None:
     for one in course.names:
         due, states = policy.schedule(one).due, book.states(one) if one in book.sets else {}
         facts = [f"due {policy.show(due)}" if due else "no deadline"]
-        facts += ["published"] * (one in book.published)
+        if one in book.published:
+            facts.append("published")
         say(f"{one}: {'; '.join([*facts, *(f'{n} {state}' for state, n in states.items())])}")
 
 
@@ -49,15 +52,19 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         ]
         if standing.is_untimed:
             untimed.append(str(student))
-    lines = []
+    lines, is_changed = [], book.has_changed(name)
+    next_steps = ADVICE | ({State.PENDING: "`grader regrade {}`"} if is_stale else {})
     for state, meaning in STATES.items():
         if names := by_state[state]:
-            advice = f". Next: {ADVICE[state].format(name)}" if state in ADVICE else ""
+            advice = f". Next: {next_steps[state].format(name)}" if state in ADVICE else ""
             lines.append(f"{len(names)} {state}: {meaning}{advice}")
             lines += [f"  {listed(names)}"] if state != State.FINAL else []
     say_under(f"Students in {name}", lines or ["There are none. Add them with `grader roster`."])
-    if is_stale or book.has_changed(name):
+    _say_shared_causes(book, name, listed)
+    if is_changed:
         say("", f"{name} has changed since it was first graded. Run `grader regrade {name}`.")
+    elif is_stale:
+        say("", f"Some work was graded under an edit that is gone. Run `grader regrade {name}`.")
     for wrong in (one for one in importing.imports(name) if one.is_suspect):
         say(
             "",
@@ -76,6 +83,19 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
     if labels := [f"#{number} {label}" for number, label in owed]:
         heading = "Scored, but of no known student (`grader assign N STUDENT`, or `withdraw N`)"
         say_under(heading, [some(labels)] if in_brief else labels)
+
+
+def _say_shared_causes(book: Gradebook, name: str, listed: Callable[[list[str]], str]) -> None:
+    for group in reviews.groups(book, name):
+        if group.can_be_accepted and len(group.cases) > 1:
+            cause = shlex.quote(str(group.doubt.cause))
+            say_under(
+                f"{len(group.cases)} reviews have one cause: {group.doubt.reason}",
+                [
+                    listed([str(one) for case in group.cases for one in case.students]),
+                    f"To settle them together: grader accept {name} {cause}",
+                ],
+            )
 
 
 @in_course

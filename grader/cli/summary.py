@@ -58,14 +58,20 @@ def _pass_rates(grades: Sequence[Grade], max_scores: Mapping[str, float]) -> lis
 
 def _to_look_at(grades: Sequence[Grade]) -> list[str]:
     """Each cause once, with everyone whom it affects."""
-    affected: dict[tuple[str, Flag], list[str]] = defaultdict(list)
+    affected: dict[object, dict[str, Flag]] = defaultdict(dict)
+    statuses = {grade.submission: grade.status for grade in grades}
     for grade in grades:
         for flag in grade.flags:
-            affected[grade.status, flag].append(grade.submission)
+            # Each kind of unreadable file, and each failure of ours, has its own advice.
+            cause = flag.cause if grade.status == "review" else flag
+            affected[grade.status, cause].setdefault(grade.submission, flag)
     lines = ["Needs a look"] if affected else []
-    for (status, flag), names in sorted(affected.items(), key=lambda entry: -len(entry[1])):
-        lines.append(f"  {some(names)} ({status})")
-        lines += [f"    {flag.reason}", f"    Fix: {flag.fix}"]
+    for flags in sorted(affected.values(), key=len, reverse=True):
+        first, flag = next(iter(flags.items()))
+        is_alike = len({one.reason for one in flags.values()}) == 1
+        lines.append(f"  {some(list(flags))} ({statuses[first]})")
+        lines.append(f"    {flag.reason}" if is_alike else f"    As in {first}: {flag.reason}")
+        lines.append(f"    Fix: {flag.fix}")
     return lines
 
 

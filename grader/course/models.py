@@ -6,7 +6,7 @@ from django.utils import timezone
 
 
 class Team(models.Model):
-    """Every student has one, if only of themselves. Work and late days belong to it."""
+    """Every student has one, if only of themselves. What one member hands in is all of theirs."""
 
     #: It has had several members. It stays so when one leaves, which rules out teaming up again.
     is_fixed = models.BooleanField(default=False)
@@ -83,8 +83,8 @@ class Participant(models.Model):
 
 class Submission(models.Model):
     problem_set = models.ForeignKey(ProblemSet, models.PROTECT)
-    #: None until it is known whose it is.
-    team = models.ForeignKey(Team, models.CASCADE, null=True)
+    #: Nobody, until it is known whose it is.
+    owners = models.ManyToManyField(Person, "submissions", through="Ownership")
     #: What the download or folder called it.
     label = models.TextField()
     digest = models.TextField(db_index=True)
@@ -92,6 +92,10 @@ class Submission(models.Model):
     recorded_at = models.DateTimeField(default=timezone.now)
     #: Whether, with no time, it is as late as the attempt before. What 0.2.0 recorded is not.
     can_borrow_time = models.BooleanField(default=True)
+    #: Canvas called it late, without saying when it came.
+    is_late_in_lms = models.BooleanField(default=False)
+    #: It holds only PDFs or photos, which are meant to go with a notebook.
+    is_loose = models.BooleanField(default=False)
     #: A Flag for each doubt that arose before it was graded.
     flags = models.JSONField(default=list)
     #: "moodle", "canvas" or ""; and the names under which that takes a report back.
@@ -105,12 +109,43 @@ class Submission(models.Model):
     preview = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
 
 
+class Ownership(models.Model):
+    submission = models.ForeignKey(Submission, models.CASCADE)
+    person = models.ForeignKey(Person, models.CASCADE)
+    #: It was handed in under their own name, so they keep it if the team is split.
+    is_sender = models.BooleanField(default=False)
+
+    class Meta:
+        unique_together = ("submission", "person")
+
+
 class File(models.Model):
     """Never changed. It lies in the database, so that one commit keeps a submission whole."""
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="files")
     path = models.TextField()
     content = models.BinaryField()
+
+
+class Attachment(models.Model):
+    """A PDF or photo that belongs to an attempt."""
+
+    class State(models.TextChoices):
+        SHOWN = "shown"
+        REMOVED = "removed"
+        DAMAGED = "damaged"
+
+    attempt = models.ForeignKey(Submission, models.CASCADE, related_name="attachments")
+    #: The submission whose files hold it, and its path among these or in their zips.
+    source = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    path = models.TextField()
+    digest = models.TextField()
+    state = models.TextField(choices=State, default=State.SHOWN)
+    #: When it was last added or removed. None if it came with the attempt.
+    changed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        unique_together = ("attempt", "digest")
 
 
 class Run(models.Model):
@@ -124,6 +159,8 @@ class Run(models.Model):
     #: By exercise: the points earned, and the mistakes that were named.
     scores = models.JSONField()
     mistakes = models.JSONField()
+    #: The written answers that were surely left blank.
+    blank = models.JSONField(default=list)
     flags = models.JSONField()
     at = models.DateTimeField(default=timezone.now)
     #: The whole Result. It comes last, so that SQLite need not read past it.
@@ -186,6 +223,7 @@ class Chore(models.Model):
         RELEASE = "release"
         REGRADE = "regrade"  # only the proposed results; a person applies them
         SIMILAR = "similar"
+        SOLUTIONS = "solutions"  # the worked notebook alone, after a regrade
 
     kind = models.TextField(choices=Kind)
     problem_set = models.ForeignKey(ProblemSet, models.CASCADE)

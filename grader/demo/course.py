@@ -98,7 +98,7 @@ def fill(course: Course, pool: Pool) -> None:
     assert lost.submission
     RegradeRequest.objects.create(
         submission=lost.submission,
-        person=Person.objects.filter(team__submission=lost.submission).earliest("id"),
+        person=lost.submission.owners.earliest("id"),
         exercise=lost.exercise,
         text="Could you look at this again? I think that the last part is there.",
     )
@@ -126,13 +126,12 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
             files.append(("proof.pdf", _pdf()))
         submission = Submission(
             problem_set_id=name,
-            team_id=None if special == UNMATCHED else student.team_id,
             label="homework final" if special == UNMATCHED else student.name,
             digest=recording.digest_of(files),
             handed_in_at=min(due, timezone.now()) + late,
             uploader=student if name == OPEN else None,
         )
-        recording.store(submission, files)
+        recording.store(submission, files, [] if special == UNMATCHED else [student])
         if special == EXTENDED:
             staff.extend(student, due + timedelta(2), "A doctor's note.")
         is_marked = name != OPEN and special < FIRST_UNMARKED

@@ -51,9 +51,14 @@ Claim = Callable[[list[File]], tuple[list[Source], list[File]]]
 
 
 def find_sources(
-    paths: Sequence[Path], ignore: Sequence[Path] = (), claim: Claim = lambda found: ([], found)
+    paths: Sequence[Path],
+    ignore: Sequence[Path] = (),
+    claim: Claim = lambda found: ([], found),
+    divide: Callable[[Source], list[Source]] = lambda source: [source],
 ) -> list[Source]:
-    """The submissions in these files, folders and zips, each under a name of its own."""
+    """The submissions in these files, folders and zips, each under a name of its own.
+
+    `divide` has the last word on each: it may know that one holds several people's work."""
     ignored = tuple(os.path.realpath(path) for path in ignore)
     sources: list[Source] = []
     siblings: dict[str, list[File]] = defaultdict(list)
@@ -69,7 +74,7 @@ def find_sources(
                     claimed += inside or group(_class_folder(file, ignored))
                 elif not names.is_clutter(file.name) or len(paths) == 1:
                     loose.append(file)
-            sources += claimed + group(loose)
+            sources += [part for one in claimed + group(loose) for part in divide(one)]
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}"
         raise UserError(f"Cannot read {cause}. Check the path.") from None
@@ -120,7 +125,7 @@ def group(found: Iterable[File]) -> list[Source]:
 def _students(file: File, ignored: tuple[str, ...], claim: Claim) -> list[Source]:
     """Those in a claimed folder or zip, or in a zip of a class. None in one student's zip."""
     students: list[Source] = []
-    for found, beside in _layers(file, ignored):
+    for found, beside in _layers([file], ignored):
         claimed, rest = claim(found)
         if claimed:
             return claimed + group(rest) + beside
@@ -129,9 +134,33 @@ def _students(file: File, ignored: tuple[str, ...], claim: Claim) -> list[Source
     return students
 
 
-def _layers(file: File, ignored: tuple[str, ...]) -> Iterator[tuple[list[File], list[Source]]]:
+def parts(source: Source) -> list[Source]:
+    """What it would be taken for if it were a class's zip or folder."""
+    found = [file if file.parts else file.moved((source.name,)) for file in source.files]
+    innermost, beside = [(found, []), *_layers(found, source.ignore)][-1]
+    return group(innermost) + beside
+
+
+def by_student(source: Source, names_a_student: Callable[[str], object]) -> list[Source]:
+    """If it bears nobody's name, a file in it that does is that student's, and the rest is not.
+
+    Data and modules stay with the work, if that is the only work."""
+    if names_a_student(source.name):
+        return [source]
+    inside = parts(source)
+    named = [one for one in inside if names_a_student(one.name)]
+    if not named:
+        return [source]
+    if len(named) == 1 and _without_modules(list(filter(_is_hand_in, inside))) == named:
+        return [replace(source, name=named[0].name)]
+    return inside
+
+
+def _layers(
+    found: list[File], ignored: tuple[str, ...]
+) -> Iterator[tuple[list[File], list[Source]]]:
     """What a folder or zip holds, then what the only one in it holds; and what lay beside them."""
-    found, beside = [file], list[Source]()
+    beside = list[Source]()
     zips_left = limits.ZIP_DEPTH
     with suppress(Unreadable, OSError):  # reading it will say what is wrong
         for _ in range(_MOST_WRAPPERS):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -39,7 +39,11 @@ class HandIn:
     is_anonymous: bool = False
 
 
-def find_hand_ins(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[HandIn]:
+def find_hand_ins(
+    paths: Sequence[Path],
+    ignore: Sequence[Path] = (),
+    names_a_student: Callable[[str], object] | None = None,
+) -> list[HandIn]:
     """The submissions in these files, folders and zips, with what an LMS says of each."""
     known: dict[tuple[File, ...], HandIn] = {}
 
@@ -48,9 +52,14 @@ def find_hand_ins(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[Ha
         known.update((hand_in.source.files, hand_in) for hand_in in hand_ins)
         return [hand_in.source for hand_in in hand_ins], rest
 
+    def divide(source: Source) -> list[Source]:
+        if names_a_student is None or source.files in known:
+            return [source]
+        return sources.by_student(source, names_a_student)
+
     return [
         replace(known.get(source.files) or HandIn(source, name=source.name), source=source)
-        for source in find_sources(paths, ignore, claim)
+        for source in find_sources(paths, ignore, claim, divide)
     ]
 
 

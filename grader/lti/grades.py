@@ -18,8 +18,8 @@ from pylti1p3.assignments_grades import AssignmentsGradesService
 from pylti1p3.grade import Grade
 
 from grader.course.folder import Course
-from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.standing import STATES, Standing, State
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.standing import STATES, Standing
 from grader.course.models import Decision, Person
 from grader.errors import UserError
 from grader.lti.connection import Connector, Trouble, asking
@@ -49,10 +49,11 @@ class Unsent:
 def unsent(book: Gradebook, column: Column, issuer: str) -> Iterator[Unsent]:
     identities = dict(Identity.objects.filter(issuer=issuer).values_list("person", "id"))
     deliveries = {one.identity_id: one for one in column.delivery_set.all()}
+    has_unmatched = unmatched().filter(problem_set=column.name).exists()
     for student in book.enrolled:
         standing, identity = book.standing(student, column.name), identities.get(student.id)
         last = deliveries.get(identity) if identity else None
-        obstacle = _obstacle(standing)
+        obstacle = _obstacle(standing, has_unmatched)
         if not obstacle and not identity:
             obstacle = UNKNOWN
         if obstacle:
@@ -63,10 +64,12 @@ def unsent(book: Gradebook, column: Column, issuer: str) -> Iterator[Unsent]:
             yield Unsent(student, standing, "", last)
 
 
-def _obstacle(standing: Standing) -> str:
+def _obstacle(standing: Standing, has_unmatched: bool) -> str:
     if not standing.is_closed:
         return "The set is still open for this student."
-    if standing.state != State.FINAL:
+    if standing.is_zero_by_default and has_unmatched:
+        return "Some work is of no known student, and may be theirs. Assign or withdraw it."
+    if standing.points is None:
         return f"{standing.state.capitalize()}: {STATES[standing.state]}."
     return "" if standing.scheme.out_of else "The set is worth no points."
 

@@ -12,6 +12,7 @@ from django.db import transaction
 from grader.course.database import storable
 from grader.course.folder import Course
 from grader.course.grades.decisions import note
+from grader.course.grades.preview import previewed
 from grader.course.models import Person
 from grader.course.people.roster import IDENTITY, Changes, set_left, update_roster
 from grader.errors import UserError
@@ -105,7 +106,7 @@ def forget(text: str, by: str) -> Person:
     return person
 
 
-def sync(course: Course, by: str, drop: bool) -> Changes:
+def sync(course: Course, by: str, drop: bool, agreed: str | None = None) -> Changes:
     """Adds the LMS's students. Staff stay apart, and what the roster says of somebody stands."""
     if not (link := Link.objects.first()):
         raise UserError("No course of the LMS is linked. Link one first.")
@@ -124,10 +125,11 @@ def sync(course: Course, by: str, drop: bool) -> Changes:
         }
     if not any(who.role == Role.STUDENT for who in members.values()):
         raise UserError("The LMS lists no students, so nothing was changed.")
-    return _enrol(course, link.platform.issuer, members, by, drop)
+    with previewed(course, agreed) as preview:
+        preview.action = "Take the roster from the LMS"
+        return _enrol(course, link.platform.issuer, members, by, drop)
 
 
-@transaction.atomic
 def _enrol(course: Course, issuer: str, members: dict[str, Member], by: str, drop: bool) -> Changes:
     roster, rows, found, refused = _Roster(issuer), [], {}, []
     roster.free_students_not_in(members)

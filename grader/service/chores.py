@@ -80,6 +80,8 @@ class Chores:
             if release and chore.kind == Chore.Kind.RELEASE:
                 Release(**of_set, **release).save()
                 note(f"released version {release['fingerprint'][:12]}", chore.by, **of_set)
+            elif release and chore.kind == Chore.Kind.SOLUTIONS:
+                Release.objects.filter(**of_set).update(worked=release["worked"])
             _finish(chore, claims=claims)
 
 

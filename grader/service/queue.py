@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from grader.course.folder import Course
-from grader.course.grades.changes import outdated
+from grader.course.grades.regrading import outdated
 from grader.course.handins.own_work import own_set
 from grader.course.handins.runs import Slot
-from grader.course.models import Chore, Decision, Person, Run, Submission
+from grader.course.models import Chore, Decision, Ownership, Person, Run, Submission
 from grader.errors import UserError
 
 Kind = Literal["preview", "grade", "regrade", "published", "recheck"]
@@ -69,12 +69,15 @@ def unrevealed(course: Course) -> list[int]:
     """The ungraded work on published sets that an extension holds open for its team."""
     extensions = Decision.objects.filter(
         kind=Decision.Kind.EXTENSION,
-        problem_set=OuterRef("problem_set"),
-        person__team=OuterRef("team"),
+        problem_set=OuterRef("submission__problem_set"),
+        person__team=OuterRef("person__team"),
     )
+    ungraded = Submission.objects.filter(PUBLISHED, run=None)
     found, is_open = [], dict[tuple[int, str], bool]()
-    rows = Submission.objects.filter(PUBLISHED, Exists(extensions), run=None)
-    for number, team, name in rows.values_list("id", "team", "problem_set"):
+    rows = Ownership.objects.filter(Exists(extensions), submission__in=ungraded)
+    for number, team, name in rows.values_list(
+        "submission", "person__team", "submission__problem_set"
+    ).distinct():
         if (team, name) not in is_open:
             is_open[team, name] = _is_open(course, team, name)
         if is_open[team, name]:
@@ -107,10 +110,11 @@ def next_round(
     unrevealed: Collection[int] = (),
 ) -> list[Item]:
     """Each team's latest, those first who have waited longest. Many uploads gain no more turns."""
+    teams = Ownership.objects.filter(submission=OuterRef("pk")).values("person__team")
     rows = (
         waiting(kind, fingerprints, unrevealed)
         .exclude(problem_set__in=not_in)
-        .annotate(owner=Coalesce("team", -F("id"), output_field=Submission._meta.pk))
+        .annotate(owner=Coalesce(Subquery(teams[:1]), -F("id"), output_field=Submission._meta.pk))
         .exclude(owner__in=not_of)
         .values("problem_set", "owner")
         .annotate(first=Min("id"), latest=Max("id"))

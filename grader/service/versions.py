@@ -14,6 +14,7 @@ from grader.batch.pools import Pool
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Died, Interrupted
 from grader.course.folder import Course
+from grader.course.handins.runs import grade_reverted
 from grader.errors import UserError
 from grader.service import tasks
 
@@ -72,6 +73,7 @@ class Versions:
                 version.fail(error)
             else:
                 version.outline, version.proof, version.problem = version.proof.result(), None, ""
+                grade_reverted(name, self.fingerprints[name])
                 log.info("%s is ready, as version %.12s.", name, self.fingerprints[name])
         is_due = afresh or now - version.failed_at > SECONDS_BETWEEN_TRIES
         if is_due and version.snapshot and not (version.outline or version.proof):

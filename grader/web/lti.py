@@ -167,7 +167,8 @@ def lms_forget(request: Request) -> Done:
 
 @instructors.action("staff/lms/sync")
 def lms_sync(request: Request) -> Done:
-    changes = people.sync(request.course, request.by, drop := "drop" in request.form)
+    drop, agreed = "drop" in request.form, request.form.text("agreed")
+    changes = people.sync(request.course, request.by, drop, agreed)
     return render(request, "lti/synced.html", {"changes": changes, "drop": drop})
 
 

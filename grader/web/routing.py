@@ -20,7 +20,8 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from grader.course.database import snapshot
-from grader.course.grades.decisions import Conflict, Unconfirmed
+from grader.course.grades.decisions import Conflict
+from grader.course.grades.preview import Unconfirmed
 from grader.course.models import Person, Submission
 from grader.errors import UserError
 from grader.web import drafts, outcomes

@@ -2,7 +2,7 @@
 
 from django.shortcuts import redirect
 
-from grader.web import errors, health, lti, marking, students, teaching  # noqa: F401
+from grader.web import attachments, errors, health, lti, marking, students, teaching  # noqa: F401
 from grader.web.accounts import views  # noqa: F401
 from grader.web.request import Request
 from grader.web.routing import Role, Shown, everyone, routes

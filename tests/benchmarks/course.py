@@ -132,7 +132,7 @@ def fill_semester(root):
         )
         Submission.objects.filter(problem_set="ps7").update(lms="canvas")
         Submission.objects.update(recorded_at=F("handed_in_at"))
-        doubtful = Submission.objects.get(problem_set="ps2", team__members__student_id="0012001")
+        doubtful = Submission.objects.get(problem_set="ps2", owners__student_id="0012001")
         Run.objects.filter(pk=doubtful.run_id).update(
             status="review", flags=[{"reason": "Odd.", "fix": "Look."}]
         )

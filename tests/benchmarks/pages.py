@@ -40,7 +40,7 @@ def main():
 def time_pages(root):
     course, last = open_course(root), semester.SETS[-1]
     attempt = Submission.objects.filter(problem_set=last).earliest("handed_in_at")
-    student = attempt.team.members.get()
+    student = attempt.owners.get()
     asked = RegradeRequest.objects.create(submission=attempt, person=student, exercise="why")
     known = addresses(last, "why", attempt=attempt.id, student=student.id, request=asked.id)
     token = {"Authorization": f"Bearer {tokens.renew(student)}"}

@@ -25,7 +25,7 @@ from tests.sets import DOUBLE, TOTAL
 # isort: split
 from grader.cli import main
 from grader.course import database
-from grader.course.grades import changes
+from grader.course.grades import regrading
 from grader.course.models import File, Person, Run, Submission
 
 GRADER = str(Path(sys.executable).with_name("grader"))
@@ -102,7 +102,7 @@ def test_from_moodle_and_back_with_a_regrade(tmp_path, run):
     assert "review, 5 of 5 so far -> 5 of 5" in run("accept ps1 0012005")
     assert [standing(course, n, "ps1").points for n in (1, 2, 5)] == [5, 5, 5]
     assert standing(course, 2, "ps1").history.late_days == 1
-    assert Run.objects.filter(submission__team=student(1).team).count() == 2
+    assert Run.objects.filter(submission__owners=student(1)).count() == 2
 
 
 def test_work_that_did_not_come_from_moodle_can_go_there(tmp_path, run):
@@ -113,7 +113,10 @@ def test_work_that_did_not_come_from_moodle_can_go_there(tmp_path, run):
     nobody = [Work(who) for who in lms_files.students(4)]
     Path("w.csv").write_bytes(lms_files.moodle_grading_worksheet(nobody, maximum=30))
     run("export moodle ps1 --times w.csv")
-    assert [row[:2] for row in rows("ps1-moodle-grades.csv")[1:]] == [["Participant 401", "30"]]
+    assert [row[:2] for row in rows("ps1-moodle-grades.csv")[1:]] == [
+        ["Participant 401", "30"],
+        *([f"Participant {n}", "0"] for n in (402, 403, 404)),
+    ]
 
 
 def test_moodle_groups_become_teams_unless_the_policy_forbids_it(tmp_path, run):
@@ -125,7 +128,7 @@ def test_moodle_groups_become_teams_unless_the_policy_forbids_it(tmp_path, run):
     Path("w.csv").write_bytes(lms_files.moodle_grading_worksheet(works, groups=True))
     assert "the most is 2" in run("grade ps1 d.zip --times w.csv")
     assert [standing(course, n, "ps1").points for n in range(1, 6)] == [3, 3, None, None, None]
-    run(f"assign {Submission.objects.get(team=None).id} 0012003")
+    run(f"assign {Submission.objects.get(owners=None).id} 0012003")
     assert standing(course, 3, "ps1").points == 3
 
 
@@ -143,6 +146,8 @@ def test_from_canvas_and_back_with_marking(tmp_path, run, monkeypatch):
     for words in "addition commutes", "Attached, proof.pdf", "numbered 1 to 2", "Marked 2 answers":
         assert words in shown
     assert "\x1b" not in shown and "Student" not in shown
+    assert "Canvas says that it is late" in run("show 0012001")
+    run("accept ps1 0012001")
     run("excuse ps1 0012004 --reason Ill.")
     assert "1 pending: Student 003" in run("publish ps1 --out up")
     assert [(row[1], row[-1]) for row in rows("up/ps1-canvas-grades.csv")] == [
@@ -178,6 +183,8 @@ def test_what_is_hard_to_take_back_needs_a_yes(tmp_path, run):
     assert student(1).team == student(2).team
     run("team 0012001 --yes")
     assert student(1).team != student(2).team
+    assert standing(course, 1, "ps1").history.counted.id == first
+    student(1).submissions.clear()
     assert "Say first whose" in run(f"choose {first} --reason Asked.", fails=True)
 
 
@@ -186,7 +193,7 @@ def test_a_regrades_preview_waits_for_no_writer(tmp_path, monkeypatch):
     course = make_course(tmp_path)
     with closing(sqlite3.connect(tmp_path / database.DATABASE)) as writer:
         writer.execute("BEGIN IMMEDIATE")
-        assert changes.preview_regrade(course, "ps1").changes == []
+        assert regrading.preview_regrade(course, "ps1").changes == []
 
 
 def test_after_kill_9_only_what_is_left_is_graded(tmp_path, run):

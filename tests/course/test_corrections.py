@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 
 from tests import lms_files
-from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
+from tests.courses import (
+    BERLIN,
+    DUE,
+    attach,
+    book,
+    hand_in,
+    local,
+    make_course,
+    standing,
+    student,
+)
 from tests.lms_files import Work
 
 # isort: split
@@ -15,13 +25,14 @@ from django.core.management import call_command
 
 from grader.cli import main
 from grader.course.folder import Course
-from grader.course.grades import changes, exports, working
+from grader.course.grades import exports, working
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff, restore, undo, withdraw
-from grader.course.grades.gradebook import unmatched
+from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.preview import Preview, compare
 from grader.course.handins import recording
 from grader.course.marking import answers, backlog
-from grader.course.models import Chore, Decision, File, Person, ProblemSet, Submission
+from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team, split_team, update_roster
 from grader.course.upkeep import privacy
 from grader.errors import UserError
@@ -119,8 +130,8 @@ def test_an_override_needs_a_new_look_when_its_ground_changes(course):
     ProblemSet.objects.update(points=[["total", 2]])
     for number in 1, 2:
         assert standing(course, number, "ps1").state == "review"
-        with pytest.raises(UserError, match="Override again"):
-            staff(course).accept(student(number))
+        staff(course).accept(student(number))
+    assert [standing(course, number, "ps1").points for number in (1, 2)] == [0, 2]
 
 
 def test_a_teams_override_is_undone_for_both(tmp_path):
@@ -143,15 +154,15 @@ def test_a_partners_grade_outlasts_a_leaver_and_an_erasure(tmp_path):
     assert not Decision.objects.filter(reason__contains="002").exists()
 
 
-def test_a_wrong_team_is_taken_back_and_its_work_matched_again(course):
+def test_a_wrong_team_is_taken_back_and_each_keeps_their_work(course):
     download(course, b"a", 14)
     hand_in(3, "ps1", DUE["ps1"], uploader=student(3))
     form_team([student(1), student(3)], course.policy, "ta")
     staff(course).publish(close=False)
-    assert split_team(student(3), "ta") == unmatched().count() == 1
-    download(course, b"a", 14)
+    split_team(student(3), "ta")
+    assert not unmatched().exists()
     assert (counted(course), standing(course, 3, "ps1").points) == ((1, 0), 3)
-    assert form_team([student(1), student(2)], course.policy, "ta", force=True)
+    assert form_team([student(1), student(2)], course.policy, "ta", Preview())
 
 
 def test_the_bonus_waits_for_unplanned_sets_and_for_unmatched_work(tmp_path):
@@ -175,10 +186,10 @@ def test_a_set_whose_work_is_all_withdrawn_is_as_if_never_used(tmp_path):
     staff(course).publish(close=False)
     slip = Submission.objects.filter(pk=hand_in(1, "ps2", None))
     withdraw(slip, "Of ps1.", "ta")
-    assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1"], True)
+    assert list(book(course).sets) == ["ps1"]
     assert backlog.stages(course)["ps2"] == ("not released", 0)
     undo(Decision.objects.last().id, "ta")
-    assert (list(book(course).sets), book(course).bonus.is_final) == (["ps1", "ps2"], False)
+    assert list(book(course).sets) == ["ps1", "ps2"]
 
 
 def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
@@ -186,7 +197,7 @@ def test_a_partners_pdf_reaches_the_marker_unless_it_came_later(tmp_path):
     notebook = Submission.objects.get(pk=hand_in(1, "ps1", "2025-03-14 12:00"))
     for day in 15, 16:
         pdf = hand_in(2, "ps1", f"2025-03-{day} 12:00", status="unreadable")
-        File.objects.create(submission_id=pdf, path=f"{day}.pdf", content=b"%PDF-1.7")
+        attach(pdf, f"{day}.pdf", b"%PDF-1.7")
     assert [file.name for file in answers.attached(course, notebook)] == ["15.pdf"]
 
 
@@ -266,10 +277,11 @@ def test_an_empty_bonus_names_the_sets_that_it_waits_for(course):
     hand_in(1, "ps1", DUE["ps1"], status="review")
     staff(course).publish(close=False)
     Submission.objects.create(problem_set_id="ps1", label="stray")
-    assert exports.semester(book(course), "csv").notes[-1] == (
+    assert exports.semester(book(course), "csv").notes[-2:] == [
         "The bonus is left empty. Not published: ps2, ps3. Not final for everybody: ps1. "
-        "With work of no known student: ps1."
-    )
+        "With work of no known student: ps1.",
+        "If the course will not use ps2, ps3, move each out of `assignments`.",
+    ]
     assert "Total: not final. It waits for ps1." in working.explain(book(course), student(1))
 
 
@@ -278,7 +290,7 @@ def test_a_pdf_reaches_the_marker_after_a_partner_has_left(tmp_path):
     Person.objects.filter(pk=student(1).id).update(left_at=local("2025-03-01"))
     notebook = Submission.objects.get(pk=hand_in(2, "ps1", "2025-03-14 12:00"))
     pdf = hand_in(2, "ps1", "2025-03-15 12:00", status="unreadable")
-    File.objects.create(submission_id=pdf, path="proof.pdf", content=b"%PDF-1.7")
+    attach(pdf, "proof.pdf", b"%PDF-1.7")
     assert [file.name for file in answers.attached(course, notebook)] == ["proof.pdf"]
 
 
@@ -309,7 +321,7 @@ def test_undoing_an_extension_closes_the_set_that_it_opened_again(course):
 @pytest.mark.parametrize(("lms", "seen"), [("", ["proof.pdf"]), ("canvas", [])])
 def test_a_mended_copy_keeps_its_originals_pdf(course, lms, seen):
     original = hand_in(1, "ps1", DUE["ps1"], status="review")
-    File.objects.create(submission_id=original, path="proof.pdf", content=b"%PDF-1.7")
+    attach(original, "proof.pdf", b"%PDF-1.7")
     later = Submission.objects.get(pk=hand_in(1, "ps1", None, lms=lms))
     assert [file.name for file in answers.attached(course, later)] == seen
 
@@ -377,7 +389,8 @@ def test_a_copy_that_still_counts_is_not_said_to_stop(course):
         hand_in(1, "ps1", time)
     then = Course(course.root)
     then.policy = replace(course.policy, late_days_per_set=1)
-    assert changes.consequences(course, then) == ""
+    [change] = compare(book(course), Gradebook(then)).changes
+    assert change.remarks == ["0 late days instead of 2"]
 
 
 def test_an_override_that_is_put_back_is_still_older_than_the_work(course):

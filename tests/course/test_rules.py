@@ -7,7 +7,17 @@ from random import Random
 import pytest
 
 from tests import lms_files
-from tests.courses import BERLIN, DUE, book, hand_in, local, make_course, standing, student
+from tests.courses import (
+    BERLIN,
+    DUE,
+    book,
+    drop_sets,
+    hand_in,
+    local,
+    make_course,
+    standing,
+    student,
+)
 
 # isort: split
 from grader.course.grades.attempts import AttemptStatus
@@ -138,6 +148,7 @@ def test_practice_never_becomes_a_grade_or_bars_a_team(course):
 )
 def test_what_is_not_final_has_no_points_and_holds_up_the_bonus(tmp_path, status, state):
     course = make_course(tmp_path, due={"ps1": None})
+    drop_sets(course, "ps2", "ps3")
     hand_in(2, "ps1", DUE["ps1"])
     hand_in(1, "ps1", DUE["ps1"], status=status)
     staff(course, "ps1").publish(close=False)
@@ -157,6 +168,8 @@ def test_the_bonus_goes_to_the_top_tenth_and_all_who_tie(tmp_path):
     staff(course, "ps1").publish(close=False)
     assert not book(course).bonus.is_final
     staff(course, "ps2").publish(close=False)
+    assert book(course).bonus.awaited == {"Not published": ["ps3"]}  # though it has no schedule
+    drop_sets(course, "ps3")
     final = book(course)
     winners = [one.name[-1] for one in final.students if final.bonus.is_earned(final.total(one))]
     assert (final.bonus.is_final, final.bonus.places, winners) == (True, 2, list("1234"))

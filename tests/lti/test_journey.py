@@ -93,7 +93,7 @@ def test_from_registering_to_grades_with_third_party_cookies_blocked(tmp_path, b
 
             assert lms.posts == []
             subprocess.run([GRADER, "publish", "ps1"], cwd=tmp_path, check=True)
-            eventually(lambda: lms.grades_in(activity), {"1": 2, "2": 1})
+            eventually(lambda: lms.grades_in(activity), {"1": 2, "2": 1, "3": 0})
 
         assert (tmp_path / "data/lti.key").stat().st_mode & 0o777 == 0o600
         Staff(book(course), "ps1", "ta").override_set(student(2), 3, "Looked again.", alone=True)
@@ -101,9 +101,10 @@ def test_from_registering_to_grades_with_third_party_cookies_blocked(tmp_path, b
             serving(tmp_path, "--workers", "1") as lms.tool,
             visitor(browser, lms.tool, client) as page,
         ):
-            eventually(lambda: lms.grades_in(activity), {"1": 2, "2": 3})
+            eventually(lambda: lms.grades_in(activity), {"1": 2, "2": 3, "3": 0})
+            Staff(book(course), "ps1", "ta").excuse(student(3), "Joined late.")
             page.goto("/staff/lms")
             inspect(page, "lti-linked")
             page.get_by_role("link", name="See what is unsent").click()
-            expect(page.get_by_role("row", name="Student 003")).to_contain_text("Missing")
+            expect(page.get_by_role("row", name="Student 003")).to_contain_text("Excused")
             inspect(page, "lti-unsent")

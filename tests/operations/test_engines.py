@@ -12,6 +12,7 @@ from tests.courses import book, hand_in, make_course, student
 from django.db import OperationalError, close_old_connections, connection, transaction
 
 from grader.course.database import snapshot
+from grader.course.grades.preview import Preview
 from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
 from grader.course.people import staffing, tokens
 from grader.course.people.roster import form_team
@@ -42,9 +43,9 @@ def test_a_check_and_its_write_are_one_step(meanwhile):
     first, second = (staffing.appoint(f"{n}@example.edu", "instructor", "") for n in "ab")
     ProblemSet.objects.create(name="ps1")
     with transaction.atomic():
-        staffing.dismiss(first, "")
+        staffing.dismiss(first, "", Preview())
         lifecycle.ask_for("verify", "ps1", "")
-        last = meanwhile(staffing.dismiss, second, "")
+        last = meanwhile(staffing.dismiss, second, "", Preview())
         again = meanwhile(lifecycle.ask_for, "verify", "ps1", "")
         time.sleep(0.2)
     with pytest.raises(UserError, match="last instructor"):

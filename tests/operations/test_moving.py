@@ -48,6 +48,7 @@ def course(tmp_path, monkeypatch, postgres):
         attempt = hand_in(number, "ps1", f"2025-03-14 12:00:01.{rng.randrange(10**6):06}")
         for size in 0, 1, 70_000:
             File.objects.create(submission_id=attempt, path="ü\\'%s", content=rng.randbytes(size))
+    courses.attach(1, "proof.pdf", b"%PDF-1.7")
     of_set, first = {"problem_set_id": "ps1"}, student(1)
     for value in 1e-7, 0.1 + 0.2, 3.0, False, "null", "😀\n", [[None], {}], None:
         Decision.objects.create(kind="event", value=value, by="ta")

@@ -9,7 +9,7 @@ from tests.courses import client_for, hand_in, local, make_course, staff_member,
 # isort: split
 from django.utils import timezone
 
-from grader.course.models import Chore, Decision, ProblemSet, Run, Submission
+from grader.course.models import Chore, Decision, Ownership, ProblemSet, Run, Submission
 from grader.service import queue
 
 ON_TIME = "2025-03-10 12:00"
@@ -44,7 +44,7 @@ def test_many_uploads_gain_no_more_turns(course):
 
 def test_work_of_no_known_team_does_not_share_a_turn(course):
     numbers = [hand_in(1, "ps1", ON_TIME, status=None) for _ in range(3)]
-    Submission.objects.update(team=None)
+    Ownership.objects.all().delete()
     assert turn("grade") == numbers
 
 

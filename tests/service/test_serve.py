@@ -22,7 +22,7 @@ from tests.sets import DOUBLE, TOTAL
 
 # isort: split
 from grader.course.folder import Course
-from grader.course.grades import changes
+from grader.course.grades import regrading
 from grader.course.handins import runs
 from grader.course.models import Release, Run, Submission
 
@@ -175,9 +175,9 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     assert (kept.run.fingerprint, kept.run.scores["double"]) == (first, 1)
     second = Course(root).assignment("ps2").fingerprint
     assert (kept.proposed.fingerprint, kept.proposed.scores["double"]) == (second, 5)
-    assert [one.gain for one in changes.preview_regrade(Course(root), "ps2").changes] == [4]
+    assert [one.gain for one in regrading.preview_regrade(Course(root), "ps2").changes] == [4]
 
-    changes.apply_regrade(Course(root), "ps2", "ta")
+    regrading.apply_regrade(Course(root), "ps2", "ta")
     renewed = Submission.objects.filter(pk=number, preview__fingerprint=second)
     assert wait_until(renewed.first).run == kept.proposed
 

@@ -9,6 +9,7 @@ from PIL import Image
 from tests.addresses import ALLOWED, ANYONE, STAFF, addresses
 from tests.courses import (
     DUE,
+    attach,
     book,
     client_for,
     hand_in,
@@ -39,8 +40,8 @@ def fill(course):
     number = hand_in(1, "ps1", DUE["ps1"], status=None, uploader=student(1))
     submission, photo = Submission.objects.get(pk=number), io.BytesIO()
     Image.new("RGB", (9, 9)).save(photo, "PNG")
-    for path, content in ("hw.ipynb", notebook("# PRIVATE")), ("a.png", photo.getvalue()):
-        File.objects.create(submission=submission, path=path, content=content)
+    File.objects.create(submission=submission, path="hw.ipynb", content=notebook("# PRIVATE"))
+    attach(number, "a.png", photo.getvalue())
     checks = [Check("a", "", 1.37, False), Check("HIDDEN", "", 1.63, False, Failure("HIDDEN"))]
     result = Result(str(number), "Sums", "graded", 3, "v1")
     result.exercises = [Exercise("total", checks, ["HIDDEN"], "HIDDEN")]

@@ -15,6 +15,8 @@ from tests import lms_files
 from tests.courses import (
     DUE,
     LOOK,
+    agree,
+    attach,
     book,
     client_for,
     hand_in,
@@ -39,7 +41,6 @@ from grader.course.marking import answers, backlog, rubrics, shares
 from grader.course.models import (
     Chore,
     Decision,
-    File,
     ProblemSet,
     RegradeRequest,
     Release,
@@ -105,7 +106,7 @@ def settings_of(course):
 
 def test_a_marker_is_led_through_every_answer_once_and_sees_no_name(course, ta, attempts):
     for number, attempt in enumerate(attempts, 1):
-        File.objects.create(submission_id=attempt, path=f"student-00{number}.png", content=photo())
+        attach(attempt, f"student-00{number}.png", photo())
     page, order = ta.get(WHY, follow=True), []
     while at(page) != f"{SET}/marking":
         assert not re.search(r"(?i)student[ -]0|\b0012\d{3}|tutorial \d", page.text)
@@ -313,8 +314,14 @@ def test_of_changes_at_the_same_time_one_is_saved(course):
 
 def test_an_attachment_is_shown_only_as_what_its_bytes_are(ta, attempts):
     page = b"<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"
-    named = {"a.pdf": photo(), "b.png": page, "c.pdf": page, "d.png": red_pdf(), "e.pdf": b"%PDF-"}
-    File.objects.create(submission_id=attempts[0], path="ana.zip", content=lms_files.as_zip(named))
+    named = {
+        "a.pdf": photo(),
+        "b.png": page,
+        "c.pdf": page * 2,
+        "d.png": red_pdf(),
+        "e.pdf": b"%PDF-",
+    }
+    attach(attempts[0], "ana.zip", lms_files.as_zip(named))
     address = f"/staff/submissions/{attempts[0]}/attached"
     served = [ta.get(f"{address}/{index}?as=picture") for index in range(5)]
     assert [one["Content-Type"] for one in served] == ["image/png"] + 4 * [
@@ -340,7 +347,7 @@ def test_a_download_is_recorded_once_and_the_unmatched_can_be_assigned(course, t
     assert "1 submission of no known student" in page and "2 students</a> with no hand-in" in page
     page = upload(times=Upload("sheet.csv", lms_files.moodle_grading_worksheet(works)))
     assert "3 were known" in page and "no hand-in time" not in page
-    lost = Submission.objects.get(team=None).id
+    lost = Submission.objects.get(owners=None).id
     assert "Whose work" in ta.get(f"/staff/submissions/{lost}").text
     ta.post(f"/staff/submissions/{lost}/assign", {"student": "0012003"})
     assert standing(course, 3, "ps1").history.counted.id == lost
@@ -357,7 +364,7 @@ def test_a_wrong_file_is_refused_and_leaves_nothing(ta):
 
 
 def test_stray_work_can_be_withdrawn(course, ta, attempts):
-    Submission.objects.filter(pk=attempts[0]).update(team=None)
+    Submission.objects.get(pk=attempts[0]).owners.clear()
     assert "1&nbsp;to&nbsp;assign" in ta.get(f"{SET}/waiting").text
     page = ta.post(f"/staff/submissions/{attempts[0]}/withdraw", {"reason": "A test."}, follow=True)
     assert "submission of no known" not in page.text
@@ -410,12 +417,12 @@ def test_decisions_reach_only_the_attempt_and_student_that_were_shown(tmp_path):
     address, comment = f"/staff/submissions/{first}", {"do": "comment", "reason": "Tidy."}
     assert "Another attempt counts" in ta.post(address, comment, follow=True).text
     assert "<strong>1</strong>" in ta.get(f"{address}/report").text
-    ta.post(address, {"do": "choose", "reason": "Asked."})
+    agree(ta, ta.post(address, {"do": "choose", "reason": "Asked."}))
     ta.post(address, comment)
     assert "Tidy." in ta.get(f"{address}/report").text
-    for number in 2, 3:
-        subject = f"set:{student(number).id}"
-        ta.post(address, {"do": "override", "subject": subject, "points": 0, "reason": "Away."})
+    form = {"do": "override", "points": 0, "reason": "Away."}
+    agree(ta, ta.post(address, form | {"subject": f"set:{student(2).id}"}))
+    assert ta.post(address, form | {"subject": f"set:{student(3).id}"}).status_code == 302
     assert [standing(course, n, "ps1").points for n in (1, 2, 3)] == [1, 0, None]
 
 
@@ -522,12 +529,14 @@ def test_a_colleagues_decision_is_replaced_only_once_it_was_shown(ta, colleague,
     refused = save(ta, save(ta, page, **fields, reason=" "), **fields, reason="Mine.")
     assert "(Theirs.). Yours was not saved" in refused.text and "Mine.</textarea>" in refused.text
     assert Decision.objects.last().reason == "Theirs."
-    save(ta, refused, **fields, reason="Mine.")
+    saved = save(ta, refused, **fields, reason="Mine.")
+    if fields.get("subject") == "set:":  # the colleague's points were a final grade
+        agree(ta, saved)
     assert Decision.objects.last().reason == "Mine."
 
 
 def test_a_second_assignment_takes_nothing_away(ta, colleague, attempts):
-    Submission.objects.filter(pk=attempts[0]).update(team=None)
+    Submission.objects.get(pk=attempts[0]).owners.clear()
     address = f"/staff/submissions/{attempts[0]}"
     stale = hidden(ta.get(address))
     colleague.post(f"{address}/assign", stale | {"student": "0012001"})
@@ -535,9 +544,9 @@ def test_a_second_assignment_takes_nothing_away(ta, colleague, attempts):
         f"{address}/assign", stale | {"student": "0012002"}, follow=True, HTTP_REFERER=address
     )
     assert "given to Student 001 meanwhile" in page.text
-    assert Submission.objects.get(pk=attempts[0]).team == student(1).team
+    assert student(1) in Submission.objects.get(pk=attempts[0]).owners.all()
     ta.post(f"{address}/assign", hidden(page) | {"student": "0012002"})
-    assert Submission.objects.get(pk=attempts[0]).team == student(2).team
+    assert student(2) in Submission.objects.get(pk=attempts[0]).owners.all()
 
 
 def test_an_exercises_points_are_refused_where_they_would_change_nothing(tmp_path):
@@ -545,9 +554,11 @@ def test_an_exercises_points_are_refused_where_they_would_change_nothing(tmp_pat
     ta = client_for(course, staff_member("ta"))
     address = f"/staff/submissions/{hand_in(1, 'ps1', ON_TIME)}"
     form = {"do": "override", "subject": "exercise:total", "points": 1, "reason": "So."}
-    for number, told in (1, "are saved"), (2, "would change nothing"):
+    for number, told in (1, "This changes grades"), (2, "would change nothing"):
         Staff(book(course), "ps1", "ta").override_set(student(number), 2, "So.", alone=True)
-        assert told in ta.post(address, form, follow=True).text
+        assert told in (page := ta.post(address, form, follow=True)).text
+        if number == 1:
+            assert "are saved" in agree(ta, page).text
     assert Decision.objects.filter(exercise="total").count() == 1
 
 
@@ -562,11 +573,9 @@ def test_other_points_for_a_step_are_confirmed_and_once_published_an_instructors
     Staff(book(course), "ps1", "ta").publish(close=False)
     refused = save(ta, page, **step).text
     assert "only an instructor" in refused and "Change the rubric" not in refused
-    agreed = html.unescape(
-        re.search(r'"agreed" value="(.*?)"', save(colleague, page, **step).text)[1]
-    )
-    assert "2 published grades would change" in agreed and standing(course, 1, "ps1").points == 4
-    save(colleague, page, **step, agreed=agreed)
+    asked = save(colleague, page, **step)
+    assert "2 students would gain" in asked.text and standing(course, 1, "ps1").points == 4
+    agree(colleague, asked)
     assert standing(course, 1, "ps1").points == 13
 
 
@@ -592,11 +601,11 @@ def test_the_mark_of_the_very_same_answer_is_filled_in(course, ta, change):
     Staff(book(course), "ps1", "ta").mark(first, "why", [2], "Which law?")
     second = hand_in(1, "ps1", ON_TIME)
     for attempt, content in (first, b"a"), (second, b"b" if change == "photo" else b"a"):
-        File.objects.create(submission_id=attempt, path=f"{attempt}.png", content=content)
+        attach(attempt, f"{attempt}.png", content)
     if change == "text":
         regraded(second, written=[replace(runs.result_of(second, "").written[0], text="No.")])
     if change == "a photo by itself":
-        hand_in(1, "ps1", ON_TIME, status="unreadable")
+        attach(hand_in(1, "ps1", ON_TIME, status="unreadable"), "more.png", b"c")
     page = ta.get(f"{WHY}/{second}").text
     given = re.findall(r'name="given" value="(\d)"[^>]* checked', page)
     assert (given, "Which law?</textarea>" in page) == (([], False) if change else (["2"], True))

@@ -190,5 +190,6 @@ def reply(page, course):
     inspect(page, "marking-request")
     expect(page.frame_locator("iframe").locator(":target")).to_contain_text("You wrote")
     assert page.get_by_role("button", name="Send the reply").evaluate(TWICE) == [False, True]
+    page.get_by_role("button", name="Make the change").click()
     expect(page.get_by_text("Answered")).to_be_visible()
     assert standing(course, 2, "ps1").points == 5.5

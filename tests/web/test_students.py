@@ -621,7 +621,7 @@ def test_what_is_said_of_a_pdf_is_what_the_marker_sees(course, clock):
 
     def told(files, status="graded"):
         sent = [
-            SimpleUploadedFile(name, f"{name}{Submission.objects.count()}".encode())
+            SimpleUploadedFile(name, f"%PDF {name}{Submission.objects.count()} %%EOF".encode())
             for name in files
         ]
         client.post("/sets/ps1/upload", {"files": sent, "late_days": 1})
@@ -636,14 +636,14 @@ def test_what_is_said_of_a_pdf_is_what_the_marker_sees(course, clock):
     page, seen = told(["a.ipynb", "a.pdf"])
     assert "That is fine" in page and seen == ["a.pdf"]
     page, seen = told(["a.ipynb"])
-    assert "will no longer see" in page and not seen
+    assert "It came with #2" in page and seen == ["a.pdf"]
     page, seen = told(["b.pdf"], "unreadable")
-    assert "marker will see" in page and "not count" not in page and seen == ["b.pdf"]
+    assert "marker will see" in page and "not count" not in page and seen == ["a.pdf", "b.pdf"]
     page, seen = told(["a.ipynb"])
-    assert "will no longer see" not in page and "That is fine" in page and seen == ["b.pdf"]
+    assert "That is fine" in page and seen == ["a.pdf", "b.pdf"]
     clock(A_DAY_LATE)
     page, seen = told(["c.pdf"], "unreadable")
-    assert "so it does not count" in page and seen == ["b.pdf"]
+    assert "so it does not count" in page and seen == ["a.pdf", "b.pdf"]
 
 
 def test_the_grade_comes_with_the_result_that_was_waited_for(course, clock):

@@ -82,7 +82,7 @@ def test_a_students_journey(service, browser):
             page.get_by_text("Download the notebook").click()
         assert download.value.path().read_bytes() == b"1"
         page.evaluate("window.isSamePage = true")
-        choose(page, b"%PDF-1.4", "proof.pdf")
+        choose(page, b"%PDF-1.4 %%EOF", "proof.pdf")
         press(page, "Hand in")
         expect(page.locator("#verdict")).to_contain_text("no notebook")
         expect(page.locator("#fate")).to_contain_text("Does not count")
@@ -92,7 +92,7 @@ def test_a_students_journey(service, browser):
         settings.write_text(settings.read_text().replace(FUTURE, PAST))
         slipped = notebook(SLIP, DOUBLE, "slope = fit(1)", why="It commutes.")
         page.evaluate(DROP, ["ps1.ipynb", slipped.decode()])
-        choose(page, b"%PDF-1.4", "proof.pdf")
+        choose(page, b"%PDF-1.4 %%EOF", "proof.pdf")
         press(page, "Hand in")
         expect(page.locator("#terms")).to_contain_text("Not handed in yet")
         inspect(page, "student-late")

@@ -11,7 +11,16 @@ from random import Random
 import pytest
 
 from tests import lms_files
-from tests.courses import book, client_for, hand_in, local, make_course, staff_member, student
+from tests.courses import (
+    agree,
+    book,
+    client_for,
+    hand_in,
+    local,
+    make_course,
+    staff_member,
+    student,
+)
 
 # isort: split
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -20,7 +29,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from grader.course.folder import Course
-from grader.course.grades import changes, statistics
+from grader.course.grades import regrading, statistics
 from grader.course.grades.decisions import Staff
 from grader.course.handins import runs
 from grader.course.marking import rubrics
@@ -186,14 +195,14 @@ def test_only_the_regrade_that_was_previewed_is_applied(course, client):
     preview = client.get(f"{MANAGE}/regrade")
     assert re.search("Student 002 .* −1.5 Student 001 .* [+]1$", text_of(preview))
     staff(course).mark(attempts[0], "why", [1])
-    for seen in field(preview, "seen"), "":
-        refused = send(client, f"{MANAGE}/apply", f"{MANAGE}/regrade", seen=seen)
-        assert "nothing was applied" in text_of(refused)
+    for seen in "", field(preview, "agreed"):
+        refused = send(client, f"{MANAGE}/apply", f"{MANAGE}/regrade", agreed=seen)
+        assert ("nothing was applied" in text_of(refused)) == bool(seen)
         assert book(course).standing(student(2), "ps1").so_far == 2
-    applied = send(client, f"{MANAGE}/apply", MANAGE, seen=field(refused, "seen"))
+    applied = agree(client, refused)
     assert "1 gained and 1 lost" in text_of(applied)
     assert [book(course).standing(student(n), "ps1").so_far for n in (1, 2)] == [4, 0.5]
-    assert changes.preview_regrade(course, "ps1").runs == []
+    assert regrading.preview_regrade(course, "ps1").changes == []
 
 
 def test_the_preview_is_what_a_regrade_does(tmp_path):
@@ -213,9 +222,9 @@ def test_the_preview_is_what_a_regrade_does(tmp_path):
         standings = {one: now.standing(one, "ps2") for one in now.students}
         return {one: (own.state, own.so_far) for one, own in standings.items()}
 
-    before, moved = outcomes(), changes.preview_regrade(course, "ps2").changes
+    before, moved = outcomes(), regrading.preview_regrade(course, "ps2").changes
     previewed = {one.student: (one.after.state, one.after.so_far) for one in moved}
-    changes.apply_regrade(course, "ps2", "me")
+    regrading.apply_regrade(course, "ps2", "me")
     assert outcomes() == before | previewed
     assert len(previewed) > 10
 
@@ -223,8 +232,11 @@ def test_the_preview_is_what_a_regrade_does(tmp_path):
 def test_publishing_says_what_is_pending_and_closes_windows_only_if_told(course, client):
     hand_in(1, "ps1", ON_TIME)
     staff(course).extend(student(2), timezone.now() + timedelta(1), "Ill.")
-    refused = text_of(send(client, f"{MANAGE}/publish", MANAGE, sure="on"))
-    assert "still running" in refused and "1 student would have no final grade yet" in refused
+    assert "1 student would have no final grade yet" in text_of(client.get(MANAGE))
+    early = text_of(send(client, f"{MANAGE}/publish", MANAGE, close="on"))
+    assert "No grade in ps1 is final" in early and "Nothing has been saved" in early
+    staff(course).mark(hand_in(3, "ps1", ON_TIME), "why", [])
+    assert "still running" in text_of(send(client, f"{MANAGE}/publish", MANAGE, sure="on"))
     assert not ProblemSet.objects.get().published_at
     assert "is published" in text_of(send(client, f"{MANAGE}/publish", MANAGE, close="on"))
     assert ProblemSet.objects.get().published_at
@@ -240,7 +252,11 @@ def test_exports_wait_for_publication_and_name_who_is_left_out(course, client):
     shown = text_of(client.get(page))
     assert "worth 4.5 in Canvas" in shown and re.search(r"Pending[^(]*\(1\) Student 002", shown)
     rows = list(csv.reader(io.StringIO(downloaded(client.get(page + file)).decode())))
-    assert [(row[0], row[-1]) for row in rows[1:]] == [("Student 001", "4")]
+    assert [(row[0], row[-1]) for row in rows[1:]] == [
+        ("Student 001", "4"),
+        ("Student 003", "0"),
+        ("Student 004", "0"),
+    ]
     assert "worksheet is missing" in text_of(client.get(f"{MANAGE}/export?lms=moodle"))
     assert "Choose the zip" in text_of(send(client, "/staff/sets/ps1/import", MANAGE))
     works = [lms_files.Work(lms_files.student(1), {}, local(ON_TIME))]
@@ -319,7 +335,8 @@ def test_one_student_is_added_corrected_and_teamed(client):
     send(client, "/staff/students/team", forms, members=members)
     assert student(9).team == student(1).team
     hand_in(1, "ps1", ON_TIME)
-    assert "Submissions: 1 submission" in text_of(send(client, f"{page}/split", page))
+    assert "no attempt counts instead of #1" in text_of(send(client, f"{page}/split", page))
+    assert [one.submissions.count() for one in (student(1), student(9))] == [1, 0]
     assert student(9).team != student(1).team
 
 
@@ -348,7 +365,7 @@ def test_extensions_excuses_and_their_undoing(course, client):
     assert book(course).standing(student(1), "ps1").state == "excused"
     decision = field(excused, "decision")
     assert client.post(f"{other}/undo", {"decision": decision}).status_code == 404
-    send(client, f"{page}/undo", page, decision=decision)
+    agree(client, send(client, f"{page}/undo", page, decision=decision))
     assert book(course).standing(student(1), "ps1").state == "pending"
 
 
@@ -386,8 +403,12 @@ def test_a_student_becomes_staff_only_without_work(course, client):
     hand_in(1, "ps1", ON_TIME)
     add = "/staff/team/add", "/staff/team"
     assert "handed in work" in text_of(send(client, *add, email=student(1).email, role="ta"))
-    assert "/join/" in text_of(send(client, *add, email=student(2).email.upper(), role="ta"))
+    asked = send(client, *add, email=student(2).email.upper(), role="ta")
+    assert "is a student on the roster" in text_of(asked) and student(2).role == "student"
+    assert "/join/" in text_of(agree(client, asked))
     assert (student(2).role, student(2).team, len(book(course).students)) == ("ta", None, 3)
+    send(client, "/staff/team/change", "/staff/team", person=student(2).id, role="student")
+    assert student(2) in book(course).students and student(2).team
     assert "TA or an instructor" in text_of(send(client, *add, email="a@b.edu", role="student"))
     assert not Person.objects.filter(email="a@b.edu").exists()
 
@@ -404,7 +425,9 @@ def test_the_last_instructor_who_can_sign_in_stays(course):
         staffing.appoint(me.email, "ta", "me")
     assert client.post(change[0], {"person": student(1).id, "remove": ""}).status_code == 404
     Person.objects.filter(pk=other.id).update(password="chosen")
-    client.post(change[0], {"person": me.id, "remove": "yes"})
+    asked = client.post(change[0], {"person": me.id, "remove": "yes"})
+    assert Person.objects.filter(role="instructor").count() == 2
+    agree(client, asked)
     assert Person.objects.get(role="instructor") == other
 
 
@@ -463,8 +486,8 @@ def test_a_deadline_that_costs_anybody_must_be_confirmed(course, client):
     staff(course).publish(close=False)
     asked = schedule(client, due="2025-03-12T23:59")
     assert (
-        "1 attempt would stop counting. 1 attempt would cost more late days. "
-        "1 published grade would change."
+        "3 of 4.5 late, so 0 of 4.5 No attempt counts instead of #1, which is marked. −3 "
+        "Student 002 0012002 · ps1 3 of 4.5 3 of 4.5 1 late day instead of 0."
     ) in text_of(asked)
     assert "Nothing has been saved" in text_of(
         schedule(client, due="2025-03-11T23:59", agreed=field(asked, "agreed"))
@@ -502,10 +525,11 @@ def test_only_a_refusal_that_shows_a_colleagues_decision_lets_it_be_replaced(cou
     page = f"/staff/students/{student(1).id}"
     shown = client.get(page)
     staff(course).override_set(student(1), 4, "Theirs.", alone=False)
-    for points, told in ("many", "as a number"), (1, "meanwhile"), (1, "are saved"):
+    for points, told in ("many", "as a number"), (1, "meanwhile"), (1, "This changes grades"):
         form = {"set": "ps1", "reason": "Mine.", "seen": field(shown, "seen"), "points": points}
         shown = send(client, f"{page}/points", page, **form)
         assert told in text_of(shown)
+    assert "are saved" in text_of(agree(client, shown))
 
 
 def test_what_was_typed_waits_for_its_page_and_not_for_a_poll(client):
@@ -544,7 +568,7 @@ def test_a_students_data_has_their_requests_and_the_replies(client):
 
 def test_pages_name_no_command_and_no_file(course, client):
     hand_in(1, "ps1", ON_TIME), hand_in(2, "ps1", ON_TIME)
-    Submission.objects.filter(team=student(2).team).update(team=None)
+    student(2).submissions.clear()
     staff(course).publish(close=False)
     scheduling.reschedule(course, "ps2", {"due": None}, "me")
     page, form = f"/staff/students/{student(1).id}", {"set": "ps2", "until": "2025-04-01T12:00"}

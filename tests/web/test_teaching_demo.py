@@ -47,7 +47,7 @@ def test_the_demo_fills_a_course_once_and_lets_each_role_in_afresh(tmp_path):
     assert [bool(row.published_at) for row in gradebook.sets.values()] == [True, False, False]
     histories = [gradebook.history(student, "ps5") for student in gradebook.students]
     assert Counter(one.late_days for one in histories) == {0: 37, 1: 2, 2: 1}
-    assert Submission.objects.get(team=None).label == "homework final"
+    assert Submission.objects.get(owners=None).label == "homework final"
     assert File.objects.filter(path__endswith="proof.pdf").exists()
     asked = RegradeRequest.objects.get()
     mark = gradebook.standing(asked.person, "ps2").decision("mark", asked.exercise)

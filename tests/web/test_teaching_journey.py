@@ -22,8 +22,8 @@ FILES = {
 
 def hand_in(number, total):
     files = [("ps1.ipynb", notebook("import numpy as np", total, DOUBLE))]
-    owner = {"problem_set_id": "ps1", "team": student(number).team}
-    recording.store(Submission(digest=recording.digest_of(files), **owner), files)
+    submission = Submission(problem_set_id="ps1", digest=recording.digest_of(files))
+    recording.store(submission, files, [student(number)])
 
 
 def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browser):
@@ -104,10 +104,14 @@ def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browse
         form.get_by_label("Set").select_option("ps1")
         form.get_by_label("Reason").fill("Joined late.")
         press("Excuse")
+        expect(page.get_by_role("row", name="Student 002")).to_contain_text("excused")
+        inspect(page, "teaching-confirm")
+        press("Make the change")
         for title in "The working", "Give an extension", "Correct the details", "Erase for good":
             page.get_by_text(title).click()
         inspect(page, "teaching-student")
         press("Undo")
+        press("Make the change")
         expect(page.get_by_text("Excuse undone")).to_be_visible()
         expect(page.get_by_role("button", name="Redo")).to_be_visible()
         press("View as this student")

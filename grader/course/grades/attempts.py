@@ -1,6 +1,6 @@
-"""Which of a team's attempts at a set counts: the latest readable one within the limits."""
+"""Which of a student's attempts at a set counts: the latest readable one within the limits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
@@ -49,6 +49,16 @@ WORDS = {
 FAILED = (AttemptStatus.UNREADABLE, AttemptStatus.TOO_LATE, AttemptStatus.OUT_OF_DAYS)
 
 
+class Attached(NamedTuple):
+    """The summary of an attachment."""
+
+    id: int
+    #: The attempt that it came with.
+    source: int
+    is_removed: bool
+    changed_at: datetime | None
+
+
 class Attempt(NamedTuple):
     """A submission, with the summary of its result. Until it has one, that is all None."""
 
@@ -60,7 +70,12 @@ class Attempt(NamedTuple):
     fingerprint: str | None = None
     scores: dict[str, float] | None = None
     flags: list[Flag] | None = None
+    #: The written answers that were surely left blank.
+    blank: list[str] | None = None
     can_borrow_time: bool = True
+    is_loose: bool = False
+    is_late_in_lms: bool = False
+    attached: Sequence[Attached] = ()
     is_withdrawn: bool = False
     #: If it has no time: the attempts of which it may be a mended copy, the earliest first.
     originals: tuple["Attempt", ...] = ()
@@ -69,6 +84,11 @@ class Attempt(NamedTuple):
     def arrival(self) -> datetime | None:
         """The time by which its lateness is judged."""
         return (self.originals[0] if self.originals else self).handed_in_at
+
+    @property
+    def is_unreadable(self) -> bool:
+        """A PDF that came by itself is known to be no notebook before it is graded."""
+        return self.run_status == "unreadable" or (self.is_loose and not self.run_status)
 
     @property
     def time(self) -> datetime:
@@ -104,7 +124,7 @@ class Window:
 
 @dataclass
 class AttemptHistory:
-    """A team's attempts in the order of their arrival, and what became of each."""
+    """A student's attempts in the order of their arrival, and what became of each."""
 
     window: Window
     attempts: list[tuple[Attempt, AttemptStatus]] = field(default_factory=list)
@@ -112,6 +132,8 @@ class AttemptHistory:
     late_days: int = 0
     #: The attempt that counts may be a copy of this one, and would then be later than it counts as.
     later_original: Attempt | None = None
+    #: What belongs to the attempt that counts, and came no later than that did.
+    attached: list[Attached] = field(default_factory=list)
 
     @property
     def shown(self) -> Attempt | None:
@@ -120,15 +142,6 @@ class AttemptHistory:
             return self.counted
         rank = {AttemptStatus.UNREADABLE: 0, AttemptStatus.WITHDRAWN: 2}
         return min(reversed(self.attempts), key=lambda pair: rank.get(pair[1], 1))[0]
-
-    def beside(self, policy: Policy) -> list[Attempt]:
-        """What came with no notebook, such as a partner's PDF, unless it came on a later day."""
-        return [
-            one
-            for one, status in self.attempts
-            if status == AttemptStatus.UNREADABLE
-            if policy.days_late(self.window.due, one.handed_in_at) <= self.late_days
-        ]
 
     @property
     def rival(self) -> Attempt | None:
@@ -151,11 +164,7 @@ def build_history(
     """Work with no time cannot have come before the attempt that it follows, and so is as late."""
     history, originals = AttemptHistory(window), tuple[Attempt, ...]()
     for attempt in sorted(attempts, key=lambda attempt: (attempt.time, attempt.id)):
-        if (
-            not attempt.handed_in_at
-            and attempt.can_borrow_time
-            and attempt.run_status != "unreadable"
-        ):
+        if not attempt.handed_in_at and attempt.can_borrow_time and not attempt.is_unreadable:
             attempt = attempt._replace(originals=originals)
         status = _status(attempt, history.counted, window, policy)
         history.attempts.append((attempt, status))
@@ -178,7 +187,24 @@ def build_history(
     later = (one for one in counted.originals if policy.days_late(window.due, one.arrival) > days)
     history.counted, history.later_original = counted, next(later, None)
     history.late_days = min(days, policy.late_days_per_set, window.days_left)
+    if counted.attached:
+        _attach(history, counted, policy)
     return history
+
+
+def _attach(history: AttemptHistory, counted: Attempt, policy: Policy) -> None:
+    days = policy.days_late(history.window.due, counted.arrival)
+    in_time = {
+        attempt.id
+        for attempt, status in history.attempts
+        if status not in (AttemptStatus.WITHDRAWN, AttemptStatus.PRACTICE)
+        if policy.days_late(history.window.due, attempt.handed_in_at) <= days
+    }
+    history.attached = [one for one in counted.attached if one.source in {counted.id, *in_time}]
+    sources = {one.source for one in history.attached}
+    for place, (attempt, status) in enumerate(history.attempts):
+        if status == AttemptStatus.UNREADABLE and attempt.is_loose and attempt.id in sources:
+            history.attempts[place] = attempt, AttemptStatus.ATTACHED
 
 
 def _status(
@@ -189,7 +215,7 @@ def _status(
         return AttemptStatus.WITHDRAWN
     if objection := window.objection(policy, attempt.arrival):
         return objection
-    if attempt.run_status == "unreadable":
+    if attempt.is_unreadable:
         return AttemptStatus.UNREADABLE
     if counted and counted.digest == attempt.digest:
         return AttemptStatus.REPEAT  # so a partner's late copy of the same work costs no day

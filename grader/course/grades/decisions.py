@@ -6,15 +6,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from grader.course.database import storable
-from grader.course.grades.doubts import DoubtCode
+from grader.course.grades.doubts import ABOUT_OVERRIDES, Cause
 from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, withdrawals
-from grader.course.grades.standing import Standing
+from grader.course.grades.preview import Preview
+from grader.course.grades.standing import Standing, State
 from grader.course.grades.working import described
-from grader.course.models import Decision, Person, ProblemSet, Submission
+from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
 from grader.errors import UserError, did_you_mean
 
 Kind = Decision.Kind
@@ -23,16 +24,6 @@ LONGEST_TEXT = 10_000
 
 class Conflict(UserError):
     """Somebody else decided the same thing meanwhile."""
-
-
-class Unconfirmed(UserError):
-    """What a change would do to grades. It is made once these very words are `agreed` to."""
-
-
-def confirm(consequences: str, agreed: str | None) -> None:
-    """With None, nobody is asked."""
-    if agreed not in (None, consequences):
-        raise Unconfirmed(consequences)
 
 
 class Staff:
@@ -56,25 +47,32 @@ class Staff:
         self._decide(Kind.MARK, steps, comment, submission_id=attempt, exercise=exercise)
 
     def comment(self, student: Person, text: str) -> None:
-        self._decide(Kind.COMMENT, True, _needed(text), submission_id=self.counted(student))
+        """With no text, the comment is removed."""
+        attempt = self.counted(student)
+        if not text.strip() and not self._standing(student).decision(Kind.COMMENT, ""):
+            raise UserError("There is no comment to remove. Write the text of a new one.")
+        self._decide(Kind.COMMENT, True if text.strip() else None, text, submission_id=attempt)
 
     def override_exercise(self, student: Person, exercise: str, points: float, reason: str) -> None:
         _check_points(points, _named(exercise, self._book.scheme(self._name).worth, "exercise"))
-        subject: dict[str, Any] = {"submission_id": self.counted(student), "exercise": exercise}
+        attempt = self.counted(student)
         if not self._standing(student).earned:
             raise UserError("That attempt has no scores to change. Override the whole set instead.")
+        self._check_takes_points(student)
         if self._book.personal(Kind.OVERRIDE, student, self._name):
             raise UserError(
                 f"The whole set's points were set by hand for {student.name}, so an exercise's "
-                "would change nothing. Change those, or undo that decision."
+                "would change nothing. Change those, or remove that override."
             )
+        subject: dict[str, Any] = {"submission_id": attempt, "exercise": exercise}
         self._decide(Kind.OVERRIDE, points, _needed(reason), **subject)
 
     def override_teams_exercise(
         self, team: Sequence[Person], exercise: str, points: float, reason: str
     ) -> None:
         """Refused only if it would change no member's grade."""
-        affected = (one for one in team if not self._standing(one).override)
+        standings = {one: self._standing(one) for one in team}
+        affected = (one for one, own in standings.items() if not (own.override or own.excuse))
         self.override_exercise(next(affected, team[0]), exercise, points, reason)
 
     @transaction.atomic
@@ -82,21 +80,78 @@ class Staff:
         if not (scheme := self._book.scheme(self._name)).fingerprint:
             raise UserError(f"It is not known yet what {self._name} is worth. Grade it first.")
         _check_points(points, scheme.out_of)
+        self._check_takes_points(student)
         at = timezone.now()  # by which they are undone together
-        for member in self._book.members[student.team_id]:
-            if member == student or not (alone or member.left_at):
-                self._decide(Kind.OVERRIDE, points, _needed(reason), person=member, at=at)
+        for member in [student] if alone else self._with_partners(student):
+            self._decide(Kind.OVERRIDE, points, _needed(reason), person=member, at=at)
 
-    def accept(self, student: Person, reason: str = "") -> None:
-        """The score stands, in spite of today's doubts. A new doubt will need a new look."""
+    @transaction.atomic
+    def remove_override(self, students: Sequence[Person], exercise: str = "") -> None:
+        """An exercise's, or else the whole set's. The work's own points then count."""
+        subjects: list[dict[str, Any]] = []
+        if not exercise:
+            subjects = [{"person": one} for one in students if self._standing(one).override]
+        elif self._standing(students[0]).decision(Kind.OVERRIDE, exercise):
+            subjects = [{"submission_id": self.counted(students[0]), "exercise": exercise}]
+        if not subjects:
+            raise UserError("These points are not set by hand, so there is nothing to remove.")
+        at = timezone.now()
+        for subject in subjects:
+            self._decide(Kind.OVERRIDE, None, "", at=at, **subject)
+
+    @transaction.atomic
+    def accept(self, student: Person, reason: str = "", only: Cause | None = None) -> None:
+        """The score stands, in spite of today's doubts, or `only` the one with that cause.
+
+        A new doubt will need a new look."""
         standing = self._standing(student)
-        if not standing.doubts:
+        causes = [doubt.cause for doubt in standing.doubts if only in (None, doubt.cause)]
+        if not causes:
             raise UserError(f"{student} has nothing to review in {self._name}.")
-        first = standing.doubts[0]
-        if first.cause.code in (DoubtCode.OVERRIDE_TOO_HIGH, DoubtCode.WORK_AFTER_OVERRIDE):
-            raise UserError(first.reason)
-        causes = [*standing.accepted, *(doubt.cause for doubt in standing.doubts)]
-        self._decide(Kind.ACCEPTANCE, causes, reason, submission_id=self.counted(student))
+        if causes[0].code in ABOUT_OVERRIDES:
+            self._renew_overrides(student)
+        else:
+            accepted = [*standing.accepted, *causes]
+            self._decide(Kind.ACCEPTANCE, accepted, reason, submission_id=self.counted(student))
+
+    def _renew_overrides(self, student: Person) -> None:
+        """They are decided again, for the work and the maximum as these now are."""
+        standing, at = self._standing(student), timezone.now()
+        if standing.override:
+            for member in self._with_partners(student):
+                own = self._standing(member)
+                if own.override and own.state == State.REVIEW:
+                    points = min(own.override.value, own.scheme.out_of)
+                    self._decide(Kind.OVERRIDE, points, own.override.reason, person=member, at=at)
+            return
+        for exercise, most in standing.scheme.worth.items():
+            override = standing.decision(Kind.OVERRIDE, exercise)
+            if override and override.value > most:
+                subject: dict[str, Any] = {
+                    "submission_id": self.counted(student),
+                    "exercise": exercise,
+                }
+                self._decide(Kind.OVERRIDE, most, override.reason, **subject)
+
+    def _with_partners(self, student: Person) -> list[Person]:
+        """The members of their team who are enrolled, unless each has work of their own."""
+
+        def work(one: Person) -> int | None:
+            shown = self._book.history(one, self._name).shown
+            return shown.id if shown else None
+
+        return [
+            member
+            for member in self._book.members[student.team_id]
+            if member == student or (not member.left_at and work(member) == work(student))
+        ]
+
+    def _check_takes_points(self, student: Person) -> None:
+        if self._standing(student).excuse:
+            raise UserError(
+                f"{student.name} is excused from {self._name}, so points would change nothing. "
+                "Undo the excuse first."
+            )
 
     def choose(self, student: Person, attempt: int, reason: str) -> None:
         own = [one.id for one, _ in self._standing(student).history.attempts]
@@ -105,7 +160,8 @@ class Staff:
             raise UserError(f"#{attempt} is not among that student's attempts ({listed}).")
         self._decide(Kind.CHOICE, True, _needed(reason), submission_id=attempt)
 
-    def extend(self, student: Person, until: datetime, reason: str) -> None:
+    def extend(self, student: Person, until: datetime, reason: str) -> str:
+        """Says when the set is then due, which a partner's extension can make later."""
         policy = self._book.policy
         due = policy.schedule(self._name).due
         if not due and self._name not in self._book.published:
@@ -115,26 +171,46 @@ class Staff:
         self._decide(
             Kind.EXTENSION, until.astimezone(UTC).isoformat(), _needed(reason), person=student
         )
+        partners = [one for one in self._book.members[student.team_id] if one != student]
+        theirs = [self._book.personal(Kind.EXTENSION, one, self._name) for one in partners]
+        latest = max([until, *(datetime.fromisoformat(one.value) for one in theirs if one)])
+        if latest > until:
+            return (
+                f"The extension is saved, but a partner has a later one. So {self._name} stays "
+                f"due {policy.show(latest)} for {student.name} and the team."
+            )
+        team = " and the team" if partners else ""
+        return f"{self._name} is now due {policy.show(until)} for {student.name}{team}."
 
     def excuse(self, student: Person, reason: str) -> None:
         self._decide(Kind.EXCUSE, True, _needed(reason), person=student)
 
     @transaction.atomic
-    def publish(self, close: bool, how: str = "--yes") -> None:
+    def publish(self, close: bool, how: str = "--yes", preview: Preview | None = None) -> None:
         """A refusal tells them `how` to `close` the late days and extensions that still run."""
         book, name = self._book, self._name
         if not book.scheme(name).fingerprint:
             raise UserError(f"Nothing has been graded for {name}, so nothing was published.")
-        if (end := book.last_window(name)) and not close:
-            raise UserError(
-                f"Late days and extensions for {name} are still running, until "
-                f"{book.policy.show(end)}, and the reports give the hidden tests away. "
-                f"Wait, or close them now ({how})."
+        end = book.last_window(name)
+        running = end and (
+            f"Late days and extensions for {name} are still running, until "
+            f"{book.policy.show(end)}, and the reports give the hidden tests away."
+        )
+        if preview and name not in book.published and not book.states(name)[State.FINAL]:
+            warning = f"No grade in {name} is final, and publishing cannot be taken back."
+            preview.warnings += (
+                [warning, f"{running} It would end the late days and extensions too."]
+                if end
+                else [warning]
             )
+        elif end and not close:
+            raise UserError(f"{running} Wait, or close them now ({how}).")
         if ProblemSet.objects.filter(name=name, published_at=None).update(
             published_at=timezone.now()
         ):
-            event = "published" + " early, which closed all late days and extensions" * bool(end)
+            event = (
+                "published early, which closed all late days and extensions" if end else "published"
+            )
             note(event, self._by, problem_set_id=name)
 
     def counted(self, student: Person) -> int:
@@ -195,6 +271,20 @@ def undo(number: int, by: str) -> Decision:
     return _take_back(decision, by, now)
 
 
+def concerned(number: int) -> list[Person]:
+    """The students whom that decision is about."""
+    about = Q(decision=number) | Q(submissions__decision=number)
+    return list(Person.objects.filter(about).distinct())
+
+
+def compare_again(names: Iterable[str], by: str) -> None:
+    """The pages of similar pairs show work that no longer counts, so they are made anew."""
+    for name in names:
+        made = Chore.objects.filter(kind=Chore.Kind.SIMILAR, problem_set=name)
+        if made.exclude(done_at=None).delete()[0] and not made.exists():
+            Chore.objects.create(kind=Chore.Kind.SIMILAR, problem_set_id=name, by=by)
+
+
 def numbered(ranges: Sequence[range]) -> list[Submission]:
     """Refuses what looks like a slip of the finger."""
     known = set(Submission.objects.values_list("id", flat=True))
@@ -215,6 +305,7 @@ def withdraw(submissions: Sequence[Submission], reason: str, by: str) -> int:
     for one in (rest := [one for one in submissions if one.id not in numbers]):
         subject = {"problem_set_id": one.problem_set_id, "submission": one}
         Decision.objects.create(kind=Kind.CHOICE, value=False, reason=text, by=by, **subject)
+    compare_again({one.problem_set_id for one in rest}, by)
     return len(rest)
 
 

@@ -43,6 +43,10 @@ def semester(book: Gradebook, kind: Literal["csv", "xlsx"]) -> Export:
     if not book.bonus.is_final:
         causes = (f"{cause}: {', '.join(names)}." for cause, names in book.bonus.awaited.items())
         export.notes.append(" ".join(["The bonus is left empty.", *causes]))
+        if unused := [name for name in book.course.names if name not in book.sets]:
+            export.notes.append(
+                f"If the course will not use {', '.join(unused)}, move each out of `assignments`."
+            )
     return export
 
 
@@ -109,7 +113,7 @@ def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
         standing = replace(standing, override=None, excuse=None)
     if not shown or not shown.run_status:
         return None
-    who = " and ".join(member.name for member in book.members[students[0].team_id])
+    who = " and ".join(one.name for one in dict.fromkeys([*book.owners(shown.id), *students]))
     marks = marking(standing, book.policy)
     marks.remarks.extend(["These are the team's points. Your own grade may differ."] * is_shared)
     return report_html(result_of(shown.id, who), marks)
@@ -122,16 +126,16 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
             f"Run `grader publish {name}` first."
         )
     export = Export(notes=_warnings(book, name))
-    names: dict[int, set[str]] = defaultdict(set)
-    handed_in = Submission.objects.filter(problem_set=name, lms=lms).exclude(team=None)
-    for team, own in handed_in.order_by("id").values_list("team", "feedback_names"):
-        names[team].update(own)
+    names: dict[tuple[Person, ...], set[str]] = defaultdict(set)
+    handed_in = Submission.objects.filter(problem_set=name, lms=lms)
+    for number, own in handed_in.order_by("id").values_list("id", "feedback_names"):
+        names[tuple(one for one in book.owners(number) if not one.left_at)].update(own)
+    names.pop((), None)
 
     def reports() -> Iterator[tuple[str, bytes]]:
-        for team, entries in names.items():
-            enrolled = [member for member in book.members[team] if not member.left_at]
-            is_closed = enrolled and book.standing(enrolled[0], name).is_closed
-            if page := is_closed and report(book, name, enrolled):
+        for students, entries in names.items():
+            is_closed = book.standing(students[0], name).is_closed
+            if page := is_closed and report(book, name, list(students)):
                 yield from ((entry, page) for entry in sorted(entries))
 
     if any(names.values()):
@@ -140,11 +144,15 @@ def _start(book: Gradebook, name: str, lms: str) -> Export:
 
 
 def _final(book: Gradebook, name: str, export: Export) -> Iterator[tuple[Person, Standing]]:
+    """With the zeros for late and missing work, unless some work may yet turn out to be theirs."""
+    has_unmatched = unmatched().filter(problem_set=name).exists()
     for student in book.enrolled:
         standing = book.standing(student, name)
         if not standing.is_closed and standing.history.attempts:
             export.left_out["whose extension is still running"].append(str(student))
-        elif standing.state in (State.FINAL, State.EXCUSED):
+        elif standing.is_zero_by_default and has_unmatched:
+            export.left_out["whose work may be of no known student yet"].append(str(student))
+        elif standing.points is not None or standing.excuse:
             yield student, standing
         else:
             export.left_out[standing.state].append(str(student))
@@ -172,8 +180,6 @@ def _semester_rows(book: Gradebook) -> Iterator[list[str | float | None]]:
         row.append("left" if one.left_at else "yes")
         for standing in book.standings[one.id].values():
             row += [standing.points if standing.state == State.FINAL else None, standing.state]
-        total, bonus = book.total(one), None
+        total, bonus = book.total(one), book.final_bonus(one)
         percent = None if total.points is None else round(100 * total.share, 2)
-        if book.bonus.is_final and not one.left_at:
-            bonus = book.policy.bonus * book.bonus.is_earned(total)
         yield [*row, book.days_left(one), total.points, total.out_of, percent, bonus]

@@ -1,7 +1,7 @@
 """Reads the database in a fixed number of queries, and applies the course's policy to it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,15 +11,23 @@ from typing import Any
 
 import msgspec
 from django.db import connection
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.grades.attempts import Attempt, AttemptHistory, Window, build_history
+from grader.course.grades.attempts import Attached, Attempt, AttemptHistory, Window, build_history
 from grader.course.grades.standing import CurrentDecision, Scheme, Standing, State, rounded
-from grader.course.models import Decision, Person, ProblemSet, Release, Run, Submission
+from grader.course.models import (
+    Attachment,
+    Decision,
+    Ownership,
+    Person,
+    ProblemSet,
+    Release,
+    Submission,
+)
 from grader.errors import UserError
 from grader.submission import Flag
 
@@ -59,10 +67,12 @@ class Bonus:
 
 
 class Gradebook:
-    """A snapshot. To load less, name the only set or the only team that will be asked about."""
+    """A snapshot. To load less, name the only set or the only teams that will be asked about."""
 
     @snapshot()
-    def __init__(self, course: Course, only: str = "", team: int | None = None) -> None:
+    def __init__(
+        self, course: Course, only: str = "", team: int | Collection[int] | None = None
+    ) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
         recorded = {one.name: one for one in ProblemSet.objects.raw(*_begun(connection.vendor))}
         if gone := [name for name in recorded if name not in course.names]:
@@ -73,11 +83,18 @@ class Gradebook:
         self.sets = {name: recorded[name] for name in course.names if name in recorded}
         self.published = {name: at for name, row in self.sets.items() if (at := row.published_at)}
         people = Person.objects.filter(role="student").order_by("name", "id")
-        submissions = Submission.objects.exclude(team=None)
+        submissions, ownerships = Submission.objects.all(), Ownership.objects.all()
         decisions = Decision.objects.exclude(kind="event").order_by("id")
-        if team:
-            people, submissions = people.filter(team=team), submissions.filter(team=team)
-            decisions = decisions.filter(Q(person__team=team) | Q(submission__team=team))
+        self.is_whole = not only and team is None
+        if team is not None:
+            teams = [team] if isinstance(team, int) else team
+            people, ownerships = (
+                people.filter(team__in=teams),
+                ownerships.filter(person__team__in=teams),
+            )
+            work = ownerships.values("submission")
+            submissions = submissions.filter(id__in=work)
+            decisions = decisions.filter(Q(person__in=people) | Q(submission__in=work))
         if only:
             submissions = submissions.filter(self._bearing_on(only))
             decisions = decisions.filter(Q(problem_set=only) | Q(kind__in=TIMING))
@@ -85,14 +102,36 @@ class Gradebook:
         self.members: dict[int | None, list[Person]] = defaultdict(list)
         for student in self.students:
             self.members[student.team_id].append(student)
-        self._attempts = _attempts(submissions)
+        self._owners: dict[int, list[Person]] = defaultdict(list)
+        by_id = {student.id: student for student in self.students}
+        owned = ownerships.filter(submission__in=submissions.values("id")) if only else ownerships
+        for number, person in owned.order_by("person").values_list("submission", "person"):
+            self._owners[number].append(by_id[person])
+        #: By student's id and set.
+        self._attempts: dict[int, dict[str, list[Attempt]]] = defaultdict(dict)
+        for name, attempt in _attempts(submissions):
+            for owner in self._owners.get(attempt.id, ()):
+                self._attempts[owner.id].setdefault(name, []).append(attempt)
         self._decisions = _decisions(decisions)
         self._extensions: dict[tuple[object, object], list[Decision]] = defaultdict(list)
         for one in decisions.filter(kind="extension"):
             self._extensions[one.problem_set_id, one.person_id].append(one)
-        self._histories: dict[tuple[int | None, datetime | None, str], AttemptHistory] = {}
+        self._histories: dict[tuple[int, str], AttemptHistory] = {}
         self._spent: dict[tuple[int, str], int] = {}
         self._schemes: dict[str, Scheme] = {}
+
+    @classmethod
+    def of_students(cls, course: Course, students: Iterable[Person] | None) -> "Gradebook":
+        """Of the teams that they are in now; with None, of everybody."""
+        if students is None:
+            return cls(course)
+        rows = Person.objects.filter(pk__in=[one.id for one in students])
+        return cls(course, team=_teams(rows))
+
+    @classmethod
+    def of_attempt(cls, course: Course, attempt: Submission) -> "Gradebook":
+        """Of its set and its owners' teams."""
+        return cls(course, attempt.problem_set_id, _teams(attempt.owners.all()))
 
     @property
     def enrolled(self) -> list[Person]:
@@ -117,28 +156,32 @@ class Gradebook:
 
     def counted(self, name: str) -> Iterator[tuple[Attempt, list[Person], Standing]]:
         """Each attempt that counts, once, with the enrolled students whom it counts for."""
-        for members in self.members.values():
-            if enrolled := [member for member in members if not member.left_at]:
-                standing = self.standing(enrolled[0], name)
-                if standing.history.counted:
-                    yield standing.history.counted, enrolled, standing
+        students: dict[int, list[Person]] = defaultdict(list)
+        for student in self.enrolled:
+            if attempt := self.history(student, name).counted:
+                students[attempt.id].append(student)
+        for own in students.values():
+            standing = self.standing(own[0], name)
+            assert standing.history.counted
+            yield standing.history.counted, own, standing
 
     def history(self, student: Person, name: str) -> AttemptHistory:
-        # What a partner hands in after somebody has left is not theirs.
-        until = student.left_at if len(self.members[student.team_id]) > 1 else None
-        if (key := (student.team_id, until, name)) not in self._histories:
-            attempts = self._attempts.get(student.team_id, {}).get(name, [])
-            own = [attempt for attempt in attempts if not until or attempt.time <= until]
+        if (key := (student.id, name)) not in self._histories:
+            own = list(self._attempts.get(student.id, {}).get(name, ()))
             choices: dict[datetime, int] = {}
             for place, attempt in enumerate(own):
                 if choice := self._decisions.get(("choice", name, None, attempt.id, "")):
                     own[place] = attempt._replace(is_withdrawn=not choice.value)
                     choices |= {choice.at: attempt.id} if choice.value else {}
             chosen = choices[max(choices)] if choices else None
-            self._histories[key] = build_history(
-                own, self._window(student, name), self.policy, chosen
-            )
+            window = self._window(student, name)
+            self._histories[key] = build_history(own, window, self.policy, chosen)
         return self._histories[key]
+
+    def owners(self, attempt: int) -> list[Person]:
+        """Those who are still enrolled, if any are."""
+        owners = self._owners.get(attempt, [])
+        return [one for one in owners if not one.left_at] or owners
 
     def last_window(self, name: str) -> datetime | None:
         """When the last late day or extension ends, if that is to come and the set unpublished."""
@@ -150,7 +193,7 @@ class Gradebook:
 
     def days_left(self, student: Person, before: str = "") -> int:
         """After all sets, or after those that are due before the one named."""
-        left, own = self.policy.late_days, self._attempts.get(student.team_id, ())
+        left, own = self.policy.late_days, self._attempts.get(student.id, ())
         for name in self.course.names:
             if name == before:
                 break
@@ -181,22 +224,20 @@ class Gradebook:
             self._schemes[name] = Scheme(row.fingerprint, dict(row.points), rubrics)
         return self._schemes[name]
 
-    def regraded(self, name: str, fingerprint: str) -> "Gradebook":
-        """That set alone, as it would be with the results that are proposed for that version."""
-        after, work = copy(self), Submission.objects.filter(problem_set=name)
-        runs = Run.objects.filter(submission__problem_set=name, fingerprint=fingerprint)
-        if not (last := runs.aggregate(last=Max("id"))["last"]):
-            return after
-        points = Run.objects.values_list("points", flat=True).get(pk=last)
-        proposed = _attempts(work.filter(proposed__fingerprint=fingerprint), "proposed")
-        new = {one.id: one for own in proposed.values() for one in own[name]}
+    def supposing(
+        self, name: str, fingerprint: str, points: dict[str, float], regraded: QuerySet[Submission]
+    ) -> "Gradebook":
+        """As it would be if that version counted, with the results proposed for these."""
+        after = copy(self)
+        new = {attempt.id: attempt for _, attempt in _attempts(regraded, "proposed")}
         after._attempts = {
-            team: own | {name: [new.get(one.id, one) for one in own.get(name, ())]}
-            for team, own in self._attempts.items()
+            student: own | {name: [new.get(one.id, one) for one in own.get(name, ())]}
+            for student, own in self._attempts.items()
         }
-        after._schemes = {name: Scheme(fingerprint, dict(points), self.scheme(name).rubrics)}
-        after._histories = {}
-        after._spent = {key: days for key, days in self._spent.items() if key[1] != name}
+        after._schemes = {name: Scheme(fingerprint, points, self.scheme(name).rubrics)}
+        after._histories, after._spent = {}, {}
+        for worked_out in "standings", "bonus":
+            vars(after).pop(worked_out, None)
         return after
 
     @cached_property
@@ -220,15 +261,20 @@ class Gradebook:
         totals = [self.total(student) for student in self.enrolled]
         shares = sorted((total.share for total in totals), reverse=True)
         places = ceil(round(self.policy.bonus_share * len(totals), 9))
-        graded = [name for name, row in self.sets.items() if row.fingerprint]
-        planned = {*graded, *(self.policy.sets or self.course.names)}
         causes = {
-            "Not published": planned - self.published.keys(),
+            "Not published": set(self.course.names) - self.published.keys(),
             "Not final for everybody": {name for total in totals for name in total.unsettled},
             "With work of no known student": set(unmatched().values_list("problem_set", flat=True)),
         }
         awaited = {cause: sorted(names) for cause, names in causes.items() if names}
         return Bonus(len(totals), places, shares[places - 1] if places else 1, awaited)
+
+    def final_bonus(self, student: Person) -> float | None:
+        """None while it is provisional, and for a student who has left."""
+        may_be_final = self.is_whole and len(self.published) == len(self.course.names)
+        if student.left_at or not (may_be_final and self.bonus.is_final):
+            return None
+        return self.policy.bonus if self.bonus.is_earned(self.total(student)) else 0
 
     def _window(self, student: Person, name: str) -> Window:
         """A team hands in together, so one member's extension serves all."""
@@ -246,12 +292,13 @@ class Gradebook:
         return Window(due, closed_at, days_left)
 
     def _bearing_on(self, name: str) -> Q:
-        """Its own submissions, and those of teams that may have spent days on an earlier set."""
+        """Its own submissions, and those of students who may have spent days on an earlier set."""
         wanted = Q(problem_set=name)
         for earlier in self.course.names[: self.course.names.index(name)]:
             if due := self.policy.schedule(earlier).due:
                 late = Submission.objects.filter(problem_set=earlier, handed_in_at__gt=due)
-                wanted |= Q(problem_set=earlier, team__in=late.values("team"))
+                theirs = Ownership.objects.filter(person__in=late.values("owners"))
+                wanted |= Q(problem_set=earlier, id__in=theirs.values("submission"))
         return wanted
 
 
@@ -275,7 +322,7 @@ def withdrawals() -> QuerySet[Decision]:
 
 def unmatched() -> QuerySet[Submission]:
     """Those of no known student, unless staff have withdrawn them."""
-    return not_withdrawn().filter(team=None)
+    return not_withdrawn().filter(owners=None)
 
 
 def not_withdrawn() -> QuerySet[Submission]:
@@ -284,31 +331,49 @@ def not_withdrawn() -> QuerySet[Submission]:
 
 @cache
 def _begun(vendor: str) -> tuple[str, Any]:
-    """A set that has only been verified, or whose work is all withdrawn, is not the gradebook's.
+    """A set that has only been verified, or whose work and decisions were all taken back, is not
+    the gradebook's.
 
     This gives the SQL, as building it for each gradebook would take a seventh of the server's time.
     """
-    signs = not_withdrawn(), Release.objects.all(), Decision.objects.exclude(person=None)
+    personal = Decision.objects.exclude(person=None).exclude(kind="event")
+    same = {key: OuterRef(key) for key in ("kind", "problem_set", "person")}
+    later = Decision.objects.filter(**same, id__gt=OuterRef("id"))
+    holding = personal.filter(~Exists(later), value__isnull=False)
+    signs = not_withdrawn(), Release.objects.all(), holding
     any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
     begun = ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
     return begun.query.sql_with_params()
 
 
 def _attempts(
-    submissions: QuerySet[Submission], run: str = "run"
-) -> dict[int | None, dict[str, list[Attempt]]]:
-    """By team and set."""
-    texts = _as_text("handed_in_at", "recorded_at", f"{run}__scores", f"{run}__flags")
-    plain = "id", "digest", "can_borrow_time", f"{run}__status", f"{run}__fingerprint"
-    rows = submissions.values_list("team", "problem_set", *plain, *texts)
-    found: dict[int | None, dict[str, list[Attempt]]] = defaultdict(dict)
-    instant, decode = cache(_instant), msgspec.json.decode
+    submissions: QuerySet[Submission], slot: str = "run"
+) -> Iterator[tuple[str, Attempt]]:
+    """Each with its set's name, and with the result in that `slot`."""
+    attached = defaultdict(list)
+    files = Attachment.objects.filter(attempt__in=submissions.values("id"))
+    for attempt, number, source, state, at in files.values_list(
+        "attempt", "id", "source", "state", "changed_at"
+    ):
+        attached[attempt].append(Attached(number, source, state == Attachment.State.REMOVED, at))
+    texts = _as_text(
+        "handed_in_at", "recorded_at", f"{slot}__scores", f"{slot}__flags", f"{slot}__blank"
+    )
+    plain = "problem_set", "id", "digest", f"{slot}__status", f"{slot}__fingerprint"
+    rows = submissions.values_list(*plain, *texts, "can_borrow_time", "is_loose", "is_late_in_lms")
+    instant, decode = cache(_instant), cache(msgspec.json.decode)
     flags_of = cache(msgspec.json.Decoder(list[Flag]).decode)
-    for team, name, number, digest, borrows, status, version, came, recorded, scores, flags in rows:
-        summary = status, version, scores and decode(scores), flags and flags_of(flags), borrows
-        attempt = Attempt(number, digest, came and instant(came), instant(recorded), *summary)
-        found[team].setdefault(name, []).append(attempt)
-    return found
+    for name, number, digest, status, version, came, recorded, scores, flags, blank, *rest in rows:
+        receipt = number, digest, came and instant(came), instant(recorded)
+        run = status, version, scores and decode(scores), flags and flags_of(flags)
+        fields: list[Any] = [
+            *receipt,
+            *run,
+            blank and decode(blank),
+            *rest,
+            attached.get(number, ()),
+        ]
+        yield name, Attempt(*fields)
 
 
 def _decisions(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], CurrentDecision]:
@@ -330,6 +395,10 @@ def _decisions(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], CurrentDe
         for reason, by, text, at in stack[-1:]
         if text is not None
     }
+
+
+def _teams(people: QuerySet[Person]) -> list[int]:
+    return list(people.exclude(team=None).values_list("team", flat=True))
 
 
 def _as_text(*columns: str) -> list[Cast]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from grader.course.grades.attempts import Attempt, AttemptHistory, AttemptStatus
 from grader.course.grades.doubts import Cause, Doubt, DoubtCode
 from grader.result import Part
+from grader.submission import FlagCode
 
 #: The points for each step.
 Rubric = Mapping[str, float]
@@ -118,6 +119,22 @@ class Standing:
         return [Cause(*pair) for pair in acceptance.value] if acceptance else []
 
     @property
+    def is_settled(self) -> bool:
+        """Whether staff have decided the whole set, so that no mark can change the grade."""
+        return bool(self.excuse or (self.override and self.state == State.FINAL))
+
+    @property
+    def is_zero_by_default(self) -> bool:
+        """Whether the set has closed with no work that counts."""
+        return self.points is not None and self.state != State.FINAL
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether staff have given points to any part of the attempt that counts."""
+        kinds = "mark", "override"
+        return any(self.decision(kind, name) for kind in kinds for name in self.scheme.worth)
+
+    @property
     def is_stale(self) -> bool:
         """Whether it was graded by another version of the set than the one that counts."""
         counted = self.history.counted
@@ -177,6 +194,12 @@ class Standing:
             yield Doubt.of_code(DoubtCode.LATER_ORIGINAL, later.id)
         if self.history.window.may_have_missed(counted) and not self.decision("choice", ""):
             yield Doubt.of_code(DoubtCode.AFTER_PUBLICATION)
+        if counted.is_late_in_lms and not counted.handed_in_at:
+            yield Doubt.of_code(FlagCode.LATE_IN_LMS)
+        if times := [one.changed_at for one in self.history.attached if one.changed_at]:
+            marks = (self.decision("mark", name) for name in self.scheme.rubrics)
+            if any(mark and mark.at < max(times) for mark in marks):
+                yield Doubt.of_code(DoubtCode.ATTACHMENTS_CHANGED, max(times).isoformat())
 
     def _earned(self, counted: Attempt, name: str) -> float | None:
         if override := self.decision("override", name):
@@ -185,7 +208,10 @@ class Standing:
         if name not in self.scheme.rubrics:
             return automatic
         mark = self.decision("mark", name)
-        marked = self.scheme.points_for(name, mark.value) if mark else None
+        if not mark:
+            is_bare = all(one.is_removed for one in self.history.attached)
+            return automatic if is_bare and name in (counted.blank or ()) else None
+        marked = self.scheme.points_for(name, mark.value)
         return None if marked is None else automatic + marked
 
 

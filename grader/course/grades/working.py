@@ -166,7 +166,7 @@ def _semester(book: Gradebook, student: Person) -> Iterator[str]:
 
 def entries(student: Person, policy: Policy) -> list[Entry]:
     of_everyone = Q(person=None, submission=None)
-    about = Q(person=student) | Q(submission__team=student.team_id) | of_everyone
+    about = Q(person=student) | Q(submission__in=student.submissions.all()) | of_everyone
     by_subject, made = defaultdict(list), []
     for one in Decision.objects.filter(about).order_by("id"):
         by_subject[tuple(one.serializable_value(key) for key in SUBJECT)].append(one)

@@ -11,12 +11,11 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 
 from grader.course.folder import Course
 from grader.course.grades.gradebook import withdrawals
-from grader.course.handins.recording import Recorded, record
+from grader.course.handins.recording import Recorded, hand_ins_in, record
 from grader.course.handins.runs import check_again, read_flags
 from grader.course.models import Submission
 from grader.errors import UserError
 from grader.intake import Unreadable, files, names
-from grader.lms.downloads import find_hand_ins
 from grader.lms.times import Times
 from grader.submission import FlagCode
 
@@ -73,7 +72,7 @@ def take_download(
         try:  # or a broken download would be kept as somebody's unreadable work
             if names.is_zip(own_name) and not files.unzip(files.on_disk(str(path), (own_name,))):
                 raise UserError(f"{own_name} is empty. Download it again.")
-            hand_ins = find_hand_ins([path])
+            hand_ins = hand_ins_in([path])
         except Unreadable as refusal:
             raise UserError(f"{own_name}: {refusal.flag.reason} Download it again.") from refusal
         except UserError as error:

@@ -56,7 +56,7 @@ class OwnAttempt:
     @property
     def is_loose(self) -> bool:
         """Whether it is a PDF or photos with no notebook."""
-        return _is_loose(self.files)
+        return bool(self.files) and all(map(is_attachment, self.files))
 
     @property
     def is_rejected(self) -> bool:
@@ -102,11 +102,8 @@ class OwnSet:
             files[number].append(path)
         rows = Submission.objects.filter(pk__in=numbers)
         more = {n: rest for n, *rest in rows.values_list("id", "uploader__name", "preview__flags")}
-        is_marked = self.history.counted and self.book.scheme(self.name).rubrics
-        beside, made = self.history.beside(self.book.policy) if is_marked else [], []
+        made = []
         for one, status in reversed(self.history.attempts):
-            if one in beside and _is_loose(files[one.id]):
-                status = AttemptStatus.ATTACHED
             # The gradebook calls it too late if the set was opened again, and has closed since.
             came = one.arrival or one.time
             is_after = self.revealed and self.published_at and came > self.published_at
@@ -169,10 +166,6 @@ class OwnSet:
                 content = archive.read(f"{self.name}.ipynb")
         cells = json.loads(content)["cells"]
         return [Cell(cell["cell_type"], "".join(cell["source"])) for cell in cells]
-
-
-def _is_loose(files: list[str]) -> bool:
-    return bool(files) and all(map(is_attachment, files))
 
 
 def own_sets(book: Gradebook, student: Person) -> list[OwnSet]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.handins.own_work import OwnAttempt, OwnSet
-from grader.course.handins.runs import result_of, source_of
-from grader.course.models import Submission
-from grader.intake import attachments, names
+from grader.course.handins.runs import result_of
+from grader.course.handins.uploads import DAMAGED
+from grader.course.models import Attachment
 from grader.report.findings import Finding, findings
 from grader.report.page import PICTURE_LIMIT
 from grader.report.text import FIELD_LIMIT, cut, utf8
@@ -41,8 +41,13 @@ def public_checks(own: OwnSet, attempt: OwnAttempt) -> dict[str, Any] | None:
     passed = [check["passed"] for exercise in exercises for check in exercise["checks"]]
     return {
         "summary": _summary(attempt, result, sum(passed), len(passed)),
-        "passed": all(passed) and not result.flags,
-        "problems": list(map(_shown, [*_losses(own, attempt), *_problems(own, attempt, result)])),
+        "passed": all(passed) and not result.flags and not _damaged(attempt),
+        "problems": list(
+            map(
+                _shown,
+                [*_losses(own, attempt), *_damaged(attempt), *_problems(own, attempt, result)],
+            )
+        ),
         "notes": list(map(_shown, [*result.notes, *_errors(result)])),
         "exercises": exercises,
     }
@@ -73,12 +78,6 @@ def _losses(own: OwnSet, attempt: OwnAttempt) -> Iterator[str]:
             f"Hand in the right notebook again: receipt #{last.number} has its files. "
             "If it is too late for that, ask the course's staff to make that attempt count."
         )
-    had = next((one for one in replaced if any(map(names.is_attachment, one.files))), None)
-    if had and own.book.scheme(own.name).rubrics and not _has_attachment(own, attempt, had.number):
-        yield (
-            f"Attempt #{had.number} had a PDF or photo, which the marker will no longer see. "
-            "If you still need it, hand it in again with your notebook."
-        )
 
 
 def _problems(own: OwnSet, attempt: OwnAttempt, result: Result) -> Iterator[str]:
@@ -88,7 +87,7 @@ def _problems(own: OwnSet, attempt: OwnAttempt, result: Result) -> Iterator[str]
     elif result.status != "error":
         yield from (flag.reason for flag in result.flags)
         if blank := ", ".join(f"`{one.name}`" for one in result.written if one.text == ""):
-            is_fine = _has_attachment(own, attempt)
+            is_fine = any(not one.is_removed for one in own.history.attached)
             yield f"Nothing is written under {blank}. " + (
                 "That is fine for what you sent as a PDF or photo."
                 if is_fine
@@ -117,14 +116,9 @@ def _is_consequence(error: str, failed: Iterable[str]) -> bool:
     return bool(missing and any(re.search(rf"\b{missing[1]}\b", code) for code in failed))
 
 
-def _has_attachment(own: OwnSet, attempt: OwnAttempt, since: int = 0) -> bool:
-    """In it, or sent by itself after the attempt `since`."""
-    if any(one.status == AttemptStatus.ATTACHED and one.number > since for one in own.attempts):
-        return True
-    if any(map(names.is_attachment, attempt.files)):
-        return True
-    is_zipped = any(map(names.is_zip, attempt.files))
-    return is_zipped and bool(attachments(source_of(Submission(pk=attempt.number))))
+def _damaged(attempt: OwnAttempt) -> list[str]:
+    files = Attachment.objects.filter(attempt=attempt.number, state=Attachment.State.DAMAGED)
+    return [f"{DAMAGED.format(one.path)} The marker does not see it." for one in files]
 
 
 def _check(finding: Finding) -> dict[str, Any]:

@@ -3,31 +3,42 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from grader.course.grades.decisions import Conflict, note
+from grader.course.grades.attempts import AttemptStatus
+from grader.course.grades.decisions import Conflict, note, withdraw
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.preview import Preview
 from grader.course.grades.working import plural
-from grader.course.handins.runs import flags_to_store
-from grader.course.models import File, Participant, Person, ProblemSet, Submission
+from grader.course.handins import attachments, ownership
+from grader.course.handins.runs import flags_to_store, source_of
+from grader.course.models import File, Ownership, Participant, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team
 from grader.course.policy import Policy
 from grader.errors import UserError
-from grader.intake import contents
-from grader.lms.downloads import HandIn
+from grader.intake import contents, names, sources
+from grader.lms.directory import Directory
+from grader.lms.downloads import HandIn, find_hand_ins
 from grader.lms.matching import Match, match, participants
 from grader.lms.times import Times
 
 #: Enough to spare most commits, and few enough that no upload waits long for its turn.
 AT_ONCE = 50
+#: What a later download or table can add to a submission.
+LATER_KNOWN = ["handed_in_at", "lms", "is_late_in_lms", "feedback_names"]
 Files = Sequence[tuple[str, bytes]]
 SAME_AS_EARLIER = (
     "These are the files of an earlier attempt, and a later one counts. If they were handed in "
     "again, give their time, or choose that attempt."
+)
+AFTER_PUBLICATION = (
+    "The set is published, so this does not count. To make it count, choose that attempt."
 )
 SAME_BUT_LATER = (
     "The same files were recorded with an earlier time, which stands. If that time was wrong, "
@@ -46,8 +57,7 @@ class Recorded:
 def record(
     name: str, hand_ins: Sequence[HandIn], times: Times | None, policy: Policy, by: str
 ) -> list[Recorded]:
-    students = list(Person.objects.filter(role=Person.Role.STUDENT))
-    matches = match(hand_ins, times, students)
+    matches = match(hand_ins, times, _students())
     from_moodle = [one for one in matches if one.hand_in.lms == "moodle" and one.students]
     if times and times.worksheet and from_moodle and not any(one.time for one in from_moodle):
         raise UserError(
@@ -64,18 +74,43 @@ def record(
     return recorded
 
 
-def account(recorded: Sequence[Recorded]) -> tuple[str, dict[str, list[str]]]:
+def hand_ins_in(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[HandIn]:
+    return find_hand_ins(paths, ignore, Directory(_students()).lookup)
+
+
+def _students() -> list[Person]:
+    return list(Person.objects.filter(role=Person.Role.STUDENT))
+
+
+def account(book: Gradebook, recorded: Sequence[Recorded]) -> tuple[str, dict[str, list[str]]]:
     """What staff are told: how many are new, and the hand-ins that have each problem."""
     new, problems = sum(one.is_new for one in recorded), defaultdict(list)
-    for one in filter(lambda one: one.problem, recorded):
-        problems[one.problem].append(f"#{one.submission.id} {one.label}")
-    known = f"; {len(recorded) - new} were known" * (new < len(recorded))
+    for one in recorded:
+        label = f"#{one.submission.id} {one.label}"
+        if one.problem:
+            problems[one.problem].append(label)
+        if one.is_new and _came_after_publication(book, one.submission):
+            problems[AFTER_PUBLICATION].append(label)
+    known = f"; {len(recorded) - new} were known" if new < len(recorded) else ""
     return f"Recorded {plural(new, 'new submission')}{known}.", problems
 
 
-def store(submission: Submission, files: Files) -> None:
+def _came_after_publication(book: Gradebook, submission: Submission) -> bool:
+    return any(
+        attempt.id == submission.id and status in (AttemptStatus.PRACTICE, AttemptStatus.UNTIMED)
+        for owner in book.owners(submission.id)
+        for attempt, status in book.history(owner, submission.problem_set_id).attempts
+    )
+
+
+def store(submission: Submission, files: Files, senders: Sequence[Person]) -> None:
+    """With no `senders`, it is not known whose it is."""
+    submission.is_loose = attachments.is_loose(files)
     submission.save()
     File.objects.bulk_create(File(submission=submission, path=p, content=c) for p, c in files)
+    attachments.keep_own(submission, files)
+    if senders:
+        ownership.give(submission, senders)
 
 
 def digest_of(files: Files) -> str:
@@ -88,22 +123,54 @@ def digest_of(files: Files) -> str:
 def assign(number: int, student: Person, by: str, seen: int | None = None) -> Submission:
     """Say whose a submission is, where nothing matched or the wrong student did.
 
-    `seen` is the team that it was shown to belong to, or 0 for none."""
+    `seen` is a student whom it was shown to belong to, or 0 for none."""
     if not (submission := Submission.objects.filter(pk=number).first()):
         raise UserError(f"There is no submission #{number}. `grader status SET` lists them.")
-    if seen is not None and submission.team_id not in (seen, student.team_id, None):
-        names = Person.objects.filter(team=submission.team_id).values_list("name", flat=True)
+    owners = list(submission.owners.all())
+    if seen is not None and owners and {seen, student.id}.isdisjoint(one.id for one in owners):
         raise Conflict(
-            f"#{number} has been given to {' and '.join(names)} meanwhile, and stays theirs. "
-            "If that is wrong, change it on the attempt's page."
+            f"#{number} has been given to {' and '.join(one.name for one in owners)} meanwhile, "
+            "and stays theirs. If that is wrong, change it on the attempt's page."
         )
-    for owner in Person.objects.filter(team__submission=submission).exclude(team=student.team_id):
+    ownership.give(submission, [student])
+    attachments.connect(submission)
+    for owner in set(owners) - set(submission.owners.all()):
         event = f"#{number} was taken away, as it is another student's"
         note(event, by, problem_set_id=submission.problem_set_id, person=owner)
-    submission.team_id = student.team_id
-    submission.save(update_fields=["team"])
     note("assigned by hand", by, problem_set_id=submission.problem_set_id, submission=submission)
     return submission
+
+
+def may_hold_several(submission: Submission) -> bool:
+    paths = list(submission.files.values_list("path", flat=True)[:2])
+    return len(paths) > 1 or any(map(names.is_zip, paths))
+
+
+@transaction.atomic
+def split(submission: Submission, policy: Policy, by: str, preview: Preview) -> list[Recorded]:
+    """For several people's work that was taken for one submission, which is then withdrawn.
+
+    Each part keeps its time, and goes to the student whom its name fits, if there is one."""
+    found = sources.parts(source_of(submission))
+    if len(found) < 2:
+        raise UserError(f"#{submission.id} holds only one piece of work, so it cannot be split.")
+    if not withdraw([submission], "It held several pieces of work, and was split.", by):
+        raise UserError(f"#{submission.id} is withdrawn, or split already. Put it back first.")
+    hand_ins = [
+        HandIn(
+            replace(part, name=names.folder_name(part.name)),
+            name=part.name,
+            is_late=submission.is_late_in_lms,
+        )
+        for part in found
+    ]
+    matches = [
+        replace(one, time=submission.handed_in_at) for one in match(hand_ins, None, _students())
+    ]
+    for one in matches:
+        whose = one.students[0] if one.students else "no known student"
+        preview.warnings.append(f"{one.hand_in.source.name} becomes a submission of {whose}.")
+    return list(_Register(submission.problem_set, policy, by).enter(matches))
 
 
 class _Register:
@@ -115,11 +182,11 @@ class _Register:
 
     def enter(self, matches: Sequence[Match[Any]]) -> Iterable[Recorded]:
         for one in matches:
-            team, problem = self._team(one)
+            senders, problem = self._senders(one)
             source = one.hand_in.source
             files, flags = contents(source)
             digest = digest_of(files)
-            earlier, remark = self._known(one, digest, team)
+            earlier, remark = self._known(one, digest, senders)
             submission = earlier or Submission(
                 problem_set=self._set,
                 label=source.name,
@@ -127,35 +194,43 @@ class _Register:
                 recorded_at=self._now,
                 flags=flags_to_store(flags),
             )
-            submission.team_id = submission.team_id or team
+            was_timed = bool(submission.handed_in_at)
             submission.handed_in_at = one.time or submission.handed_in_at
             submission.lms = one.hand_in.lms or submission.lms
+            submission.is_late_in_lms |= one.hand_in.is_late
             submission.feedback_names = sorted({*submission.feedback_names, *one.feedback_names})
+            owners = list(earlier.owners.all()) if earlier else []
             if earlier:
-                earlier.save(update_fields=["team", "handed_in_at", "lms", "feedback_names"])
+                earlier.save(update_fields=LATER_KNOWN)
             else:
-                store(submission, files)
-            is_assigned = earlier and earlier.team_id and not team
-            remark = f"{'' if is_assigned else problem} {remark}".strip()
-            yield Recorded(source.name, submission, not earlier, remark)
+                store(submission, files, [])
+            is_theirs = senders and senders[0].team_id in {owner.team_id for owner in owners}
+            if senders and not owners:
+                ownership.give(submission, senders)
+                attachments.connect(submission)
+            elif is_theirs and one.time and not was_timed:
+                ownership.give(submission, senders)  # a member may have left only after that time
+            if owners and not senders:
+                problem = ""
+            yield Recorded(source.name, submission, not earlier, f"{problem} {remark}".strip())
 
-    def _team(self, one: Match[Any]) -> tuple[int | None, str]:
-        if not one.students:
-            return None, one.problem
+    def _senders(self, one: Match[Any]) -> tuple[list[Person], str]:
         try:
             if len(one.students) > 1:
                 form_team(one.students, self._policy, self._by)
         except UserError as refusal:
-            return None, str(refusal)
-        return one.students[0].team_id, one.problem
+            return [], str(refusal)
+        return one.students, one.problem
 
     def _known(
-        self, one: Match[Any], digest: str, team: int | None
+        self, one: Match[Any], digest: str, senders: Sequence[Person]
     ) -> tuple[Submission | None, str]:
         """The same hand-in as it was recorded before, and what staff should hear about that."""
         label, time = one.hand_in.source.name, one.time
         theirs = Q(id__in=Submission.objects.filter(digest=digest, label=label).values("id"))
-        theirs |= Q(team=team) if team else Q()
+        if senders:
+            owned = Ownership.objects.filter(person__team=senders[0].team_id)
+            theirs |= Q(id__in=owned.values("submission"))
         attempts = [
             a for a in Submission.objects.filter(theirs) if a.problem_set_id == self._set.pk
         ]
@@ -187,11 +262,10 @@ def keep_worksheet(name: str, times: Times) -> None:
         raise UserError("That is not Moodle's grading worksheet. Download it from the assignment.")
     kept = {"worksheet": asdict(times.worksheet)}
     problem_set, _ = ProblemSet.objects.update_or_create(kept, name=name)
-    students = list(Person.objects.filter(role=Person.Role.STUDENT))
     Participant.objects.bulk_create(
         [
             Participant(problem_set=problem_set, person=person, identifier=identifier)
-            for person, identifier in dict(participants(times, students)).items()
+            for person, identifier in dict(participants(times, _students())).items()
         ],
         update_conflicts=True,
         unique_fields=["problem_set", "person"],

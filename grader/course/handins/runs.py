@@ -27,6 +27,16 @@ def ungraded(name: str) -> QuerySet[Submission]:
     return Submission.objects.filter(Q(run=None) | Q(run__status="error"), problem_set=name)
 
 
+def grade_reverted(name: str, fingerprint: str) -> None:
+    """Once the set's files are again the version that counts, work that was graded under an
+    edit in between waits to be graded anew. It had no grade, so none changes."""
+    if ProblemSet.objects.filter(name=name, fingerprint=fingerprint).exists():
+        graded = Submission.objects.filter(problem_set=name, run__status__in=["graded", "review"])
+        stale = graded.exclude(run__fingerprint=fingerprint)
+        check_again(stale)
+        stale.update(run=None)
+
+
 def check_again(uploads: QuerySet[Submission]) -> None:
     """Their receipts may show errors that are past. The service runs the public checks anew."""
     uploads.exclude(preview=None).exclude(preview__status="unreadable").update(preview=None)
@@ -80,6 +90,7 @@ def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
         "points": list(max_scores.items()),
         "scores": {one.name: one.score for one in result.exercises},
         "mistakes": {one.name: one.mistake for one in result.exercises if one.mistake},
+        "blank": [one.name for one in result.written if one.is_surely_blank],
         "flags": flags_to_store(result.flags),
         "packed": zlib.compress(json.dumps(result, default=vars).encode(), 1),
     }

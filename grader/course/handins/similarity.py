@@ -4,13 +4,19 @@ from grader.authoring.notebooks import Notebooks
 from grader.course.folder import Course
 from grader.course.grades.gradebook import Gradebook, unmatched
 from grader.course.handins.runs import result_of
+from grader.course.models import Person
 from grader.similarity import Pair, Work, pairs_page, similar_pairs
+
+
+def _label(students: list[Person]) -> str:
+    names = " and ".join(map(str, students))
+    return f"The team of {names}" if len(students) > 1 else names
 
 
 def compare(course: Course, name: str, notebooks: Notebooks) -> tuple[list[Pair], bytes]:
     """The pairs that share code, and the page that shows them."""
     labels = {
-        attempt.id: " and ".join(map(str, students))
+        attempt.id: _label(students)
         for attempt, students, _ in Gradebook(course, name).counted(name)
         if attempt.run_status
     }

@@ -13,9 +13,10 @@ from django.db import OperationalError, transaction
 from grader.course.folder import Course
 from grader.course.grades.attempts import Attempt, AttemptStatus, build_history
 from grader.course.grades.working import plural
+from grader.course.handins import attachments
 from grader.course.handins.own_work import OwnSet, own_set
 from grader.course.handins.recording import digest_of, store
-from grader.course.models import Person, ProblemSet, Submission
+from grader.course.models import Attachment, Person, ProblemSet, Submission
 from grader.errors import UserError
 from grader.intake import names
 from grader.intake.limits import MB
@@ -31,6 +32,7 @@ TOO_LARGE = (
     "Clear the notebook's outputs, or make the photos smaller."
 )
 TOO_MANY = f"An upload can have {MOST_FILES} files. Put the photos into one PDF."
+DAMAGED = "{} is empty or cut off. Check that it opens on your computer, and send it again."
 NOT_STORED = (
     "The service could not store your files, so they are not handed in. Send them again. "
     "If that fails too, tell the course's staff at once."
@@ -102,6 +104,41 @@ def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
     return Terms(None, then.late_days, cost, text)
 
 
+def terms_for_attachments(own: OwnSet, arrival: datetime) -> Terms:
+    """For adding or removing a PDF or photo with no new notebook. That never spends a late day."""
+    policy, counted, spent = own.book.policy, own.history.counted, own.history.late_days
+    objection = own.window.objection(policy, arrival)
+    if own.revealed or objection == AttemptStatus.PRACTICE:
+        return Terms(AttemptStatus.PRACTICE, spent, 0, "This set is closed.")
+    if not counted:
+        return Terms(AttemptStatus.UNREADABLE, spent, 0, "Hand in your notebook first.")
+    if objection:
+        return Terms(objection, spent, 0, "It is too late to change these files.")
+    if policy.days_late(own.window.due, arrival) > policy.days_late(
+        own.window.due, counted.arrival
+    ):
+        advice = (
+            "To change these files now, hand in a changed notebook too, which costs a late day."
+        )
+        return Terms(AttemptStatus.TOO_LATE, spent, 0, advice)
+    return Terms(None, spent, 0, "A PDF or photo that you send by itself is added to these.")
+
+
+@transaction.atomic
+def show_attachment(
+    course: Course, student: Person, name: str, number: int, is_shown: bool, arrival: datetime
+) -> Attachment:
+    """A student's own removal of a file, or its return."""
+    own = own_set(course, student, name)
+    found = [one for one in attachments.listed(own.history) if one.id == number] if own else []
+    if not own or not found or student.left_at:
+        raise UserError("That file is no longer among yours. Look at the list again.")
+    if (actual := terms_for_attachments(own, arrival)).objection:
+        raise UserError(f"Nothing was changed. {actual.text}")
+    attachments.set_shown(found[0], is_shown)
+    return found[0]
+
+
 def next_change(own: OwnSet, now: datetime) -> datetime | None:
     """When the terms next change by the clock alone."""
     policy, due = own.book.policy, own.window.due
@@ -132,23 +169,31 @@ def accept(
         raise Refusal("too_large", TOO_LARGE)
     paths = clean_names([file.name or "" for file in sent])
     files = [(path, file.read()) for path, file in zip(paths, sent, strict=True)]
-    digest = digest_of(files)
+    digest, is_loose = digest_of(files), attachments.is_loose(files)
+    if damaged := [
+        path for path, content in files if is_loose and attachments.is_damaged(path, content)
+    ]:
+        raise Refusal("malformed", f"Nothing was handed in. {DAMAGED.format(damaged[0])}")
     try:
         with transaction.atomic(durable=True):
             student.refresh_from_db()  # a partner may have accepted an invitation meanwhile
             if student.left_at or not (own := own_set(course, student, name)):
                 raise Refusal("closed", "You cannot hand in for this set. Ask the course's staff.")
             _check_rate(own, arrival)
-            _check_consent(actual := terms(own, arrival, digest), late_days, is_practice)
+            actual = (
+                terms_for_attachments(own, arrival) if is_loose else terms(own, arrival, digest)
+            )
+            _check_consent(actual, late_days, is_practice)
             submission = Submission(
                 problem_set=ProblemSet.objects.get(name=name),
-                team_id=student.team_id,
                 label=str(student),
                 digest=digest,
                 handed_in_at=arrival,
                 uploader=student,
             )
-            store(submission, files)
+            store(submission, files, [student])
+            if not (is_loose and actual.objection):
+                attachments.connect(submission)
     except OperationalError as error:
         log.error("An upload to %s by %s at %s was not stored: %s", name, student, arrival, error)
         raise Refusal("not_stored", NOT_STORED) from error
@@ -172,8 +217,8 @@ def clean_names(sent: Sequence[str]) -> Iterator[str]:
 
 
 def _check_rate(own: OwnSet, arrival: datetime) -> None:
-    recent = Submission.objects.filter(
-        team=own.student.team_id, problem_set=own.name, handed_in_at__gt=arrival - HOUR
+    recent = own.student.submissions.filter(
+        problem_set=own.name, handed_in_at__gt=arrival - HOUR
     ).exclude(uploader=None)
     times = recent.order_by("-handed_in_at").values_list("handed_in_at", flat=True)
     if len(times) >= MOST_PER_HOUR and (oldest := times[MOST_PER_HOUR - 1]):

@@ -10,16 +10,15 @@ from django.utils import timezone
 
 from grader.assignment import Assignment, NotebookSet
 from grader.course.folder import Course
-from grader.course.grades.attempts import Attempt
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import CurrentDecision, Standing, steps_given
-from grader.course.handins.runs import result_of, source_of
+from grader.course.handins import attachments
+from grader.course.handins.runs import result_of
 from grader.course.marking import rubrics
-from grader.course.models import Person, Submission
+from grader.course.models import Attachment, Person, Submission
 from grader.course.people.roster import IDENTITY
 from grader.errors import UserError
-from grader.intake import Unreadable, attachments, files
 from grader.intake.files import File
 from grader.report.notebook import CELL_LIMIT, OUTPUT_LIMIT, Cells, answer_cells
 from grader.report.text import cut
@@ -81,8 +80,8 @@ class Answer:
             parts += ["(Next to it in the notebook:)", *_as_text(content.nearby)]
         return "\n\n".join(parts)
 
-    def attachments(self, course: Course) -> list[File]:
-        return attached(course, Submission.objects.get(pk=self.attempt))
+    def attachments(self) -> list[File]:
+        return attachments.for_marker(self.standing.history)
 
     def can_be_replaced(self, course: Course) -> bool:
         return not self.standing.history.window.objection(course.policy, timezone.now())
@@ -101,7 +100,7 @@ class Answer:
         ]
         for mark in rubrics.marks(self.exercise, submission__in=others).reverse():
             given, number = self._steps(mark.value), mark.submission_id or 0
-            saw_all = all(one.recorded_at < mark.at for one in history.beside(course.policy))
+            saw_all = not Attachment.objects.filter(attempt=number, changed_at__gt=mark.at).exists()
             if given is not None and saw_all and self._is_as_in(number):
                 return number, given, mark.reason
         return None
@@ -114,27 +113,17 @@ class Answer:
         content = self.content()
         if content is None or content != _content(other, self.exercise, self.students):
             return False
-        try:
-            return _contents(other) == _contents(self.attempt)
-        except Unreadable:
-            return False
+        return _contents(other) == _contents(self.attempt)
 
 
 def attached(course: Course, attempt: Submission) -> list[File]:
-    """Its own, and those that came beside it. A mended copy with none has its original's."""
-    name, own, beside = attempt.problem_set_id, attachments(source_of(attempt)), list[Attempt]()
-    if attempt.team_id:
-        book = Gradebook(course, name, attempt.team_id)
-        history = book.history((book.enrolled or book.students)[0], name)
-        beside = history.beside(course.policy)
-        if not own and not attempt.lms:
-            beside += [
-                one.originals[0]
-                for one, _ in history.attempts
-                if one.id == attempt.id and one.originals
-            ]
-    others = sorted({one.id for one in beside} - {attempt.id})
-    return own + [file for one in others for file in attachments(source_of(Submission(pk=one)))]
+    """What its marker sees. Only an attempt that counts has one."""
+    book = Gradebook.of_attempt(course, attempt)
+    for owner in book.owners(attempt.id):
+        history = book.history(owner, attempt.problem_set_id)
+        if history.counted and history.counted.id == attempt.id:
+            return attachments.for_marker(history)
+    return []
 
 
 def questions(book: Gradebook, name: str) -> list[str]:
@@ -147,7 +136,7 @@ def by_question(book: Gradebook, name: str) -> dict[str, list[Answer]]:
     counted = {
         attempt.id: (students, standing)
         for attempt, students, standing in book.counted(name)
-        if standing.earned and not all(_is_settled(book, student, name) for student in students)
+        if standing.earned and not all(book.standing(one, name).is_settled for one in students)
     }
     return {
         exercise: [Answer(number, exercise, *counted[number]) for number in sorted(counted)]
@@ -185,10 +174,9 @@ def question(assignment: Assignment, exercise: str) -> Cells:
 
 def code(attempt: Submission) -> Cells:
     """No text cell, as the team's names stand in one. Elsewhere, the roster's are blotted out."""
-    if not attempt.run_id or not attempt.team_id:
+    if not attempt.run_id or not attempt.owners.exists():
         return []
-    people = Person.objects.filter(team=attempt.team_id)
-    names, result = _names(people), result_of(attempt.id, "")
+    names, result = _names(attempt.owners.all()), result_of(attempt.id, "")
     return [
         _blotted(cell, result.outputs.get(number, []), names)
         for number, cell in enumerate(result.cells[:CELL_LIMIT], 1)
@@ -237,9 +225,6 @@ def _blotted(
     ]
 
 
-def _contents(attempt: int) -> set[bytes]:
-    return {files.read(one) for one in attachments(source_of(Submission(pk=attempt)))}
-
-
-def _is_settled(book: Gradebook, student: Person, name: str) -> bool:
-    return bool(book.personal("excuse", student, name) or book.personal("override", student, name))
+def _contents(attempt: int) -> set[str]:
+    shown = Attachment.objects.filter(attempt=attempt, state=Attachment.State.SHOWN)
+    return set(shown.values_list("digest", flat=True))

@@ -30,7 +30,7 @@ def stages(course: Course) -> dict[str, tuple[str, int]]:
     published = set(ProblemSet.objects.exclude(published_at=None).values_list("pk", flat=True))
     released = set(Release.objects.values_list("pk", flat=True))
     work = not_withdrawn().values_list("problem_set")
-    teams = dict(work.annotate(Count("team", distinct=True)))
+    teams = dict(work.annotate(Count("owners__team", distinct=True)))
     policy, now = course.policy, timezone.now()
 
     def stage(name: str) -> str:

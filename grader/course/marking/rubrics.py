@@ -14,9 +14,9 @@ from tomlkit.items import AbstractTable, Item, SingleKey
 
 from grader.assignment import SETTINGS
 from grader.course.folder import Course, edit
-from grader.course.grades.changes import consequences
-from grader.course.grades.decisions import confirm, note
+from grader.course.grades.decisions import note
 from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.preview import Preview, compare
 from grader.course.grades.standing import steps_given
 from grader.course.models import Decision, Person, ProblemSet
 from grader.errors import UserError
@@ -84,7 +84,7 @@ def change(
     is_reworded_only = list(changed.values()) == list(rubric.values())
     if not is_reworded_only:
         repriced = dict(zip(rubric, changed.values(), strict=True))
-        confirm(_consequences(course, name, exercise, repriced), agreed)
+        _preview(course, name, exercise, repriced).confirm(agreed)
     row, _ = ProblemSet.objects.get_or_create(name=name)
     for old, new in edits.values():
         event = f"changed the step “{old[0]}” ({old[1]:g}) to “{new[0]}” ({new[1]:g})"
@@ -110,13 +110,14 @@ def _check(number: int, text: str, points: float) -> None:
         raise UserError(f"Give step {number} between 0 and {MOST_POINTS:,} points.")
 
 
-def _consequences(course: Course, name: str, exercise: str, rubric: dict[str, float]) -> str:
+def _preview(course: Course, name: str, exercise: str, rubric: dict[str, float]) -> Preview:
     now = course.assignment(name)
     exercises = now.exercises | {exercise: replace(now.exercises[exercise], rubric=rubric)}
     then = course.supposing(None, **{name: replace(now, exercises=exercises)})
-    old, new = (Gradebook(one, name, team=-1).scheme(name).out_of for one in (course, then))
-    effects = consequences(course, then, name)
-    return f"{name} would be worth {new:g} points instead of {old:g}. {effects}".strip()
+    before, after = Gradebook(course), Gradebook(then)
+    old, new = before.scheme(name).out_of, after.scheme(name).out_of
+    warning = f"{name} would be worth {new:g} points instead of {old:g}."
+    return compare(before, after, Preview(warnings=[warning]))
 
 
 def _carry_marks(name: str, exercise: str, before: list[str], after: list[str]) -> None:

@@ -7,10 +7,11 @@ from django.core.validators import validate_email
 from django.db import transaction
 
 from grader.course.database import storable
+from grader.course.folder import Course
 from grader.course.grades.decisions import note
+from grader.course.grades.preview import Preview, rehearsed
 from grader.course.models import Person, Team
 from grader.course.people.roster import Changes, set_left, update_roster
-from grader.course.policy import Policy
 from grader.errors import UserError
 from grader.lms.directory import ID_FIELDS, Directory
 from grader.lms.roster import MOST_CHARACTERS, Enrolment
@@ -61,11 +62,11 @@ def correct(student: Person, edits: Mapping[str, str], by: str) -> None:
     set_left(student, bool(edits.get("left", student.left_at)), by)
 
 
-@transaction.atomic
-def preview(rows: Sequence[Enrolment], policy: Policy) -> Changes:
-    changes = update_roster(rows, policy, "", drop=False)
-    transaction.set_rollback(True)
-    return changes
+def preview(course: Course, rows: Sequence[Enrolment]) -> tuple[Changes, Preview]:
+    """What loading them would do to the roster, and to the grades."""
+    with rehearsed(course) as grades:
+        changes = update_roster(rows, course.policy, "", drop=False, force=True)
+    return changes, grades
 
 
 def _distinct(details: dict[str, str], student: Person | None) -> dict[str, str]:

@@ -1,18 +1,21 @@
 """Who is in the course, and in which team."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from grader.course.grades.decisions import note
-from grader.course.models import Person, Submission, Team
+from grader.course.grades.preview import Preview
+from grader.course.handins import attachments, ownership
+from grader.course.models import Person, Team
 from grader.course.policy import Policy
 from grader.errors import UserError, did_you_mean
-from grader.lms.directory import Directory
+from grader.lms.directory import ID_FIELDS, Directory, name_key
 from grader.lms.roster import Enrolment
 
 IDENTITY = ("name", "email", "student_id", "login", "canvas_id")
@@ -28,26 +31,35 @@ class Changes:
     absent: list[Person] = field(default_factory=list)
     teams: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    #: The rows that give one person what is another's.
+    swapped: list[str] = field(default_factory=list)
 
 
 @transaction.atomic
-def update_roster(rows: Sequence[Enrolment], policy: Policy, by: str, drop: bool) -> Changes:
+def update_roster(
+    rows: Sequence[Enrolment], policy: Policy, by: str, drop: bool, force: bool = False
+) -> Changes:
     """With `drop`, those who are absent have left. Their work stays, and a later file can bring
-    them back. An empty cell erases nothing."""
+    them back. An empty cell erases nothing. Moving an id or a name between people takes `force`."""
     known, changes = list(Person.objects.order_by("name")), Changes()
     directory, listed, teams = Directory(known), set[int](), defaultdict(list)
-    for row in rows:
-        person = directory.find(**{name: getattr(row, name) for name in IDENTITY})
+    people = [_person_for(row, directory, changes) for row in rows]
+    if changes.swapped and not force:
+        advice = "Nothing was changed. Correct the file, or add --yes if it is right."
+        raise UserError("\n".join([*changes.swapped, advice]))
+    for row, person in zip(rows, people, strict=True):
         if person and person.id in listed:
             raise UserError(f"Two rows fit {person}. Give each an id or e-mail address of its own.")
         if person:
             listed.add(person.id)
-            changes.changed += _update(person, row)
+            changes.changed += _update(person, row, by)
         else:
             person = Person(**{name: getattr(row, name) for name in DETAILS})
             changes.added.append(person)
         if row.team_name and person.role == Person.Role.STUDENT:
             teams[row.team_name].append(person)
+    if changes.swapped:
+        _check_distinct(known, [person for person in people if person])
     own_teams = Team.objects.bulk_create([Team() for _ in changes.added])
     for person, team in zip(changes.added, own_teams, strict=True):
         person.team = team
@@ -66,14 +78,53 @@ def update_roster(rows: Sequence[Enrolment], policy: Policy, by: str, drop: bool
     return changes
 
 
+def _person_for(row: Enrolment, directory: Directory[Any], changes: Changes) -> Person | None:
+    """None for somebody new. If the row's ids are those of several people, its name decides."""
+    person: Person | None = directory.find(**{key: getattr(row, key) for key in IDENTITY})
+    if person:
+        namesake = directory.find(name=row.name)
+        if namesake and namesake != person:
+            changes.swapped.append(
+                f"The row of {namesake} has the id of {person}, who gets that name."
+            )
+        return person
+    ids = {key: getattr(row, key) for key in ID_FIELDS if getattr(row, key)}
+    owners = {owner: text for key, text in ids.items() if (owner := directory.find(**{key: text}))}
+    if not owners:
+        return None
+    named: list[Person] = [owner for owner in owners if name_key(owner.name) == name_key(row.name)]
+    others = " and ".join(
+        f"{text}, which belongs to {o}" for o, text in owners.items() if o not in named[:1]
+    )
+    if len(named) != 1:
+        raise UserError(
+            f"The row of {row.name} has {others}. Nothing was changed. Correct the file."
+        )
+    changes.swapped.append(f"The row of {named[0]} has {others}. Work stays with the person.")
+    return named[0]
+
+
+def _check_distinct(everyone: Sequence[Person], listed: Sequence[Person]) -> None:
+    directory = Directory(everyone)
+    for person, key in product(listed, ID_FIELDS):
+        if (text := getattr(person, key)) and not directory.find(**{key: text}):
+            raise UserError(
+                f"The file would give {text} to {person.name}, and somebody else keeps it too. "
+                "Nothing was changed. Give each person an id and an address of their own."
+            )
+
+
 def set_left(student: Person, has_left: bool, by: str) -> None:
     if has_left != bool(student.left_at):
         student.left_at = timezone.now() if has_left else None
         student.save(update_fields=["left_at"])
         note("left the course" if has_left else "is back in the course", by, person=student)
+        if not has_left:
+            members = Person.objects.filter(team=student.team_id, left_at=None)
+            ownership.share(list(members), with_published=False)
 
 
-def _update(person: Person, row: Enrolment) -> list[str]:
+def _update(person: Person, row: Enrolment, by: str) -> list[str]:
     changes = ["is back in the course"] if person.left_at else []
     for name in DETAILS:
         old, new = getattr(person, name), getattr(row, name)
@@ -84,8 +135,8 @@ def _update(person: Person, row: Enrolment) -> list[str]:
             setattr(person, name, new)
     if not changes:
         return []
-    person.left_at = None
     person.save()
+    set_left(person, False, by)
     return [f"{person}: {'; '.join(changes)}"]
 
 
@@ -94,13 +145,15 @@ def _ids(row: Enrolment) -> list[str]:
 
 
 @transaction.atomic
-def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = False) -> bool:
-    """Whether anything changed. The members' work so far becomes the team's: if grades for it
-    are published, only by `force`."""
+def form_team(
+    members: Sequence[Person], policy: Policy, by: str, preview: Preview | None = None
+) -> bool:
+    """Whether anything changed. The members' work so far becomes the team's.
+
+    If a grade is published for some of it, only staff can do this, by way of a `preview`."""
     people = Person.objects.filter(pk__in=[member.id for member in members]).order_by("id")
     if len(old := {person.team_id for person in people}) < 2:
         return False
-    work = Submission.objects.filter(team__in=old)
     refusal = f"{' and '.join(map(str, people))} cannot be a team:"
     if len(people) > policy.team_size:
         raise UserError(f"{refusal} the most is {policy.team_size} in this course.")
@@ -108,42 +161,44 @@ def form_team(members: Sequence[Person], policy: Policy, by: str, force: bool = 
         raise UserError(f"{refusal} {gone} has left the course.")
     if taken := people.filter(team__is_fixed=True).first():
         raise UserError(f"{refusal} {taken} has or had another partner, {FIXED}")
-    if not force and has_published(work):
-        raise UserError(
-            f"{refusal} a grade has been published for work that one of them did alone, {FIXED}"
+    if has_published(people):
+        if not preview:
+            raise UserError(
+                f"{refusal} a grade has been published for work that one of them did alone, {FIXED}"
+            )
+        preview.warnings.append(
+            "A grade has been published for work that one of them did alone. Each keeps their own "
+            "work for a published set, and one who has none gets the partner's."
         )
     team = Team.objects.create(is_fixed=True)
-    work.update(team=team)
+    ownership.share(list(people), with_published=True)
     people.update(team=team)
     Team.objects.filter(pk__in=filter(None, old)).delete()
     for member in members:
         member.team = team
         note("joined a team", by, person=member)
+    for loose in ownership.work_of(members).filter(is_loose=True, uploader=None):
+        attachments.connect(loose)
     return True
 
 
-def has_published(work: QuerySet[Submission]) -> bool:
-    """Practice aside."""
-    published = work.exclude(problem_set__published_at=None)
-    return published.exclude(handed_in_at__gt=F("problem_set__published_at")).exists()
+def has_published(students: Iterable[Person]) -> bool:
+    """Whether any of them has work, other than practice, for a published set."""
+    return ownership.published(ownership.work_of(students)).exists()
 
 
 @transaction.atomic
-def split_team(student: Person, by: str) -> int:
-    """Takes back a team that was a mistake. Gives the number of submissions left without an owner:
-    an LMS's are matched again by the next `record`."""
+def split_team(student: Person, by: str) -> None:
+    """Takes back a team that was a mistake."""
     members = list(Person.objects.filter(team=student.team_id, team__is_fixed=True))
     if not members:
         raise UserError(f"{student} is in no team.")
-    work = Submission.objects.filter(team=student.team_id)
+    ownership.unshare(members)
     for member in members:
         member.team = Team.objects.create()
         member.save(update_fields=["team"])
-        work.filter(uploader=member).update(team=member.team)
         note("left a team that was a mistake", by, person=member)
-    orphans = work.update(team=None)
     Team.objects.filter(members=None).delete()
-    return orphans
 
 
 def find_student(text: str) -> Person:

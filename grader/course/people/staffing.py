@@ -3,7 +3,8 @@
 from django.db import transaction
 
 from grader.course.grades.decisions import note
-from grader.course.models import Person, Submission, Team
+from grader.course.grades.preview import Preview
+from grader.course.models import Person, Team
 from grader.course.people.enrolling import cleaned
 from grader.errors import UserError
 
@@ -11,29 +12,39 @@ Role = Person.Role
 
 
 @transaction.atomic
-def appoint(email: str, role: str, by: str, name: str = "") -> Person:
-    """Give the person with that address the role. Somebody new is added."""
+def appoint(
+    email: str, role: str, by: str, name: str = "", preview: Preview | None = None
+) -> Person:
+    """Give the person with that address the role. Somebody new is added, but only as staff."""
     if not email.strip():
         raise UserError("Give an e-mail address. Staff sign in with it.")
     details = cleaned({"email": email, "name": name.strip() or email})
-    person = Person.objects.filter(email__iexact=details["email"]).first()
-    return change_role(person or Person.objects.create(**details), role, by)
+    if person := Person.objects.filter(email__iexact=details["email"]).first():
+        return change_role(person, role, by, preview)
+    if role not in (Role.TA, Role.INSTRUCTOR):
+        raise UserError("A member of staff is a TA or an instructor. Choose one of these.")
+    person = Person.objects.create(role=role, **details)
+    note(f"became {Role(role).label}", by, person=person)
+    return person
 
 
 @transaction.atomic
-def change_role(person: Person, role: str, by: str) -> Person:
-    if role not in (Role.TA, Role.INSTRUCTOR):
-        raise UserError("A member of staff is a TA or an instructor. Choose one of these.")
+def change_role(person: Person, role: str, by: str, preview: Preview | None = None) -> Person:
+    if role not in Role.values:
+        raise UserError("Choose a role: student, TA or instructor.")
     person.refresh_from_db()
     if person.role == role:
         return person
     _keep_an_instructor(person)
-    if person.team_id and Submission.objects.filter(team=person.team_id).exists():
-        raise UserError(
-            f"{person} has handed in work as a student, and so cannot become staff. "
-            "Add them under another e-mail address."
-        )
-    person.role, person.team, person.left_at = role, None, None
+    if person.role == Role.STUDENT:
+        _check_can_be_staff(person)
+        if preview:
+            preview.warnings.append(
+                f"{person} is a student on the roster. As staff, they leave the class, and can "
+                "see all students' work and the hidden results."
+            )
+    person.role, person.left_at = role, None
+    person.team = Team.objects.create() if role == Role.STUDENT else None
     person.save(update_fields=["role", "team", "left_at"])
     Team.objects.filter(members=None).delete()
     note(f"became {Role(role).label}", by, person=person)
@@ -41,11 +52,24 @@ def change_role(person: Person, role: str, by: str) -> Person:
 
 
 @transaction.atomic
-def dismiss(person: Person, by: str) -> None:
-    """Their account and their share of the marking go. What they have decided stays."""
+def dismiss(person: Person, by: str, preview: Preview) -> None:
     _keep_an_instructor(person)
+    preview.warnings.append(
+        f"This deletes the account of {person} and their share of the marking. "
+        "What they have marked and decided stays."
+    )
     Person.objects.filter(pk=person.id).exclude(role=Role.STUDENT).delete()
     note("removed a member of staff", by)
+
+
+def _check_can_be_staff(student: Person) -> None:
+    if student.submissions.exists():
+        raise UserError(
+            f"{student} has handed in work as a student, and so cannot become staff. "
+            "Add them under another e-mail address."
+        )
+    if Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists():
+        raise UserError(f"{student} is in a team. Split it first, or use another e-mail address.")
 
 
 def _keep_an_instructor(without: Person) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations
 from django.core import signing
 from django.db import transaction
 
-from grader.course.models import Person, Submission
+from grader.course.models import Person
 from grader.course.people.roster import form_team, has_published
 from grader.course.policy import Policy
 from grader.errors import UserError
@@ -19,14 +19,13 @@ MOST_NAME_WORDS = 8
 
 def obstacle(student: Person, policy: Policy) -> str:
     """Why they cannot form a team, if they cannot. `form_team` has the last word."""
-    work = Submission.objects.filter(team=student.team_id)
     if policy.team_size < 2:
         return "In this course, everybody works alone."
     if student.left_at:
         return "You have left the course."
     if student.team and student.team.is_fixed:
         return "Teams are fixed for the semester."
-    if has_published(work):
+    if has_published([student]):
         return "You have handed in alone for a set that is published, so you go on alone."
     return ""
 

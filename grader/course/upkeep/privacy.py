@@ -3,21 +3,35 @@
 import json
 import re
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from grader.course.database import snapshot
 from grader.course.grades import working
 from grader.course.grades.decisions import note
 from grader.course.grades.exports import Export, report
 from grader.course.grades.gradebook import Gradebook, in_force
-from grader.course.models import Chore, Decision, File, Participant, Person, Submission, Team
+from grader.course.handins import ownership
+from grader.course.models import (
+    Chore,
+    Decision,
+    File,
+    Ownership,
+    Participant,
+    Person,
+    Submission,
+    Team,
+)
 from grader.course.people.roster import DETAILS
+from grader.lms.directory import ID_FIELDS
 
 REQUEST = "submission", "exercise", "text", "at", "reply", "replied_by", "replied_at"
+#: Anything shorter would also be found in points and dates.
+SHORTEST_ID = 4
 NOT_OVERWRITTEN = (
     "PostgreSQL deletes rows without overwriting them: their bytes stay in its files until the "
     "space is used again or VACUUM FULL is run, and in its log, replicas and backups."
@@ -33,25 +47,47 @@ def personal_data(book: Gradebook, student: Person) -> Export:
         accounts = joined.values_list("identity__issuer", "identity__sub")
         details = {name: getattr(student, name) for name in (*DETAILS, "last_login")}
         lines = [*working.explain(book, student), "", *working.history(student, book.policy)]
+        hide = _hiding_ids(student)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             about = details | {"moodle": dict(rows), "lms": dict(accounts)}
             archive.writestr("person.json", json.dumps(about, indent=2, default=str))
-            archive.writestr("grades.txt", "\n".join(lines) + "\n")
+            archive.writestr("grades.txt", hide("\n".join(lines) + "\n"))
             asked = student.regraderequest_set.order_by("id")
             requests = asked.values(*REQUEST, set=F("submission__problem_set"))
-            archive.writestr("requests.json", json.dumps(list(requests), indent=2, default=str))
+            archive.writestr(
+                "requests.json", hide(json.dumps(list(requests), indent=2, default=str))
+            )
             for name, standing in book.standings[student.id].items():
                 if page := report(book, name, [student]):
-                    archive.writestr(f"{name}/report.html", page)
+                    archive.writestr(f"{name}/report.html", hide(page.decode()))
                 attempts = [attempt.id for attempt, _ in standing.history.attempts]
                 for one in File.objects.filter(submission__in=attempts).order_by("id").iterator(1):
-                    archive.writestr(f"{name}/{one.submission_id}/{one.path}", bytes(one.content))
+                    path = f"{name}/{one.submission_id}/{hide(one.path)}"
+                    archive.writestr(path, bytes(one.content))
 
     export = Export({f"student-{student.id}.zip": write})
     unpublished = [name for name in book.sets if name not in book.published]
     if early := [name for name in unpublished if book.history(student, name).attempts]:
         export.notes.append(f"It holds results of {', '.join(early)}, which are not published yet.")
     return export
+
+
+def _hiding_ids(student: Person) -> Callable[[str], str]:
+    """Gives a function that takes the ids and addresses of their partners out of a text."""
+    is_partner = Q(team=student.team_id) | Q(submissions__in=student.submissions.all())
+    partners = Person.objects.filter(is_partner).exclude(pk=student.id).distinct()
+    stand_ins = {
+        key.lower(): f"partner{number}"
+        for number, partner in enumerate(partners, 1)
+        for key in (getattr(partner, field) for field in ID_FIELDS)
+        if len(key) >= SHORTEST_ID
+    }
+    if not stand_ins:
+        return str
+    ids = "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
+    # Not within a longer word, a number's decimals or a picture's base64.
+    pattern = re.compile(rf"(?<![a-z\d+])(?<!\d\.)(?:{ids})(?![a-z\d+])", re.I | re.A)
+    return lambda text: pattern.sub(lambda found: stand_ins.get(found[0].lower(), "partner"), text)
 
 
 @dataclass(frozen=True)
@@ -68,22 +104,29 @@ class Erasure:
 def erase(student: Person, by: str, apply: bool) -> Erasure:
     with transaction.atomic() if apply else snapshot():
         student = Person.objects.filter(pk=student.id).first() or student  # their team as it is now
-        work = Submission.objects.filter(team=student.team_id)
-        has_partner = Person.objects.filter(team=student.team_id).exclude(pk=student.id).exists()
-        erasure = Erasure(0, work.count()) if has_partner else Erasure(work.count(), 0)
+        work = ownership.work_of([student])
+        of_others = Ownership.objects.exclude(person=student).values("submission")
+        own, shared = work.exclude(id__in=of_others), work.filter(id__in=of_others)
+        erasure = Erasure(own.count(), shared.count())
         if not apply:
             return erasure
-        _leave_to_partners(student, work)
+        _leave_to_partners(student, shared)
         _leave_extensions(student)
         compared = Chore.objects.filter(kind="similar", problem_set__in=work.values("problem_set"))
         compared.exclude(done_at=None).delete()  # their pages have names and code
+        own.delete()
         Person.objects.filter(pk=student.id).delete()
         Team.objects.filter(members=None).delete()
         note("erased a student", by)
+        transaction.on_commit(_empty_the_log)
+    return erasure
+
+
+def _empty_the_log() -> None:
+    """SQLite's still holds the old pages."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
-    return erasure
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _leave_to_partners(student: Person, work: QuerySet[Submission]) -> None:

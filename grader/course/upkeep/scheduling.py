@@ -13,8 +13,9 @@ from django.db import transaction
 
 from grader.assignment import COURSE
 from grader.course.folder import Course, edit
-from grader.course.grades.changes import consequences
-from grader.course.grades.decisions import confirm, note
+from grader.course.grades.decisions import note
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.preview import compare
 from grader.course.policy import Policy, Schedule, read_policy
 from grader.errors import UserError
 from grader.lms.roster import MOST_CHARACTERS
@@ -50,9 +51,12 @@ def reschedule(
     if len(wanted.canvas) > MOST_CHARACTERS or not wanted.canvas.isprintable():
         raise UserError("That is no title of a column. Copy it from Canvas's gradebook export.")
     then = course.supposing(replace(policy, sets=policy.sets | {name: wanted}))
-    if "due" in changes and (effects := consequences(course, then)):
-        was, now = (policy.show(due) if due else "none" for due in (old["due"], wanted.due))
-        confirm(f"The deadline of {name} would go from {was} to {now}. {effects}", agreed)
+    if "due" in changes:
+        preview = compare(Gradebook(course), Gradebook(then))
+        if preview.needs_consent or any(one.remarks for one in preview.changes):
+            was, now = (policy.show(due) if due else "none" for due in (old["due"], wanted.due))
+            preview.warnings.append(f"The deadline of {name} would go from {was} to {now}.")
+        preview.confirm(agreed)
     edit(course.root / COURSE, partial(_rescheduled, course, name, changes))
     told = [
         f"{LABELS[key]} {policy.show(new) if isinstance(new, datetime) else new or 'removed'}"

@@ -1,5 +1,7 @@
 """Marking written answers, one question at a time."""
 
+from contextlib import nullcontext
+
 from django.shortcuts import get_object_or_404, redirect, render
 
 from grader.course.grades.decisions import Staff
@@ -11,6 +13,7 @@ from grader.course.models import Share, Submission
 from grader.errors import UserError
 from grader.report.notebook import Cells
 from grader.web import drafts
+from grader.web.previews import asking
 from grader.web.request import Request, points, whole
 from grader.web.responses import done, found, inert, url
 from grader.web.routing import SET, Done, Shown, staff
@@ -71,17 +74,20 @@ def next_answer(request: Request, name: str, exercise: str) -> Shown:
 
 @staff.page(f"{QUESTION}/<int:number>", "marking/answer.html")
 def mark_answer(request: Request, name: str, exercise: str, number: int) -> Shown:
-    work = get_object_or_404(Submission.objects.exclude(team=None), pk=number, problem_set=name)
+    work = get_object_or_404(Submission.objects.exclude(owners=None), pk=number, problem_set=name)
     if "text" in request.POST:
         return _change_rubric(request, name, exercise)
-    book, form = Gradebook(request.course, name, work.team_id), request.form
+    book, form = Gradebook.of_attempt(request.course, work), request.form
     answer = next((one for one in _answers(book, name, exercise) if one.attempt == number), None)
     if not answer:
         return render(request, "marking/gone.html", {"name": name, "exercise": exercise})
     given, comment = [whole(step) for step in form.getlist("given")], form.text("comment")
     if request.method == "POST":
         marking = Staff(book, name, request.by, form.whole("seen"))
-        answer.save(marking, given, comment, form.text("version"))
+        # Before publication, giving points is the very job, and the page shows them.
+        question = asking(request, f"Save the mark for {exercise}", *answer.students)
+        with question if name in book.published else nullcontext():
+            answer.save(marking, given, comment, form.text("version"))
         request.session[LAST] = name, exercise, number
         return redirect(url("next_answer", name, exercise, after=number, **_scope(request)))
     earlier = None if answer.mark else answer.earlier_mark(request.course)

@@ -1,24 +1,36 @@
 """The course's sets, and one set's submissions, review queue, requests and similar pairs."""
 
+import shutil
+import tempfile
 from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
 
 from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect
 
-from grader.course.grades import decisions
+from grader.course.grades import decisions, reviews
+from grader.course.grades.doubts import Cause
 from grader.course.grades.gradebook import Gradebook, unmatched, withdrawals
+from grader.course.grades.preview import Unconfirmed
 from grader.course.handins import importing, recording
 from grader.course.marking import backlog, regrade_requests
 from grader.course.models import Chore, Submission
 from grader.course.upkeep import lifecycle
 from grader.errors import UserError
-from grader.lms.times import read_times
+from grader.lms.times import Times, read_times
+from grader.web.accounts import notices
+from grader.web.previews import MOST_LISTED, asking, some
 from grader.web.request import ROWS, Request, page_of, whole
 from grader.web.responses import done, found, inert, parent, url
 from grader.web.routing import SET, Done, Shown, staff
 
-#: Of the problems with a download, and of the hand-ins that are named for each.
-MOST_LISTED = 10
+#: Its name and content, if one was sent, and any table of times.
+Download = tuple[str, IO[bytes] | None, Times | None]
+#: By course, member of staff and set. A browser cannot send a file again with the confirmation.
+_unconfirmed: dict[tuple[Path, int, str], Download] = {}
 
 
 @staff.page("staff", "marking/sets.html")
@@ -45,7 +57,7 @@ def staff_set(request: Request, name: str) -> Shown:
         if all(word in f"{student} {student.email} {student.groups}".casefold() for word in words)
     ]
     lost = unmatched().filter(problem_set=name).order_by("id")
-    withdrawn = withdrawals().filter(problem_set=name, submission__team=None).order_by("-id")
+    withdrawn = withdrawals().filter(problem_set=name, submission__owners=None).order_by("-id")
     return _progress(name) | {
         "students": book.enrolled,
         "page": page_of(request, fitting),
@@ -71,29 +83,59 @@ def _progress(name: str) -> dict[str, int]:
 
 @staff.action(f"{SET}/import")
 def import_download(request: Request, name: str) -> Done:
-    course, table = request.course, request.FILES.get("times")
-    times = read_times(str(table.name), table.read(), course.policy.zone) if table else None
-    if not (file := request.FILES.get("download")):
+    course, key = request.course, (request.course.root, request.user.id, name)
+    file_name, content, times = _download(request, _unconfirmed.pop(key, None))
+    if not content:
         if not (times and times.worksheet):
             raise UserError("Choose the zip that you downloaded from Moodle or Canvas.")
         recording.keep_worksheet(name, times)
         return "The worksheet is kept for the export. Its times are used only with the zip."
-    recorded = importing.take_download(course, name, str(file.name), file, times, request.by)
-    counts, problems = recording.account(recorded)
+    # The first download can change no grade, and is spared one long transaction.
+    can_change_grades = name in Gradebook(course, team=()).sets
+    try:
+        with asking(request, f"Record {file_name}") if can_change_grades else nullcontext():
+            recorded = importing.take_download(course, name, file_name, content, times, request.by)
+    except Unconfirmed:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (it waits for the answer)
+        content.seek(0)
+        shutil.copyfileobj(content, copy)
+        _unconfirmed[key] = file_name, copy, times
+        raise
+    finally:
+        content.close()
+    counts, problems = recording.account(Gradebook(course, name), recorded)
     messages.success(request, counts)
-    if lines := [f"{_some(labels, ', ')}: {why}" for why, labels in problems.items()]:
-        messages.warning(request, _some(lines, "\n"))
+    if lines := [f"{some(labels, ', ')}: {why}" for why, labels in problems.items()]:
+        messages.warning(request, some(lines, "\n"))
     return redirect(parent(request))
 
 
-def _some(texts: list[str], joint: str) -> str:
-    more = len(texts) - MOST_LISTED
-    return joint.join(texts[:MOST_LISTED] + [f"and {more} more"] * (more > 0))
+def _download(request: Request, earlier: Download | None) -> Download:
+    """The one that was sent, or the earlier one whose preview has been agreed to."""
+    if earlier and earlier[1]:
+        if request.form.text("agreed"):
+            earlier[1].seek(0)
+            return earlier
+        earlier[1].close()
+    table, file = request.FILES.get("times"), request.FILES.get("download")
+    zone = request.course.policy.zone
+    times = read_times(str(table.name), table.read(), zone) if table else None
+    return (str(file.name), file, times) if file else ("", None, times)
 
 
 @staff.page(f"{SET}/review", "marking/review.html")
 def review_queue(request: Request, name: str) -> Shown:
-    return {"page": page_of(request, backlog.queue(Gradebook(request.course, name), name))}
+    groups = reviews.groups(Gradebook(request.course, name), name)
+    count = len({case.attempt for group in groups for case in group.cases})
+    return {"page": page_of(request, groups), "count": count, "most": ROWS}
+
+
+@staff.action(f"{SET}/review/accept")
+def accept_reviews(request: Request, name: str) -> Done:
+    form = request.form
+    cause, reason = Cause.parse(unquote(form.text("cause"))), form.text("reason")
+    reviews.accept_all(request.course, name, cause, reason, request.by, form.text("agreed"))
+    return "The scores are accepted."
 
 
 @staff.page(f"{SET}/review/next")
@@ -120,7 +162,9 @@ def staff_request(request: Request, name: str, number: int) -> Shown:
         return {"asked": asked, "standing": book.standing(asked.person, name), "seen": seen}
     points = form.points() if form.text("points") else None
     deciding = decisions.Staff(book, name, request.by, form.seen)
-    regrade_requests.reply(deciding, asked, form.text("reply"), points, request.by)
+    with asking(request, f"Reply to {asked.person.name}, with new points", asked.person):
+        regrade_requests.reply(deciding, asked, form.text("reply"), points, request.by)
+    notices.tell_of_reply(request, asked)
     following = regrade_requests.of_set(name).filter(replied_at=None).first()
     onward = url("staff_request", name, following.id) if following else parent(request)
     return done(request, f"{asked.person.name} can now read your reply.", onward)

@@ -2,61 +2,71 @@
 
 from pathlib import Path
 
-import filetype
 from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404
+from django.shortcuts import redirect
 
 from grader.course.grades import decisions, exports
 from grader.course.grades.decisions import Staff
+from grader.course.grades.doubts import ABOUT_OVERRIDES
 from grader.course.grades.gradebook import Gradebook, withdrawals
 from grader.course.grades.working import plural
-from grader.course.handins import importing, recording
+from grader.course.handins import attachments, importing, recording
 from grader.course.handins.runs import result_of
-from grader.course.marking import answers, backlog, pdf_pages
+from grader.course.marking import backlog
 from grader.course.models import Person, Submission
 from grader.course.people.roster import find_student
 from grader.errors import UserError
-from grader.intake import Unreadable, files
 from grader.report import report_html
+from grader.web.attachments import SUBMISSION
+from grader.web.previews import asking
 from grader.web.request import ROWS, Request
 from grader.web.responses import done, download, found, inert, referrer, url
 from grader.web.routing import Done, Shown, staff
 
-SUBMISSION = "staff/submissions/<int:submission>"
-PICTURES = ("image/png", "image/jpeg", "image/webp")
+#: What the buttons of an attempt's page do.
+ACTIONS = {
+    "again": "Grade attempt #{} again",
+    "choose": "Make attempt #{} count",
+    "override": "Set points by hand for attempt #{}",
+    "remove": "Remove an override from attempt #{}",
+    "accept": "Accept the score of attempt #{}",
+    "comment": "Comment on attempt #{}",
+    "uncomment": "Remove the comment on attempt #{}",
+}
 
 
 @staff.page(SUBMISSION, "marking/submission.html")
 def staff_submission(request: Request, submission: Submission) -> Shown:
-    name, team = submission.problem_set_id, submission.team_id
-    shown = {
-        "name": name,
-        "files": submission.files.order_by("id").values_list("path", flat=True)[:ROWS],
-        "withdrawal": withdrawals().filter(submission=submission).first(),
-        "seen": request.form.seen_or(decisions.latest()),
-    }
-    if not team:
-        return shown | {"standing": None}
-    book, owners = _owners(request, submission)
-    if request.method != "POST":
+    name, book = submission.problem_set_id, Gradebook.of_attempt(request.course, submission)
+    owners = book.owners(submission.id)
+    if request.method != "POST" or not owners:
         standings = [book.standing(student, name) for student in owners]
-        return shown | {"students": owners, "standings": standings, "standing": standings[0]}
-    said = _decide(request, book, submission, owners)
-    if "queue" in request.GET and not backlog.queue(Gradebook(request.course, name, team), name):
+        return {
+            "name": name,
+            "files": submission.files.order_by("id").values_list("path", flat=True)[:ROWS],
+            "can_split": recording.may_hold_several(submission),
+            "withdrawal": withdrawals().filter(submission=submission).first(),
+            "seen": request.form.seen_or(decisions.latest()),
+            "ABOUT_OVERRIDES": ABOUT_OVERRIDES,
+            "students": owners,
+            "standings": standings,
+            "standing": standings[0] if owners else None,
+            "attachments": attachments.listed(standings[0].history) if owners else [],
+        }
+    action = found(ACTIONS.get(request.form.text("do")))
+    with asking(request, action.format(submission.id), *owners):
+        said = _decide(request, Gradebook.of_attempt(request.course, submission), submission)
+    book = Gradebook.of_attempt(request.course, submission)
+    if "queue" in request.GET and not backlog.queue(book, name):
         return done(request, said, url("next_review", name, after=submission.id))
     return done(request, said, request.get_full_path())
 
 
-def _owners(request: Request, one: Submission) -> tuple[Gradebook, list[Person]]:
-    """Those who are still enrolled, if any are."""
-    book = Gradebook(request.course, one.problem_set_id, one.team_id)
-    return book, found(book.enrolled or book.students or None)
-
-
-def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Person]) -> str:
-    form, name, student = request.form, one.problem_set_id, owners[0]
+def _decide(request: Request, book: Gradebook, one: Submission) -> str:
+    form, name, owners = request.form, one.problem_set_id, found(book.owners(one.id) or None)
     deciding, reason = Staff(book, name, request.by, form.seen), form.text("reason")
+    student = owners[0]
     match asked := (form.text("do"), *form.text("subject").split(":", 1)):
         case "again", *_:
             importing.grade_again(one)
@@ -64,23 +74,38 @@ def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Per
         case "choose", *_:
             deciding.choose(student, one.id, reason)
             return f"Attempt #{one.id} counts now."
-        case "override", "set", who if who in ["", *(str(owner.id) for owner in owners)]:
-            student = next(owner for owner in owners if who in ("", str(owner.id)))
-            deciding.override_set(student, form.points(), reason, alone=bool(who))
+        case "override", "set", "":
+            unexcused = (each for each in owners if not book.standing(each, name).excuse)
+            deciding.override_set(next(unexcused, student), form.points(), reason, alone=False)
+            return "The set's points are saved."
+        case "override", "set", who if who in [str(owner.id) for owner in owners]:
+            student = next(owner for owner in owners if who == str(owner.id))
+            deciding.override_set(student, form.points(), reason, alone=True)
             return "The set's points are saved."
         case "override", kind, *_ if kind != "exercise":
             raise UserError("Choose what the points are for.")
-    deciding.check_counts(student, one.id, "Open that one.")
+        case "remove", "set", _:
+            deciding.remove_override(owners)
+            return "The override is removed."
+    if asked[0] != "accept" or book.history(student, name).counted:
+        deciding.check_counts(student, one.id, "Open that one.")
     match asked:
         case "override", "exercise", exercise:
             deciding.override_teams_exercise(owners, exercise, form.points(), reason)
             return f"The points for `{exercise}` are saved."
+        case "remove", "exercise", exercise:
+            deciding.remove_override(owners, exercise)
+            return f"The override of `{exercise}` is removed."
         case "accept", *_:
-            deciding.accept(student, reason)
+            doubtful = (each for each in owners if book.standing(each, name).doubts)
+            deciding.accept(next(doubtful, student), reason)
             return f"The score of attempt #{one.id} is accepted."
         case "comment", *_:
-            deciding.comment(student, reason)
+            deciding.comment(student, decisions.typed(reason, if_empty="Write the comment."))
             return "The comment is saved."
+        case "uncomment", *_:
+            deciding.comment(student, "")
+            return "The comment is removed."
     raise Http404
 
 
@@ -88,7 +113,9 @@ def _decide(request: Request, book: Gradebook, one: Submission, owners: list[Per
 def assign_submission(request: Request, submission: Submission) -> Done:
     form = request.form
     student, owner = find_student(form.text("student")), form.whole("owner")
-    recording.assign(submission.id, student, request.by, owner if "owner" in form else None)
+    action = f"Give attempt #{submission.id} ({submission.label}) to {student}"
+    with asking(request, action, student, *submission.owners.all()):
+        recording.assign(submission.id, student, request.by, owner if "owner" in form else None)
     messages.success(request, f"Attempt #{submission.id} now belongs to {student}.")
     if withdrawals().filter(submission=submission).exists():
         messages.warning(request, "It is still withdrawn, and counts only once you put it back.")
@@ -98,11 +125,23 @@ def assign_submission(request: Request, submission: Submission) -> Done:
 @staff.action(f"{SUBMISSION}/withdraw")
 def withdraw_submission(request: Request, submission: Submission) -> Done:
     work = list(importing.imported_with(submission)) if "import" in request.form else [submission]
+    what = plural(len(work), "submission") if len(work) > 1 else f"attempt #{submission.id}"
+    owners = Person.objects.filter(submissions__in=work).distinct()
     if "restore" in request.form:
-        count = decisions.restore(work, request.by)
+        with asking(request, f"Put back {what}", *owners):
+            count = decisions.restore(work, request.by)
         return done(request, f"Put back {plural(count, 'submission')}.", referrer(request))
-    count = decisions.withdraw(work, request.form.text("reason"), request.by)
+    with asking(request, f"Withdraw {what}", *owners):
+        count = decisions.withdraw(work, request.form.text("reason"), request.by)
     said = f"Withdrew {plural(count, 'submission')}, to count for nobody."
+    return done(request, said, url("staff_set", submission.problem_set_id))
+
+
+@staff.action(f"{SUBMISSION}/split")
+def split_submission(request: Request, submission: Submission) -> Done:
+    with asking(request, f"Split attempt #{submission.id}") as preview:
+        made = recording.split(submission, request.course.policy, request.by, preview)
+    said = f"It is split into {plural(len(made), 'submission')}."
     return done(request, said, url("staff_set", submission.problem_set_id))
 
 
@@ -110,8 +149,8 @@ def withdraw_submission(request: Request, submission: Submission) -> Done:
 def staff_report(request: Request, submission: Submission) -> Shown:
     found(submission.run_id)
     name, who, page = submission.problem_set_id, submission.label, None
-    if submission.team_id:
-        book, owners = _owners(request, submission)
+    book = Gradebook.of_attempt(request.course, submission)
+    if owners := book.owners(submission.id):
         who = " and ".join(student.name for student in owners)
         if (counted := book.history(owners[0], name).counted) and counted.id == submission.id:
             page = exports.report(book, name, owners)
@@ -124,24 +163,3 @@ def staff_file(request: Request, submission: Submission, index: int) -> Shown:
         raise Http404
     file = submission.files.order_by("id")[index]
     return download(Path(file.path).name, bytes(file.content))
-
-
-@staff.page(f"{SUBMISSION}/attached/<int:index>")
-def staff_attachment(request: Request, submission: Submission, index: int) -> Shown:
-    """As a part of the marking page, which may then ask for the picture or the download.
-
-    Its own name may be the student's, so that is left out."""
-    if index >= len(attached := answers.attached(request.course, submission)):
-        raise Http404
-    try:
-        content = files.read(attached[index])
-    except Unreadable:
-        content = b""
-    kind, wanted = filetype.guess_mime(content), request.GET.get("as")
-    if wanted == "picture" and kind in PICTURES:
-        return inert(HttpResponse(content, content_type=kind))
-    if wanted:
-        return download(f"attachment-{index + 1}{Path(attached[index].name).suffix}", content)
-    pages, count = pdf_pages.pages(content) if kind == "application/pdf" else ([], 0)
-    shown = {"is_picture": kind in PICTURES, "pages": pages, "count": count}
-    return inert(render(request, "marking/attachment.html", shown))

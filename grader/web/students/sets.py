@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.gradebook import Gradebook
-from grader.course.handins import own_work, uploads
+from grader.course.handins import attachments, own_work, uploads
 from grader.course.handins.own_work import OwnAttempt, OwnSet
 from grader.course.handins.public_checks import public_checks
 from grader.course.marking import regrade_requests
@@ -135,6 +135,8 @@ def _page(request: Request, own: OwnSet, shown: OwnAttempt | None = None) -> dic
         "shown": shown,
         "checks": shown and public_checks(own, shown),
         "terms": uploads.terms(own, now),
+        "attachments": attachments.listed(own.history),
+        "attachment_terms": uploads.terms_for_attachments(own, now),
         "terms_end": change,
         # A browser's timer overflows after 24 days.
         "terms_seconds": change and min(change - now, timedelta(days=1)).total_seconds(),

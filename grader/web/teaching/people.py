@@ -17,11 +17,17 @@ from grader.intake.names import folded
 from grader.lms.roster import Enrolment, read_roster
 from grader.lms.tables import MOST_BYTES
 from grader.web.accounts.invitations import invitations
+from grader.web.previews import asking
 from grader.web.request import Request, page_of
 from grader.web.responses import done, download, url
 from grader.web.routing import STUDENTS, Done, Role, Shown, instructors, staff
 
 STAFF = Person.objects.exclude(role=Role.STUDENT)
+ROLES: dict[str, str] = {
+    Role.STUDENT: "a student",
+    Role.TA: "a TA",
+    Role.INSTRUCTOR: "an instructor",
+}
 #: The file's rows travel with the preview's form, so that nothing is kept unless it is applied.
 SALT = "roster"
 
@@ -53,10 +59,12 @@ def roster_change(request: Request) -> Shown:
     if not (file := request.FILES.get("file")):
         raise UserError("Choose a CSV or xlsx file.")
     rows = read_roster(file.name or "The file", file.read(MOST_BYTES + 1))
+    changes, grades = enrolling.preview(request.course, rows)
     preview = {
         "file": file.name,
         "listed": len(rows),
-        "changes": enrolling.preview(rows, request.course.policy),
+        "changes": changes,
+        "grades": grades,
         "rows": signing.dumps([astuple(row) for row in rows], salt=SALT, compress=True),
     }
     return render(request, "teaching/preview.html", preview)
@@ -69,7 +77,8 @@ def roster_import(request: Request) -> Done:
     except signing.BadSignature:
         raise UserError("The preview did not arrive whole. Choose the file again.") from None
     drop = "drop" in request.form
-    changes = update_roster(rows, request.course.policy, request.by, drop)
+    with asking(request, "Update the roster"):
+        changes = update_roster(rows, request.course.policy, request.by, drop, force=True)
     return (
         f"The roster is updated: {len(changes.added)} added, {len(changes.changed)} changed, "
         f"{plural(len(changes.teams), 'new team')}, {len(changes.absent) * drop} left."
@@ -78,7 +87,8 @@ def roster_import(request: Request) -> Done:
 
 @instructors.action("staff/students/add")
 def roster_add(request: Request) -> Done:
-    student = enrolling.enrol(request.POST.dict(), request.by)
+    with asking(request, "Add a student"):
+        student = enrolling.enrol(request.POST.dict(), request.by)
     said = f"{student.name} is on the roster. Invite them next."
     return done(request, said, url("student_page", student.id))
 
@@ -90,8 +100,10 @@ def roster_team(request: Request) -> Done:
         raise UserError(f"A team can have {plural(most, 'member')} in this course.")
     if len(members := list(dict.fromkeys(map(find_student, lines)))) < 2:
         raise UserError("Name every member of the team, each on a line of their own.")
-    is_new = form_team(members, request.course.policy, request.by, "force" in request.form)
-    return f"{' and '.join(one.name for one in members)} are a team{'' if is_new else ' already'}."
+    names = " and ".join(one.name for one in members)
+    with asking(request, f"Make {names} a team", *members) as preview:
+        is_new = form_team(members, request.course.policy, request.by, preview)
+    return f"{names} are a team{'' if is_new else ' already'}."
 
 
 @instructors.page("staff/students/export")
@@ -109,7 +121,8 @@ def staff_team(request: Request) -> Shown:
 @instructors.action("staff/team/add")
 def staff_add(request: Request) -> Done:
     email, role, name = map(request.form.text, ["email", "role", "name"])
-    person = staffing.appoint(email, role, request.by, name)
+    with asking(request, f"Add {email} to the staff") as preview:
+        person = staffing.appoint(email, role, request.by, name, preview)
     return _changed(request, person) if person.password else invitations(request, [person])
 
 
@@ -117,13 +130,16 @@ def staff_add(request: Request) -> Done:
 def staff_change(request: Request) -> Done:
     person, role = request.form.row("person", STAFF), request.form.text("role")
     if "remove" not in request.form:
-        return _changed(request, staffing.change_role(person, role, request.by))
-    staffing.dismiss(person, request.by)
+        with asking(request, f"Change the role of {person.name}"):
+            person = staffing.change_role(person, role, request.by)
+        return _changed(request, person)
+    with asking(request, f"Remove {person.name} from the course") as preview:
+        staffing.dismiss(person, request.by, preview)
     return _changed(request, person, "removed. Their marks and decisions stay")
 
 
 def _changed(request: Request, person: Person, now: str = "") -> Done:
-    said = f"{person.name} is {now or ('a TA' if person.role == Role.TA else 'an instructor')}."
+    said = f"{person.name} is {now or ROLES[person.role]}."
     return done(request, said, "/") if person == request.user else said
 
 

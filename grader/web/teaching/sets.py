@@ -5,9 +5,10 @@ from functools import partial
 from django.http import Http404
 from django.shortcuts import redirect
 
-from grader.course.grades import changes, exports, statistics
+from grader.course.grades import exports, regrading, statistics
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.preview import previewed
 from grader.course.models import Chore, Release, Submission
 from grader.course.upkeep import lifecycle, scheduling
 from grader.errors import UserError
@@ -32,7 +33,7 @@ def manage(request: Request, name: str) -> Shown:
         "edited_since": partial(lifecycle.edited_since, assignment),
         "graded": graded.count(),
         "outdated": graded.exclude(run__fingerprint=version).count(),
-        "proposed": changes.proposed(name, version).count(),
+        "proposed": regrading.proposed(name, version).count(),
         "unmatched": unmatched().filter(problem_set=name).count(),
         "states": book.states(name),
         "last_window": book.last_window(name),
@@ -63,22 +64,25 @@ def manage_schedule(request: Request, name: str) -> Done:
 @instructors.page(f"{MANAGE}/regrade", "teaching/regrade.html")
 def manage_regrade(request: Request, name: str) -> Shown:
     try:
-        proposal = changes.preview_regrade(request.course, name)
+        preview = regrading.preview_regrade(request.course, name)
     except UserError as error:
         return declined(request, error, parent(request))
-    return {"proposal": proposal, "page": page_of(request, proposal.changes)}
+    results = regrading.proposed(name, request.course.assignment(name).fingerprint).count()
+    return {"preview": preview, "results": results, "page": page_of(request, preview.changes)}
 
 
 @instructors.action(f"{MANAGE}/apply")
 def manage_apply(request: Request, name: str) -> Done:
-    made = changes.apply_regrade(request.course, name, request.by, request.form.text("seen"))
-    return f"The regrade is applied: {made.gaining} gained and {made.losing} lost."
+    made = regrading.apply_regrade(request.course, name, request.by, request.form.text("agreed"))
+    return f"The regrade is applied. {regrading.outcome(made, is_applied=True)}"
 
 
 @instructors.action(f"{MANAGE}/publish")
 def manage_publish(request: Request, name: str) -> Done:
-    deciding = Staff(Gradebook(request.course, name), name, request.by)
-    deciding.publish(bool(request.form.text("close")), how="tick the box")
+    with previewed(request.course, request.form.text("agreed")) as preview:
+        preview.action = f"Publish {name}"
+        deciding = Staff(Gradebook(request.course, name), name, request.by)
+        deciding.publish(bool(request.form.text("close")), "tick the box", preview)
     return "The set is published. Students can see their grades."
 
 

@@ -1,6 +1,8 @@
 """One student: the working of their grades, and what an instructor decides about them."""
 
-from django.contrib import messages
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db.models import Q
 from django.http import Http404
 from django.shortcuts import redirect
@@ -12,6 +14,7 @@ from grader.course.models import Decision, Person
 from grader.course.people import enrolling, roster
 from grader.course.upkeep import privacy
 from grader.errors import UserError
+from grader.web.previews import asking
 from grader.web.request import Request
 from grader.web.responses import done, download, url
 from grader.web.routing import STUDENTS, VIEWING_AS, Done, Shown, instructors, staff
@@ -37,51 +40,59 @@ def student_page(request: Request, student: Person) -> Shown:
 
 @instructors.action(f"{STUDENT}/correct")
 def student_correct(request: Request, student: Person) -> Done:
-    enrolling.correct(student, request.form.edited([*enrolling.LABELS, "left"]), request.by)
+    with asking(request, f"Correct the details of {student.name}", student):
+        enrolling.correct(student, request.form.edited([*enrolling.LABELS, "left"]), request.by)
     return "The details are saved."
 
 
 @instructors.action(f"{STUDENT}/extend")
 def student_extend(request: Request, student: Person) -> Done:
-    deciding, policy = _deciding(request, student), request.course.policy
-    if not (until := request.form.time("until", policy)):
-        raise UserError("Give the new deadline.")
-    deciding.extend(student, until, request.form.text("reason"))
-    return f"It is now due {policy.show(until)} for {student.name} and any partner."
+    with _deciding(request, student, "Give an extension to") as deciding:
+        if not (until := request.form.time("until", request.course.policy)):
+            raise UserError("Give the new deadline.")
+        return deciding.extend(student, until, request.form.text("reason"))
 
 
 @instructors.action(f"{STUDENT}/excuse")
 def student_excuse(request: Request, student: Person) -> Done:
-    _deciding(request, student).excuse(student, request.form.text("reason"))
+    with _deciding(request, student, "Excuse") as deciding:
+        deciding.excuse(student, request.form.text("reason"))
     return f"The set is left out of the total of {student.name}."
 
 
 @instructors.action(f"{STUDENT}/points")
 def student_points(request: Request, student: Person) -> Done:
-    deciding, form = _deciding(request, student), request.form
-    deciding.override_set(student, form.points(), form.text("reason"), alone="alone" in form)
+    form = request.form
+    with _deciding(request, student, "Set points by hand for") as deciding:
+        deciding.override_set(student, form.points(), form.text("reason"), alone="alone" in form)
     return "The set's points are saved."
 
 
-def _deciding(request: Request, student: Person) -> Staff:
+@contextmanager
+def _deciding(request: Request, student: Person, verb: str) -> Iterator[Staff]:
     if (name := request.form.get("set", "")) not in request.course.names:
         raise Http404
-    book = Gradebook(request.course, name, student.team_id)
-    return Staff(book, name, request.by, request.form.seen)
+    with asking(request, f"{verb} {student.name}, in {name}", student):
+        book = Gradebook(request.course, name, student.team_id)
+        yield Staff(book, name, request.by, request.form.seen)
 
 
 @instructors.action(f"{STUDENT}/split")
 def student_split(request: Request, student: Person) -> Done:
-    if orphans := roster.split_team(student, request.by):
-        work = working.plural(orphans, "submission")
-        messages.warning(request, f"Say whose these are, under each set's Submissions: {work}.")
+    with asking(request, f"Split the team of {student.name}", student):
+        roster.split_team(student, request.by)
     return "The team is split."
 
 
 @instructors.action(f"{STUDENT}/undo")
 def student_undo(request: Request, student: Person) -> Done:
-    theirs = Decision.objects.filter(Q(person=student) | Q(submission__team=student.team_id))
-    decisions.undo(request.form.row("decision", theirs).id, request.by)
+    theirs = Decision.objects.filter(
+        Q(person=student) | Q(submission__in=student.submissions.all())
+    )
+    decision = request.form.row("decision", theirs)
+    what = working.described(decision, request.course.policy)
+    with asking(request, f"Take back “{what}”", *decisions.concerned(decision.id)):
+        decisions.undo(decision.id, request.by)
     return "What held before that holds again."
 
 
@@ -94,7 +105,8 @@ def student_export(request: Request, student: Person) -> Shown:
 def student_erase(request: Request, student: Person) -> Done:
     if request.form.text("confirmation").split() != student.name.split():
         raise UserError("Nothing was erased. To confirm, type the student's name as it is shown.")
-    caveat = privacy.erase(student, request.by, apply=True).caveat
+    with asking(request, f"Erase {student.name}", student):
+        caveat = privacy.erase(student, request.by, apply=True).caveat
     said = f"The student is erased. Backups and exports are not touched. {caveat}"
     return done(request, said.strip(), url("roster"))
 

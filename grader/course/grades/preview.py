@@ -1,0 +1,206 @@
+"""What an action does to the grades. Every action is shown, and agreed to, in the same way."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db import transaction
+
+from grader.course.folder import Course
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.standing import Standing, State
+from grader.course.grades.working import headline, plural
+from grader.course.models import Person, ProblemSet
+from grader.errors import UserError
+from grader.report.text import number
+
+
+class Grade(NamedTuple):
+    """All that is compared of a student's standing in a set."""
+
+    state: State
+    points: float | None
+    so_far: float | None
+    out_of: float | None
+    late_days: int
+    attempt: int | None
+
+    @classmethod
+    def of(cls, standing: Standing) -> "Grade":
+        is_under_way = bool(standing.earned) and standing.points is None and not standing.excuse
+        has_points = is_under_way or standing.points is not None
+        counted = standing.history.counted
+        return cls(
+            standing.state,
+            standing.points,
+            standing.so_far if is_under_way else None,
+            standing.scheme.out_of if has_points else None,
+            standing.history.late_days,
+            counted.id if counted else None,
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    student: Person
+    name: str
+    before: Standing
+    after: Standing
+
+    @property
+    def gain(self) -> float:
+        """0 where there is nothing to compare: for an excuse, or work that waits to be graded."""
+        grades = Grade.of(self.before), Grade.of(self.after)
+        is_ungraded = self.after.state == State.PENDING and not self.after.earned
+        if is_ungraded or self.before.excuse or self.after.excuse:
+            return 0
+        old, new = (one.points or one.so_far or 0 for one in grades)
+        return round(new - old, 2)
+
+    @property
+    def puts_marks_aside(self) -> bool:
+        return (
+            self.before.is_marked and Grade.of(self.before).attempt != Grade.of(self.after).attempt
+        )
+
+    @property
+    def needs_consent(self) -> bool:
+        was_final = self.before.points is not None or self.before.state == State.EXCUSED
+        return was_final or self.puts_marks_aside
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the points and the state do not show."""
+        old, new, remarks = Grade.of(self.before), Grade.of(self.after), []
+        if old.attempt and old.attempt != new.attempt:
+            instead = "another attempt counts" if new.attempt else "no attempt counts"
+            marked = ", which is marked" if self.puts_marks_aside else ""
+            remarks.append(f"{instead} instead of #{old.attempt}{marked}")
+        if old.late_days != new.late_days:
+            remarks.append(f"{plural(new.late_days, 'late day')} instead of {old.late_days}")
+        return remarks
+
+    @property
+    def told(self) -> str:
+        was, now = headline(self.before), headline(self.after)
+        points = now if was == now else f"{was} -> {now}"
+        return "; ".join([points, *self.remarks])
+
+    def __str__(self) -> str:
+        return f"{self.student}, {self.name}: {self.told}"
+
+
+class BonusChange(NamedTuple):
+    student: Person
+    #: None while the bonus is provisional.
+    before: float | None
+    after: float | None
+
+    def __str__(self) -> str:
+        was, now = ("provisional" if one is None else number(one) for one in self[1:])
+        return f"{self.student}, bonus: {was} -> {now}"
+
+
+@dataclass
+class Preview:
+    #: What is being done, as a heading.
+    action: str = ""
+    #: The greatest loss first.
+    changes: list[Change] = field(default_factory=list)
+    bonuses: list[BonusChange] = field(default_factory=list)
+    #: What else must be agreed to, such as something that cannot be taken back.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def needs_consent(self) -> bool:
+        moves_bonus = any(one.before is not None for one in self.bonuses)
+        return bool(self.warnings) or moves_bonus or any(one.needs_consent for one in self.changes)
+
+    @property
+    def gaining(self) -> int:
+        return len({one.student for one in self.changes if one.gain > 0})
+
+    @property
+    def losing(self) -> int:
+        return len({one.student for one in self.changes if one.gain < 0})
+
+    @property
+    def lines(self) -> list[str]:
+        return [*map(str, self.changes), *map(str, self.bonuses)]
+
+    @property
+    def digest(self) -> str:
+        """The same only for an action that does the same."""
+        attempts = [one.after.history.counted for one in self.changes]
+        files = [attempt.digest if attempt else "" for attempt in attempts]
+        return hashlib.sha256(repr((self.warnings, self.lines, files)).encode()).hexdigest()
+
+    def confirm(self, agreed: str | None) -> None:
+        """`agreed` is the digest of the preview that was shown, or "" if none was.
+
+        With None, nobody is asked."""
+        if agreed is None or agreed == self.digest:
+            return
+        if agreed or self.needs_consent:
+            raise Unconfirmed(self, is_outdated=bool(agreed))
+
+
+class Unconfirmed(UserError):
+    """Nothing was changed. The action is taken once its preview is agreed to."""
+
+    def __init__(self, preview: Preview, is_outdated: bool) -> None:
+        super().__init__("\n".join([*preview.warnings, *preview.lines]))
+        self.preview, self.is_outdated = preview, is_outdated
+
+
+def compare(before: Gradebook, after: Gradebook, preview: Preview | None = None) -> Preview:
+    """Fills the preview in. A student whom only one of the two has is left out."""
+    preview = preview or Preview()
+    earlier = {student.id: student for student in before.students}
+    names = [name for name in after.course.names if name in before.sets or name in after.sets]
+    for student in after.students:
+        if student.id not in earlier:
+            continue
+        for name in names:
+            old, new = before.standing(earlier[student.id], name), after.standing(student, name)
+            if Grade.of(old) != Grade.of(new):
+                preview.changes.append(Change(student, name, old, new))
+        was, now = before.final_bonus(earlier[student.id]), after.final_bonus(student)
+        if (was or 0) != (now or 0):
+            preview.bonuses.append(BonusChange(student, was, now))
+    preview.changes.sort(key=lambda change: change.gain)
+    return preview
+
+
+@contextmanager
+def previewed(
+    course: Course, agreed: str | None, students: Collection[Person] | None = None
+) -> Iterator[Preview]:
+    """Takes the action in its body, and rolls it back unless what it did was `agreed` to.
+
+    The preview is whole once the body is left. To load less, name the only `students` whose teams
+    the action can touch."""
+    with transaction.atomic():
+        touched = None
+        if students is not None and not _is_all_published(course):
+            teams = Person.objects.filter(pk__in=[one.id for one in students]).values("team")
+            touched = list(Person.objects.filter(team__in=teams))
+        before, preview = Gradebook.of_students(course, touched), Preview()
+        yield preview
+        compare(before, Gradebook.of_students(course, touched), preview).confirm(agreed)
+
+
+@contextmanager
+def rehearsed(course: Course, students: Collection[Person] | None = None) -> Iterator[Preview]:
+    """Gives the preview of the action in its body, and keeps nothing of it."""
+    with transaction.atomic():
+        with previewed(course, None, students) as preview:
+            yield preview
+        transaction.set_rollback(True)
+
+
+def _is_all_published(course: Course) -> bool:
+    """From then on, one student's points can move another's bonus."""
+    return ProblemSet.objects.exclude(published_at=None).count() >= len(course.names)
