@@ -1,4 +1,4 @@
-"""Lets plain `pytest` run a set's tests against its solutions.py, where a debugger can follow.
+"""Lets plain `pytest` run a set's tests against its solutions.py, with the grader's verdicts.
 
 Every pytest run in the environment loads this. So it imports nothing of weight, and registers
 nothing, until it meets a folder that holds an assignment.toml.
@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import _pytest.main
 import pytest
 
 from grader.errors import UserError
@@ -68,7 +69,13 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
     if collector.parent is collector.session or collector.path == own.folder:
         own.register_fixtures(collector)
     with own.entered():
-        return (yield)
+        report = yield
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = (
+            "The grader refuses a file that skips itself, as its points would be lost."
+        )
+    return report
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
@@ -80,6 +87,34 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, Any]:
     own = _set_of(item.path, item.config)
     with own.running(item) if own else contextlib.nullcontext():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+    report = yield
+    if own := _set_of(item.path, item.config):
+        own.correct(item, report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection() -> Generator[None, Any, Any]:
+    """pytest reads the brackets of `Course [2027]/q`, or a `::`, as a choice of tests."""
+    resolve = _pytest.main.resolve_collection_argument
+
+    def resolve_in_a_set(start: Path, argument: str, *args: Any, **options: Any) -> Any:
+        cuts = [cut for cut in range(len(argument)) if argument.startswith("::", cut)]
+        for cut in reversed([*cuts, len(argument)]):
+            path = start / argument[:cut]
+            if os.path.exists(path) and ("[" in argument[:cut] or "::" in argument[:cut]):
+                if any(map(_is_set, (path, *path.parents))) or any(path.rglob("assignment.toml")):
+                    return resolve(path, f".{argument[cut:]}", *args, **options)
+                break
+        return resolve(start, argument, *args, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_pytest.main, "resolve_collection_argument", resolve_in_a_set)
         return (yield)
 
 

@@ -1,6 +1,7 @@
 """Plain pytest on a problem set, each run in a process of its own."""
 
 import os
+import re
 import subprocess
 import sys
 from textwrap import dedent
@@ -197,3 +198,63 @@ def test_a_broken_set_is_explained(tmp_path, settings, files, message, conftest)
         assert (
             "Traceback" not in output and "pytest_plugin" not in output and "passed" not in output
         )
+
+
+#: A test's body or its marker, and whether the grader passes the solutions on it.
+CASES = {
+    "skips": ("", "pytest.skip()", False),
+    "is_skipped": ("@pytest.mark.skipif(True, reason='no')", "pass", False),
+    "is_expected_to_fail": ("@pytest.mark.xfail", "assert student.one() == 2", False),
+    "passes_unexpectedly": ("@pytest.mark.xfail(strict=True)", "assert student.one() == 1", True),
+    "needs_a_fixture_of_pytests": ("@pytest.mark.usefixtures('capsys')", "pass", False),
+    "swallows_a_lack": ("", "with contextlib.suppress(BaseException): student.absent", False),
+    "reads_a_hidden_file": ("", "assert student.peek()", False),
+    "is_too_slow": ("", "assert student.slow()", False),
+    "uses_a_notebooks_names": ("", "assert student.in_a_notebook()", True),
+    "changes_a_global": ("", "SEEN.append(1); assert student.one() == len(SEEN)", True),
+    "finds_it_as_it_was": ("", "assert student.one() and not SEEN", True),
+    "is_reached_by_a_conftest_above": ("", "assert student.one() and 'A' not in os.environ", True),
+}
+CASE_SOLUTIONS = """
+import time
+def one(): return 1
+def peek(): return open("expected.json").read()
+def in_a_notebook(): return __name__ == "__main__" and bool(get_ipython())
+def slow():
+    end = time.process_time() + 0.8
+    while time.process_time() < end: pass
+    return True
+"""
+
+
+def test_each_verdict_is_the_graders_with_or_without_a_debugger(tmp_path):
+    tests = "import contextlib, os, pytest\nSEEN = []\n" + "".join(
+        f"{mark}\n@pytest.mark.exercise({name!r})\ndef test_{name}(student):\n    {body}\n"
+        for name, (mark, body, _) in CASES.items()
+    )
+    files = {"solutions.py": CASE_SOLUTIONS, "expected.json": "1"}
+    with judge_for(tmp_path / "set", tests, files=files) as judge:
+        results = [judge.grade(judge.assignment.solutions, [case]) for case in judge.suite.cases]
+    assert [result.score == 1 for result in results] == [passes for *_, passes in CASES.values()]
+    (tmp_path / "conftest.py").write_text(
+        "import pytest\n@pytest.fixture(autouse=True)\n"
+        "def a(monkeypatch): monkeypatch.setenv('A', '')"
+    )
+    for options in [], ["-s"]:
+        outcomes = re.findall(r"^([A-Z]+) \S+::test_(\w+)", run(tmp_path, "-rA", *options), re.M)
+        assert {name: word == "PASSED" for word, name in outcomes} == {
+            name: passes for name, (*_, passes) in CASES.items()
+        }
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("def test_unmarked(): pass", "mark test_unmarked with"),
+        ("@pytest.mark.exercise('total')\ndef check(): pass", "check would not be run"),
+        ("pytest.importorskip('no_such_module')", "skips itself"),
+    ],
+)
+def test_a_set_that_the_grader_refuses_fails(tmp_path, more, message):
+    output = run(write_set(tmp_path, f"{TESTS}\n{more}", files=SOLUTIONS))
+    assert message in output and "passed" not in output

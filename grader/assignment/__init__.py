@@ -2,14 +2,8 @@
 
 from pathlib import Path
 
-from grader.assignment.contents import (
-    HIDDEN,
-    NOTEBOOKS,
-    SETTINGS,
-    SOLUTIONS,
-    Assignment,
-    installed,
-)
+from grader.assignment.contents import SOLUTIONS, Assignment, installed
+from grader.assignment.manifest import COURSE, HIDDEN, NOTEBOOKS, SETTINGS
 from grader.assignment.notebook_set import NotebookSet, Slot
 from grader.assignment.settings import SCHEMA, SettingsFile, assignment_settings
 from grader.errors import UserError
@@ -18,8 +12,6 @@ __all__ = [
     "COURSE", "HIDDEN", "NOTEBOOKS", "SETTINGS", "SOLUTIONS", "Assignment", "NotebookSet", "Slot",
     "find_course", "installed", "load_assignment",
 ]  # fmt: skip
-
-COURSE = "course.toml"
 
 
 def load_assignment(name: str | Path) -> Assignment:

@@ -1,7 +1,6 @@
 """A problem set as it lies in its folder."""
 
 import contextlib
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,8 +10,8 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from grader.assignment.files import contents_of
 from grader.assignment.imports import OwnImports
+from grader.assignment.manifest import SETTINGS, Manifest, digest
 from grader.assignment.settings import (
     SCHEMA,
     ExerciseSettings,
@@ -26,10 +25,7 @@ from grader.sandbox.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 
-SETTINGS = "assignment.toml"
 SOLUTIONS = "solutions.py"
-#: A notebook set has one of these, and may have a folder of files that only its tests read.
-NOTEBOOKS, HIDDEN = ("notebook.md", "notebook.ipynb"), "hidden"
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,16 @@ class Assignment:
 
     @cached_property
     def data(self) -> dict[str, bytes]:
-        return contents_of(self.folder, "data/*")
+        return self.manifest.own("data/*")
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest(self.folder, self.reference)
+
+    @property
+    def secrets(self) -> list[Path]:
+        """What students' code must not read."""
+        return [self.folder, self.reference, *self.manifest.reached]
 
     @cached_property
     def reference(self) -> Path:
@@ -86,10 +91,10 @@ class Assignment:
     def solutions(self) -> Submission | None:
         if not (path := self.folder / SOLUTIONS).is_file():
             return None
-        own = {
-            name: code for name, code in contents_of(self.folder, "*.py").items() if "/" not in name
-        }
-        return Submission("solutions", [Cell("code", read_text(path))], own | self._reference_code)
+        own = {name: code for name, code in self.manifest.own("*.py").items() if "/" not in name}
+        return Submission(
+            "solutions", [Cell("code", read_text(path))], own | self.manifest.reference_code
+        )
 
     def run_solutions(self) -> dict[str, Any]:
         """Their names, defined in this process: they are the author's code, as the tests are."""
@@ -110,22 +115,15 @@ class Assignment:
     @cached_property
     def fingerprint(self) -> str:
         """Of all that a result depends on. A rubric's steps and points are no part of that."""
+        return self.fingerprint_of(self.manifest.inputs())
+
+    def fingerprint_of(self, files: dict[str, bytes]) -> str:
         uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
         settings = self.title, self.seed, self.setup, self.limits, uses
-        digest = hashlib.sha256(repr(settings).encode())
-        own = contents_of(self.folder, "*.py", "data/*", f"{HIDDEN}/*", *NOTEBOOKS)
-        for name, content in sorted((self._reference_code | own).items()):
-            digest.update(repr(name).encode() + hashlib.sha256(content).digest())
-        return digest.hexdigest()
+        return digest(files, first=repr(settings).encode())
 
     def start_zygote(self, secrets: Iterable[Path] = (), **options: Any) -> Zygote:
-        hidden = [self.folder, self.reference, *secrets]
-        return Zygote(self.limits, self.preload, hidden, **options)
-
-    @cached_property
-    def _reference_code(self) -> dict[str, bytes]:
-        found = contents_of(self.reference, "*.py")
-        return {f"reference/{name}": code for name, code in found.items()}
+        return Zygote(self.limits, self.preload, [*self.secrets, *secrets], **options)
 
 
 def installed(package: str) -> Path:

@@ -1,8 +1,7 @@
-"""Which files belong to a set. Its data, its fingerprint and its copies all go by this."""
+"""Walks a folder, through its links."""
 
 import os
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 
@@ -23,13 +22,3 @@ def files_under(root: Path, with_hidden: bool = False) -> Iterator[str]:
         for name in filter(is_wanted, names):
             if os.path.isfile(path := os.path.join(folder, name)):
                 yield path
-
-
-def contents_of(root: Path, *patterns: str) -> dict[str, bytes]:
-    """By their paths below `root`. In a pattern, `*` also spans folders."""
-    paths = {Path(path).relative_to(root).as_posix(): path for path in files_under(root)}
-    return {
-        name: Path(paths[name]).read_bytes()
-        for name in sorted(paths, key=Path)
-        if any(fnmatchcase(name, pattern) for pattern in patterns)
-    }

@@ -1,6 +1,7 @@
 """Two sets may each have a test_stumps or a `reference`, and neither may get the other's."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
@@ -35,20 +36,32 @@ class OwnImports:
             # A conftest.py may have added a folder, from which a test imports only when it runs.
             self._roots += [entry for entry in sys.path if entry not in (*self._roots, *path)]
             sys.path = path
-            for name in sys.modules.keys() - before:
-                if self._takes(name) or self._holds(sys.modules[name]):
-                    self.modules[name] = sys.modules.pop(name)
+            new = sys.modules.keys() - before
+            for name in [n for n in new if self._takes(n) or self._holds(n, sys.modules[n])]:
+                self.modules[name] = sys.modules.pop(name)
             sys.modules.update(others)
 
     def _takes(self, module: str) -> bool:
         return module in self.modules or module.partition(".")[0] in self._names
 
-    def _holds(self, module: ModuleType) -> bool:
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if not (isinstance(file, str) and Path(file).is_relative_to(self._folder)):
+    def _holds(self, name: str, module: ModuleType) -> bool:
+        """Whether it was found through the set's own part of the import path."""
+        variables = getattr(module, "__dict__", {})
+        file = variables.get("__file__")
+        if file is None and "__path__" in variables:  # a folder without an __init__.py
+            file = next(iter(variables["__path__"]), None)
+        if not isinstance(file, str):
             return False
-        # The folder may hold a virtual environment, whose libraries must be loaded only once.
-        return "site-packages" not in Path(file).relative_to(self._folder).parts
+        path = Path(os.path.abspath(file))
+        top = name.partition(".")[0]
+        # A folder may hold a virtual environment, whose libraries must be loaded only once.
+        if top in SHARED or {"site-packages", "dist-packages"} & set(path.parts):
+            return False
+        homes = [Path(os.path.abspath(root), top) for root in self._roots]
+        is_in_a_root = any(
+            path.is_relative_to(home) or path.with_suffix("") == home for home in homes
+        )
+        return is_in_a_root or path.is_relative_to(self._folder)
 
 
 def _is_importable(path: Path) -> bool:

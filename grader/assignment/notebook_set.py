@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.assignment.contents import NOTEBOOKS, SOLUTIONS, Assignment
+from grader.assignment.contents import SOLUTIONS, Assignment
+from grader.assignment.manifest import NOTEBOOKS
 from grader.assignment.settings import read_text
 from grader.assignment.variants import Variant
 from grader.errors import UserError

@@ -8,6 +8,7 @@ from grader.assignment import SOLUTIONS, Assignment, NotebookSet
 from grader.authoring.library import Definition, Library
 from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
+from grader.authoring.versions import versions_note
 from grader.errors import UserError, did_you_mean
 from grader.judge import Judge
 from grader.judge.markers import refuse
@@ -16,7 +17,7 @@ from grader.result import Exercise, total
 from grader.submission import Cell, Submission
 from grader.syntax import names_in
 
-TEAM = "**Team members:** *write your names here*"
+TEAM = "**Handed in by:** *write here whose work this is*"
 WORKED = "**Worked solutions.**"
 ADVICE = (
     "Keep the names of the answers and the lines that start with “Answer”; add any cells you like. "
@@ -57,6 +58,7 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
         notebooks.points[name] = total(points)
     if isinstance(assignment, NotebookSet):  # which is laid out already
         notebooks.answers = {exercise.name: exercise.answers for exercise in solved}
+        notebooks.handout.append(Cell("markdown", versions_note(assignment, solutions.cells)))
         for slot in assignment.slots:
             notebooks.handout.append(Check("code", slot.cell.source) if slot.checks else slot.cell)
         notebooks.worked = [Cell("markdown", WORKED), *solutions.cells]
@@ -77,6 +79,8 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
             notebooks.add(*map(builder.as_check, section.cells))
         else:
             builder.add_exercise(section.exercise, section)
+    note = versions_note(assignment, [*notebooks.handout, *notebooks.worked])
+    notebooks.handout[0] = Cell("markdown", f"{notebooks.handout[0].source}\n\n{note}")
     return notebooks
 
 

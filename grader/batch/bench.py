@@ -51,11 +51,11 @@ def _set_up(snapshot: Snapshot) -> tuple[Judge, contextlib.ExitStack]:
         scratch.fill(root, snapshot.files)
         signal.alarm(SECONDS_TO_LOAD)  # it ends the worker, and so the set is reported
         try:
-            draft = load_assignment(root / "assignments" / snapshot.name)
+            draft = load_assignment(root / snapshot.place)
             zygote = cleanup.enter_context(draft.start_zygote(snapshot.secrets))
             # No run can read the zygote's home, and it is removed even if this process is killed.
             root = root.rename(zygote.home / "course")
-            assignment = replace(draft, folder=root / "assignments" / snapshot.name)
+            assignment = replace(draft, folder=root / snapshot.place)
             judge = cleanup.enter_context(Judge(assignment, zygote))
             signal.alarm(0)  # the solutions run under the set's own limits
             judge.prove()

@@ -112,10 +112,10 @@ class ClusterPool(Pool):
 
     def _send(self, snapshot: Snapshot) -> Any:
         """Dask copies a task's result once to each worker that needs it."""
-        key, held = self._sent.get(snapshot.name, (None, None))
+        key, held = self._sent.get(snapshot.place, (None, None))
         if held is None or key != snapshot.key or held.status in ("error", "cancelled"):
             held = self._client.submit(_same, snapshot, pure=False)
-            self._sent[snapshot.name] = snapshot.key, held
+            self._sent[snapshot.place] = snapshot.key, held
         return held
 
     def _pass_on(self, ours: list[Future[Any]], theirs: Future[Any]) -> None:

@@ -45,7 +45,8 @@ _is_reading = ContextVar("is_reading", default=False)
 atexit.register(connections.close_all)  # SQLite then moves its log into the gradebook's file
 
 
-def connect(root: Path) -> None:
+def connect(root: Path) -> set[str]:
+    """Gives the names of the migrations that this applied."""
     (root / DATA).mkdir(mode=0o700, exist_ok=True)
     with nobody_opening(root):
         if (address := root / ADDRESS).exists():
@@ -58,7 +59,7 @@ def connect(root: Path) -> None:
                 "`grader restore`."
             )
         try:
-            _migrate(advice)
+            return _migrate(advice)
         except DatabaseError as error:
             raise UserError(
                 f"The gradebook {place()} cannot be opened ({in_brief(error)}). {advice}"
@@ -141,12 +142,14 @@ def in_brief(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def _migrate(advice: str) -> None:
+def _migrate(advice: str) -> set[str]:
     executor = MigrationExecutor(connection)
     loader = executor.loader
     if connection.vendor == "postgresql" and not loader.applied_migrations:
         raise UserError(f"The database {place()} holds no gradebook. {advice}")
     if set(loader.applied_migrations) - set(loader.disk_migrations):
         raise UserError("This course was last used with a newer Shatterproof. Upgrade to open it.")
-    if executor.migration_plan(loader.graph.leaf_nodes()):
+    plan = executor.migration_plan(loader.graph.leaf_nodes())
+    if plan:
         call_command("migrate", verbosity=0, skip_checks=True)
+    return {migration.name for migration, _ in plan}

@@ -72,7 +72,10 @@ def open_course(root: Path | None = None) -> Course:
             "Change into one, or start one with `grader init DIR`."
         )
     course = Course(root.resolve())
-    database.connect(course.root)
+    if "0004_flag_codes" in database.connect(course.root):  # it is from 0.3.0 or before
+        from grader.course.upkeep.fingerprints import carry_over
+
+        carry_over(Course(course.root))
     return course
 
 

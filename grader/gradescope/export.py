@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from grader.assignment import Assignment
-from grader.batch import snapshots
+from grader.errors import UserError
 from grader.gradescope import wheel
 from grader.report.gradescope import results_json
 from grader.result import Result
@@ -18,7 +18,7 @@ UNFINISHED = Flag(
 
 
 def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
-    course = snapshots.take(assignment, []).files
+    course = assignment.manifest.copy()
     needs = wheel.libraries(course | {"setup.py": assignment.setup.encode()}, assignment.preload)
     wheel_name, wheel_content = wheel.repack()
     title, fingerprint = assignment.title, assignment.fingerprint
@@ -33,6 +33,12 @@ def autograder_zip(assignment: Assignment, max_score: float) -> bytes:
         "python-version": wheel.lines(["~={}.{}.{}".format(*sys.version_info)]),
         "requirements.txt": wheel.lines(sorted(needs)),
         "constraints.txt": wheel.lines(wheel.constraints(needs)),
+        "set-folder": assignment.manifest.place.encode(),
         wheel_name: wheel_content,
     }
+    if taken := sorted(files.keys() & course.keys()):
+        raise UserError(
+            f"The set uses a file {taken[0]} beside the course's `assignments` folder, and the "
+            "autograder needs that name. Move the file into the set's folder."
+        )
     return wheel.zipped(files | dict(sorted(course.items())))

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from grader.assignment import SETTINGS, Assignment, load_assignment
+from grader.assignment import Assignment, load_assignment
 from grader.errors import UserError
 from grader.gradescope.memory import fitted
 from grader.sandbox.launcher import ENVIRONMENT
@@ -47,8 +47,7 @@ def grade(root: Path) -> None:
 def _assignment(root: Path) -> Assignment:
     source = root / "autograder/source"
     sys.path.append(str(source))  # its `assignments` and `reference` stand in for the bundled ones
-    [settings] = source.glob(f"assignments/*/{SETTINGS}")
-    return fitted(load_assignment(settings.parent))
+    return fitted(load_assignment(source / (source / "set-folder").read_text(encoding="utf-8")))
 
 
 if __name__ == "__main__":

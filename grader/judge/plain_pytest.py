@@ -1,7 +1,13 @@
-"""A set's fixtures under plain pytest, where its solutions run in the tests' own process."""
+"""A set under plain pytest. Each verdict is the grader's own.
+
+For a debugger, and to show where a test is broken, a test also runs in pytest's process. That
+never changes its verdict.
+"""
 
 import contextlib
 import random
+import re
+import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,11 +24,13 @@ from grader.judge.caller import Attempt, Caller
 from grader.judge.freshness import repeatable_generators, seed_globally
 from grader.judge.imported.plain_pytest import register_fixtures
 from grader.judge.in_process import InProcess
+from grader.judge.own_verdicts import OwnVerdict, id_in_set, verdicts_on
 from grader.judge.plugin import Sandbox
 from grader.judge.seeding import case_seed
 from grader.judge.student import Student
 
 RETURNS_A_VALUE = "error::pytest.PytestReturnNotNoneWarning"
+BREAKPOINT = re.compile(rb"\b(breakpoint|set_trace)\(")
 
 
 class ProblemSet:
@@ -35,6 +43,7 @@ class ProblemSet:
             )
         self._imports = OwnImports(folder, self._assignment.reference)
         self._seed = case_seed(self._assignment, "")
+        self._verdicts: dict[str, OwnVerdict] | None = None
         self._session = InProcess()
         self._caller = _Caller(self._session, self._assignment.limits, ())  # type: ignore[arg-type]
 
@@ -70,11 +79,53 @@ class ProblemSet:
 
     @contextlib.contextmanager
     def running(self, item: pytest.Item) -> Iterator[None]:
-        file = item.path.relative_to(self.folder).as_posix()
-        self._seed = case_seed(self._assignment, f"{file}::{item.nodeid.partition('::')[2]}")
+        if isinstance(item, pytest.Function):  # and not a doctest
+            verdict = self._verdict(item)
+            if verdict is None:
+                item.add_marker(pytest.mark.skip("the grader does not run this test"))
+            elif not (verdict.is_broken_test or self._is_watched(item.config)):
+                _leave_unrun(item)
+        self._seed = case_seed(self._assignment, id_in_set(item, self.folder))
         self._caller.begin(Attempt(), 0)
         with self.entered():
             yield
+
+    def correct(self, item: pytest.Item, report: pytest.TestReport) -> None:
+        """Makes the report of one phase of a test say what the grader says."""
+        verdict = self._verdict(item) if isinstance(item, pytest.Function) else None
+        if verdict is None:
+            return
+        vars(report).pop("wasxfail", None)
+        if report.when == "call" and verdict.remarks:
+            report.sections.append(("The grader's remarks", "\n".join(verdict.remarks)))
+        if verdict.problem and report.failed:
+            report.sections.append(("The grader's verdict", verdict.problem))
+        elif verdict.problem and report.when == "call":
+            file, line, _ = item.location
+            report.outcome = "failed"
+            report.longrepr = f"{verdict.problem}\n\n{file}:{(line or 0) + 1}"
+        elif not report.passed:
+            report.outcome, report.longrepr = "passed", None
+            _leave_unrun(item)
+
+    def _verdict(self, item: pytest.Item) -> OwnVerdict | None:
+        if self._verdicts is None:
+            own = [one for one in item.session.items if one.path.is_relative_to(self.folder)]
+            self._verdicts = verdicts_on(self.folder, [id_in_set(one, self.folder) for one in own])
+        return self._verdicts.get(id_in_set(item, self.folder))
+
+    def _is_watched(self, config: pytest.Config) -> bool:
+        """Whether a debugger, a coverage tool or `-s` wants to see the test run."""
+        options = vars(config.option)
+        if options.get("usepdb") or options.get("trace") or options.get("capture") == "no":
+            return True
+        tools = map(sys.monitoring.get_tool, (0, 1)) if hasattr(sys, "monitoring") else ()
+        if sys.gettrace() or any(tools) or "pydevd" in sys.modules:
+            return True
+        manifest = self._assignment.manifest
+        return any(
+            map(BREAKPOINT.search, (manifest.own("*.py") | manifest.reference_code).values())
+        )
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -89,6 +140,10 @@ class ProblemSet:
             patch.chdir(self.folder)
             patch.setenv("MPLBACKEND", "agg")  # or plt.show() would wait for a person
             yield
+
+
+def _leave_unrun(item: pytest.Item) -> None:
+    vars(item).update(setup=lambda: None, runtest=lambda: None)
 
 
 class _Caller(Caller):

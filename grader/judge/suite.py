@@ -9,6 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -59,6 +60,7 @@ class Suite:
             items = self._collect(assignment, plugin)
             if self._problems:
                 raise UserError(f"The tests cannot be loaded. Correct this:\n{self._problems[0]}")
+            self._refuse_strays()
             if not items:
                 raise UserError(
                     f"{assignment.folder} has no tests. Write them in files named test_*.py, "
@@ -110,10 +112,25 @@ class Suite:
                 )
         return found
 
+    def _refuse_strays(self) -> None:
+        """Code that is not in the manifest would be in no copy, and could change unnoticed."""
+        folder = self._assignment.folder
+        for module in self.imports.modules.values():
+            file = vars(module).get("__file__")
+            if not file or (path := Path(os.path.abspath(folder / file))).is_relative_to(folder):
+                continue
+            if not self._assignment.manifest.holds(path):
+                raise UserError(
+                    f"The tests import {path}, which is not part of the set. Name its folder by a "
+                    'plain path from the set, as in sys.path.append("../shared"), or put a link '
+                    "to it into the set's folder."
+                )
+
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
-        folder, hidden = str(assignment.folder), HIDDEN * isinstance(assignment, NotebookSet)
+        folder, hidden = assignment.folder, HIDDEN if isinstance(assignment, NotebookSet) else ""
+        # In a path, pytest would read brackets and `::` as a choice of tests, and expand `$`.
         arguments = [
-            *("-c", os.devnull, "--rootdir", folder, "--confcutdir", folder, folder),
+            *("-c", os.devnull, "--rootdir", ".", "--confcutdir", ".", "."),
             *("--import-mode=importlib", "--disable-plugin-autoload"),
             *("-o", "markers=exercise\npublic", "-o", f"norecursedirs=.* data {hidden}"),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),

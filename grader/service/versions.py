@@ -83,9 +83,9 @@ class Versions:
 
     def _look(self, version: Version) -> Version:
         course = Course(self._root)
-        files = Assignment(self._root / "assignments" / version.name, "")
+        files = Assignment((self._root / "assignments" / version.name).resolve(), "")
         try:
-            if (stamp := snapshots.stamp(files)) == version.stamp and version.snapshot:
+            if (stamp := files.manifest.stamp()) == version.stamp and version.snapshot:
                 return version
             if not (files.folder / SETTINGS).is_file():
                 raise UserError(f"There is no assignments/{version.name}/{SETTINGS}.")

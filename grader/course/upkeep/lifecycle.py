@@ -26,9 +26,4 @@ def latest(kind: str, name: str) -> Chore | None:
 
 def edited_since(assignment: Assignment, time: datetime) -> bool:
     """Unlike its fingerprint, this sees the problem text and the rubrics too."""
-    for folder in assignment.folder, assignment.reference:
-        for path in folder.rglob("*"):
-            is_own = not any(p.startswith((".", "__py")) for p in path.relative_to(folder).parts)
-            if is_own and path.is_file() and path.stat().st_mtime > time.timestamp():
-                return True
-    return False
+    return assignment.manifest.edited_at() > time.timestamp()
