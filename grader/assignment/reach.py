@@ -1,6 +1,7 @@
 """Which paths and modules a file of a set names, as far as its text shows. Nothing is run."""
 
 import ast
+import contextlib
 import functools
 import os
 import re
@@ -27,10 +28,8 @@ class Reach:
 def reach_of(code: bytes, file: str) -> Reach:
     """`file` is relative to the set's folder, in which the tests run."""
     finder = _Finder(file)
-    try:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError):  # loading it will say so
         finder.visit(ast.parse(code))
-    except (SyntaxError, ValueError, RecursionError):
-        pass  # loading the tests says what is wrong, or what lies outside the set
     return Reach(frozenset(finder.paths), frozenset(finder.modules))
 
 

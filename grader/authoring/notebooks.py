@@ -71,6 +71,7 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
     _match_up(sections, everything, judge)
     notebooks.add(*_opening(assignment, total(list(notebooks.points.values()))))
     notebooks.worked[0] = Cell("markdown", f"# {assignment.title}\n\n{WORKED}")
+    notebooks.worked.remove(Cell("markdown", TEAM))
     builder = _Builder(judge, library, notebooks)
     for section in sections:
         if section.exercise is not None and section.exercise not in in_use:

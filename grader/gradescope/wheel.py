@@ -14,7 +14,7 @@ from grader.syntax import Names, statements_of
 
 NAME = "shatterproof"
 #: What grading needs, with the top-level modules that they import. None holds a solution.
-PACKAGES = "assignment batch gradescope intake judge kit report sandbox".split()
+PACKAGES = "assignment batch gradescope intake judge kit report sandbox syntax".split()
 TAG = "py3-none-any"
 CODE = (".py", "notebook.md")
 

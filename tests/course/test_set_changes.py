@@ -52,3 +52,11 @@ def test_an_edit_to_what_a_test_uses_is_regraded(root, file, when):
     assert not lifecycle.edited_since(open_course(root).assignment("ps2"), timezone.now())
     assert main(["regrade", "ps1", "--yes"]) == 0
     assert points(root, "ps1") == [0, 1]
+
+
+def test_a_backup_holds_what_a_set_uses_beside_the_sets(root, tmp_path_factory):
+    (root / "common").mkdir()
+    (root / "common/limits.py").write_text("MOST = 1")
+    (root / "assignments/ps2/conftest.py").write_text("import common.limits")
+    assert main(["backup", str(path := tmp_path_factory.mktemp("out") / "b.zip")]) == 0
+    assert zipfile.ZipFile(path).read("common/limits.py") == b"MOST = 1"

@@ -9,7 +9,7 @@ from typing import IO
 
 from django.db import connection, connections
 
-from grader.assignment import COURSE
+from grader.assignment import COURSE, SETTINGS, Assignment
 from grader.assignment.files import files_under
 from grader.course import database
 from grader.course.database import ADDRESS, DATA, DATABASE
@@ -20,9 +20,12 @@ from grader.errors import UserError
 
 def back_up(course: Course, file: IO[bytes]) -> None:
     root = course.root
-    sources = [
+    sources = {
         Path(one) for name in LIBRARIES for one in files_under(root / name, with_hidden=True)
-    ]
+    }
+    for settings in root.glob(f"assignments/*/{SETTINGS}"):  # a set may use files beside these
+        used = Assignment(settings.parent, "").manifest.files.values()
+        sources.update(path for path in used if path.is_relative_to(root))
     with (
         zipfile.ZipFile(
             file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
