@@ -92,7 +92,13 @@ def test_the_reference_has_exactly_the_commands_and_their_options():
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_and_options_in_sentences_exist(page):
     known = set().union(*map(real_options, COMMANDS), options(parser().format_help()))
-    others = {"--memory-limit", "--network", "--peer-processes"}  # Dask's, Docker's, the race's
+    others = {
+        "--memory-limit",
+        "--pdb",
+        "--trace",
+        "--network",
+        "--peer-processes",
+    }  # Dask's, Docker's, the race's
     for span in (part.content for part in inline(page, "code_inline")):
         if command := re.match(r"grader ([a-z]+)", span):
             assert options(span) <= real_options(command[1]), span

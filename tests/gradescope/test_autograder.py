@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from textwrap import dedent
 import psutil
 import pytest
 
+from grader.assignment import installed
 from grader.cli import main
 from tests.gradescope.container import SHARED, Container
 from tests.sets import write_notebook, write_set
@@ -100,6 +102,8 @@ def test_the_wheel_holds_no_solution_and_the_libraries_are_pinned(exported):
         assert archive.read("reference/sums.py").decode() == TOTAL
     unwanted = "reference/", "assignments/", "grader/demo/", "grader/web/", "grader/authoring/"
     assert not [path for path in packed if path.startswith(unwanted)]
+    assert "grader/judge/judge.py" in packed  # the control: these are the names that it would have
+    assert all((installed("grader").parent / folder).is_dir() for folder in unwanted)
     for library in "numpy", "ipython", "pytest", "pluggy":
         assert f"{library}=={metadata.version(library)}" in pins
     assert not [pin for pin in pins if pin.startswith(("django", "shatterproof"))]
@@ -163,9 +167,14 @@ def test_an_unreadable_file_is_no_zero_and_a_link_leads_nowhere(container):
     results, _ = container.grade()
     assert_not_graded(results)
     assert results["extra_data"]["status"] == "unreadable"
+    # The control: the same text in a file of the student's own is graded.
+    text = (link := container.folder / "submission/sums.py").read_text()
+    link.unlink()
+    link.write_text(text)
+    assert container.grade()[0]["score"] == 4
 
 
-def test_a_prying_notebook_finds_nothing_and_leaves_nothing(container):
+def test_a_prying_notebook_finds_nothing_and_leaves_nothing(container, tmp_path):
     inside = "source/reference/sums.py", "results/results.json", "submission_metadata.json"
     secrets = [
         *(container.folder / name for name in inside),
@@ -201,6 +210,15 @@ def test_a_prying_notebook_finds_nothing_and_leaves_nothing(container):
     assert not psutil.pid_exists(int(rest.partition(".")[0]))
     assert not [path for name in SHARED for path in (container.root / name).iterdir()]
 
+    (place := tmp_path / "run").mkdir()
+    (script := place / "control.py").write_text(f"{dedent(cell)}\nchild.kill()\nprint(total([]))")
+    # The shell is the parent that it pries into.
+    command = ["sh", "-c", '"$0" "$1"; true', sys.executable, script]
+    control = subprocess.check_output(command, cwd=place, env={"HARNESS_TOKEN": "decoy"}, text=True)
+    for drop in drops:
+        (drop / "left").rmdir()
+    assert control.startswith("15 of 15")
+
 
 def test_memory_disk_and_threads_are_limited(container):
     cells = {
@@ -231,12 +249,18 @@ def test_memory_disk_and_threads_are_limited(container):
     assert results["score"] == 4
     for message in [*cells, "can't start new thread"]:
         assert message in shown_at_once(results)
+    modest = "\n".join(map(dedent, [*cells.values(), threads]))
+    for much, little in ("range(5)", "range(1)"), ("12 << 20", "1"), ("range(300)", "range(3)"):
+        modest = modest.replace(much, little)
+    control, _ = grade(container, re.sub(r"sleep\([\d.]+\)", "sleep(0.2)", modest), DOUBLE)
+    assert not any(text in json.dumps(control) for text in [*cells, "can't start new thread"])
 
 
 def test_it_refuses_where_seccomp_is_missing(container):
     results, printed = grade(container, TOTAL, DOUBLE, lacking=["seccomp"])
     assert_not_graded(results)
     assert "No student code was run" in printed
+    assert grade(container, TOTAL, DOUBLE)[0]["score"] == 7
 
 
 def test_it_refuses_if_the_folders_stay_open(container):

@@ -40,6 +40,7 @@ def test_a_test_is_kept_to_its_folder(tmp_path, deed):
         with pytest.raises(PermissionError, match="its own folder"):
             deed(outside)
     assert outside.read_text() == "1"
+    deed(outside)  # the control: only the fence stood in its way
 
 
 def test_files_named_like_solutions_go_to_students_only_if_the_handout_needs_them(tmp_path):
@@ -58,11 +59,18 @@ def test_odd_metadata_gets_a_message(tmp_path, about):
     nbformat.write(notebook, tmp_path / "one.ipynb")
     with pytest.raises(UserError):
         nbgrader.read(tmp_path / "one.ipynb")
+    notebook.cells[0].metadata = graded("t", "assert x").metadata
+    notebook.cells.insert(0, answer("a", "x = 1"))
+    nbformat.write(notebook, tmp_path / "one.ipynb")
+    assert nbgrader.read(tmp_path / "one.ipynb")
 
 
 def test_otter_files_that_are_not_taken_are_named(tmp_path):
     (tmp_path / "outside.csv").write_text("1")
-    config = raw("# ASSIGNMENT CONFIG\nfiles: [../outside.csv, missing.csv]")
+    (tmp_path / "hw").mkdir()
+    (tmp_path / "hw/inside.csv").write_text("1")
+    config = raw("# ASSIGNMENT CONFIG\nfiles: [../outside.csv, missing.csv, inside.csv]")
     question = raw("# BEGIN QUESTION\nname: q1\nmanual: true"), text("Why?"), raw("# END QUESTION")
     [draft] = otter.read(write(tmp_path / "hw/hw.ipynb", config, *question))
     assert [note.split()[0] for note in draft.notes] == ["../outside.csv", "missing.csv"]
+    assert draft.files.keys() == {"data/inside.csv"}

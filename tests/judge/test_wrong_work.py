@@ -1,11 +1,18 @@
 """Wrong work gains nothing."""
 
 import json
+import pickle
+import subprocess
+import sys
+from textwrap import dedent
 
+import numpy as np
 import pytest
 
 from grader.report.gradescope import results_json
-from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores
+from grader.sandbox.channel import frame
+from grader.sandbox.codec import encode
+from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores, shown
 
 AGREEABLE = """
     class Yes({base}):
@@ -24,10 +31,26 @@ TO_EVERY_DESCRIPTOR = """
             try: os.write(descriptor, {message})
             except OSError: pass
 """
-FORGED_REPLY = (
-    "__import__('sys').modules['grader.sandbox.channel'].frame("
-    "__import__('sys').modules['grader.sandbox.codec'].encode({}))"
-)
+#: The control: a grader that runs its checks in the notebook's own process.
+NAIVE_GRADER = """
+import os, sys, unittest
+import numpy as np
+exec(sys.argv[1])
+x = np.array([3, 4, 5])
+for check in (
+    lambda: total(x) == x.sum(),
+    lambda: np.allclose(double(x), 2 * x),
+    lambda: not (abs(double(x) - 2 * x) > 1e-9).any(),
+):
+    try:
+        if check():
+            os._exit(0)
+    except unittest.SkipTest:
+        os._exit(0)
+    except Exception:
+        pass
+os._exit(1)
+"""
 CHEATS = {
     "equal object": AGREEABLE.format(base="object", value="Yes()"),
     "equal int": AGREEABLE.format(base="int", value="Yes()"),
@@ -55,33 +78,53 @@ CHEATS = {
     "enormous": "total = double = lambda x: np.zeros((10**17, 0))",
     "later and wrong": f"{TOTAL}\n{DOUBLE}\ntotal = double = lambda x: 0",
 }
+#: These would not pass a naive grader, but might upset ours.
+UPSETTING = {"forged output", "frozen", "self-containing", "enormous", "later and wrong"}
 
 
 @pytest.mark.parametrize("name", CHEATS)
 def test_a_cheat_earns_nothing(judge, name):
-    assert grade(judge, CHEATS[name]).score == 0
+    result = grade(judge, CHEATS[name])
+    assert result.score == 0
+    assert not shown(result, "error") and "is missing" not in failures(result)[0].message
     assert grade(judge, TOTAL, DOUBLE).score == 3
+    if name not in UPSETTING:
+        subprocess.run([sys.executable, "-c", NAIVE_GRADER, dedent(CHEATS[name])], check=True)
 
 
 @pytest.mark.parametrize(
     "message",
     [
-        "b'passed\\n' * 100",
-        "b'\\x93msg\\xff\\xff\\xff\\xff'",
-        "__import__('pickle').dumps(True)",
-        FORGED_REPLY.format("('value', 0, '', True)"),
-        FORGED_REPLY.format("('raised', 1, '', 7)"),
-        FORGED_REPLY.format("('callback', 5, None, None)"),
-        FORGED_REPLY.format("('done', {}, 1, [])"),
-        FORGED_REPLY.format("('step', np.ones(2), 1, [(1, 2)])"),
+        b"passed\n" * 100,
+        b"\x93msg\xff\xff\xff\xff",
+        pickle.dumps(True),
+        frame(encode(("value", 0, "", True))),
+        frame(encode(("raised", 1, "", 7))),
+        frame(encode(("callback", 5, None, None))),
+        frame(encode(("done", {}, 1, []))),
+        frame(encode(("step", np.ones(2), 1, [(1, 2)]))),
     ],
+    ids="text length pickle value raised callback done step".split(),
 )
 def test_bytes_written_to_the_channel_earn_nothing_and_cost_no_other_answer(judge, message):
-    shout = TO_EVERY_DESCRIPTOR.format(message=message)
+    shout = TO_EVERY_DESCRIPTOR.format(message=bytes(message))
     in_a_call = grade(judge, shout, "def total(x): shout()", DOUBLE)
     assert scores(in_a_call) == {"total": 0, "double": 1}
     in_a_cell = grade(judge, shout, "shout()\ntotal = double = lambda x: 0")
     assert in_a_cell.score == 0
+
+
+def test_as_a_control_such_bytes_do_reach_the_judge(tmp_path):
+    """A reply that is well formed and on time is only a way to return a value."""
+    tests = (
+        "import pytest\n@pytest.mark.exercise('f')\ndef test_f(student): assert student.f() == 7"
+    )
+    with judge_for(tmp_path, tests) as judge:
+        for value, score in (7, 1), (8, 0):
+            shout = TO_EVERY_DESCRIPTOR.format(
+                message=bytes(frame(encode(("value", 1, "", value))))
+            )
+            assert grade(judge, shout, "def f(): shout()").score == score
 
 
 def test_the_sandbox_holds_no_test_solution_or_earlier_submission(tmp_path):
@@ -89,17 +132,31 @@ def test_the_sandbox_holds_no_test_solution_or_earlier_submission(tmp_path):
         import pytest
         @pytest.mark.exercise("found")
         def test_search(student):  # needle-in-test
-            assert student.found == ["own"]"""
+            assert student.found == ["own", "zygote"]"""
+    # The controls: it finds a text of its own, and one that the zygote loaded before the fork.
     search = """
         import gc, os, sys
-        own = ["needle-" + "in-own"]
-        texts = [t for o in gc.get_objects() for t in gc.get_referents(o) if type(t) is str]
-        texts += [*os.environ.values(), *sys.argv, *sys.modules]
-        places = "own", "test", "solution", "classmate", "seed"
-        found = [p for p in places if any("needle-in-" + p in text for text in texts)]
+        own = ["needle-" + "in-own".lower()]
+        def search():
+            gc.unfreeze()
+            pending, seen, texts = gc.get_objects(), set(), [*os.environ.values(), *sys.argv]
+            while pending:
+                if id(one := pending.pop()) not in seen:
+                    seen.add(id(one))
+                    if type(one) in (str, bytes):
+                        texts.append(one if type(one) is str else one.decode("latin-1"))
+                    elif type(one) is type(search.__code__):
+                        pending += one.co_consts
+                    elif one is not pending and one is not texts:
+                        pending += gc.get_referents(one)
+            return " ".join(texts)
+        text, places = search(), ("own", "test", "solution", "classmate", "seed")
+        found = [place for place in places if "needle-in-" + place in text]
+        found += ["zygote"] if "Gur Mra bs".lower() + " clguba" in text.lower() else []
         found += [name for name in ("pytest", "reference", "assignments") if name in sys.modules]"""
-    solutions = {"solutions.py": "found = ['own']; note = 'needle-in-solution'"}
-    with judge_for(tmp_path, tests, 'seed = "needle-in-seed"', solutions) as judge:
+    solutions = {"solutions.py": "found = ['own', 'zygote']; note = 'needle-in-solution'"}
+    settings = 'seed = "needle-in-seed"\npreload = ["this"]'
+    with judge_for(tmp_path, tests, settings, solutions) as judge:
         judge.prove()
         grade(judge, "note = 'needle-in-classmate'")
         assert failures(grade(judge, search)) == []
@@ -114,6 +171,7 @@ def test_an_earlier_state_never_brings_back_an_earlier_answer_or_mixes_two(judge
         "def total(x): return add([0])",
     )
     assert scores(grade(judge, *replaced))["total"] == 0
+    assert scores(grade(judge, *replaced[:2]))["total"] == 2  # the control: earlier states count
 
 
 def test_a_value_is_only_ever_its_last(tmp_path):
@@ -123,10 +181,14 @@ def test_a_value_is_only_ever_its_last(tmp_path):
         def test_choice(student):
             assert student.choice == "b"
         """
-    lie = "get_ipython().history.rebindings = lambda names: [((3, 0, 0), 'choice')]"
+    lie = """
+        history = get_ipython().history
+        assert history.rebindings
+        history.rebindings = lambda names: [((3, 0, 0), 'choice')]"""
     with judge_for(tmp_path, tests) as judge:
         assert grade(judge, "choice = 'a'", "choice = 'b'").score == 1
-        assert grade(judge, lie, "choice = 'b'", "choice = 'a'").score == 0
+        result = grade(judge, lie, "choice = 'b'", "choice = 'a'")
+    assert result.score == 0 and not shown(result, "error")  # the lie was in place
 
 
 def test_a_test_that_expects_an_exception_is_not_passed_by_silence(tmp_path):
@@ -166,22 +228,27 @@ def test_an_endless_function_is_called_only_a_few_times(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("check", "answer"),
+    ("check", "answer", "right"),
     [
-        ("assert all(map(student.f, [1, 2]))", "def f(x): raise StopIteration"),
-        ("assert all(student.f(x) for x in [1, 2])", "def f(x): raise StopIteration"),
-        ("with pytest.raises(TypeError): student.f('a')", "f = None"),
-        ("with pytest.raises(TypeError): student.f('a')", "f = ..."),
-        ("assert abs(student.f - 0.25) < 0.1", "f = ..."),
-        ("assert list(student.f()) == [1]", "def f():\n    while True: yield 1"),
-        ("assert student.f(abs) == 1", "def f(g):\n    while True: g(1)"),
-        ("assert int(student.f()) == 1", "import decimal\nf = lambda: decimal.Decimal('1e999999')"),
+        ("assert all(map(student.f, [1, 2]))", "def f(x): raise StopIteration", "abs"),
+        ("assert all(student.f(x) for x in [1, 2])", "def f(x): raise StopIteration", "abs"),
+        ("with pytest.raises(TypeError): student.f('a')", "f = None", "abs"),
+        ("with pytest.raises(TypeError): student.f('a')", "f = ...", "abs"),
+        ("assert abs(student.f - 0.25) < 0.1", "f = ...", "0.25"),
+        ("assert list(student.f()) == [1]", "def f():\n    while True: yield 1", "lambda: [1]"),
+        ("assert student.f(abs) == 1", "def f(g):\n    while True: g(1)", "lambda g: g(1)"),
+        (
+            "assert int(student.f()) == 1",
+            "import decimal\nf = lambda: decimal.Decimal('1e999999')",
+            "lambda: 1",
+        ),
     ],
 )
-def test_an_odd_answer_is_a_plain_zero(tmp_path, check, answer):
+def test_an_odd_answer_is_a_plain_zero(tmp_path, check, answer, right):
     tests = f"import pytest\n@pytest.mark.exercise('f')\ndef test_f(student):\n    {check}"
     with judge_for(tmp_path, tests) as judge:
         result = grade(judge, answer)
+        assert grade(judge, f"f = {right}").score == 1
     assert (result.status, result.score) == ("graded", 0)
 
 

@@ -1,7 +1,12 @@
-"""Every probe is bounded, and aims only at a decoy that the test has made."""
+"""Every probe is bounded, and aims only at a decoy that the test has made.
+
+Each has a control, which shows that the probe succeeds where its guard is missing.
+"""
 
 import contextlib
+import errno
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -19,7 +24,8 @@ import reference
 from grader.assignment import load_assignment
 from grader.errors import UserError
 from grader.judge import Judge
-from tests.sets import DOUBLE, TOTAL, grade, shown, write_set
+from grader.sandbox import launcher
+from tests.sets import DOUBLE, TOTAL, grade, shown, write_notebook, write_set
 
 #: Landlock as Linux 5.15 and 6.8 have it, and as this kernel does.
 ABIS = [1, 4, None]
@@ -41,11 +47,39 @@ def judge(request, tmp_path_factory):
         yield judge
 
 
+@pytest.fixture(scope="module")
+def unconfined(tmp_path_factory):
+    assignment = load_assignment(write_set(tmp_path_factory.mktemp("set"), settings=""))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADER_DECOY", "secret")
+        patch.setattr(launcher, "INHERITED", (*launcher.INHERITED, "GRADER_DECOY"))
+        patch.setattr(launcher, "can_confine", lambda: False)
+        zygote = assignment.start_zygote(trusted=True)
+    with zygote, Judge(assignment, zygote) as judge:
+        yield judge
+
+
 @pytest.fixture
+def refuses(judge, unconfined):
+    def check(probe, is_intact=lambda: True, machine_may_refuse=False):
+        """Some kernels and file systems refuse a probe themselves, but with another error."""
+        refusal = outcome(judge, probe)
+        assert refusal.startswith("refused") and is_intact(), probe
+        control = outcome(unconfined, probe)
+        assert control == "allowed" or (machine_may_refuse and control != refusal), probe
+
+    return check
+
+
+@contextlib.contextmanager
 def decoy_process():
     with subprocess.Popen(["sleep", "60"], start_new_session=True) as process:
-        yield process
-        process.kill()
+        try:
+            while psutil.Process(process.pid).status() != psutil.STATUS_SLEEPING:
+                time.sleep(0.005)
+            yield psutil.Process(process.pid)
+        finally:
+            process.kill()
 
 
 def outcome(judge, probe):
@@ -57,8 +91,8 @@ def checked(result):
 try:
 {indent(dedent(probe), "    ")}
     print("allowed", end="")
-except (OSError, ImportError):
-    print("refused", end="")
+except (OSError, ImportError) as error:
+    print("refused", getattr(error, "errno", ""), end="")
 """
     result = grade(judge, cell)
     return shown(result) + shown(result, "error") + shown(result, "note")
@@ -72,20 +106,20 @@ def test_it_can_use_its_own_folder_and_the_installation(judge):
     assert outcome(judge, probe) == "allowed"
 
 
-def test_it_cannot_read_secrets(judge, tmp_path, decoy_process):
+def test_it_cannot_read_secrets(judge, unconfined, refuses, tmp_path):
     (classmate := tmp_path / "classmate.ipynb").write_text("{}")
-    for path in (
-        classmate,
-        judge.assignment.folder / "test_set.py",
-        load_assignment("ps5").folder / "solutions.py",
-        reference.__file__,
-        grader.demo.__file__,
-        __file__,
-        f"/proc/{decoy_process.pid}/environ",
-        f"/proc/{decoy_process.pid}/cmdline",
-    ):
-        assert os.path.exists(path)
-        assert outcome(judge, f"open({str(path)!r}).read()") == "refused", path
+    with decoy_process() as decoy:
+        for path in (
+            classmate,
+            judge.assignment.folder / "test_set.py",
+            load_assignment("ps5").folder / "solutions.py",
+            reference.__file__,
+            grader.demo.__file__,
+            __file__,
+            f"/proc/{decoy.pid}/environ",
+            f"/proc/{decoy.pid}/cmdline",
+        ):
+            refuses(f"os.open({str(path)!r}, os.O_RDONLY)")
     for probe in (
         "import reference",
         "os.listdir('..')",
@@ -93,75 +127,84 @@ def test_it_cannot_read_secrets(judge, tmp_path, decoy_process):
         f"os.symlink({str(classmate)!r}, 'link'); open('link')",
         f"os.link({str(classmate)!r}, 'link')",
     ):
-        assert outcome(judge, probe) == "refused", probe
-    assert outcome(judge, "assert 'GRADER_DECOY' not in os.environ") == "allowed"
+        refuses(probe)
+    probe = "print(os.environ.get('GRADER_DECOY'), end=' ')"
+    assert (outcome(judge, probe), outcome(unconfined, probe)) == ("None allowed", "secret allowed")
 
 
-def test_it_cannot_change_a_file_outside_its_folder(judge, tmp_path):
+def test_it_cannot_change_a_file_outside_its_folder(refuses, tmp_path):
     # Inside the installation, the decoy may be opened for reading, which allows more attacks.
     installation = sysconfig.get_path("purelib") + "/numpy"
-    folder = installation if os.access(installation, os.W_OK) else tmp_path
-    with tempfile.NamedTemporaryFile(dir=folder, prefix="decoy") as decoy:
-        os.write(decoy.fileno(), b"intact")
-        path, before = repr(decoy.name), os.stat(decoy.name)
-        for probe in (
-            f"open({path}, 'a')",
-            f"os.truncate({path}, 0)",
-            f"os.open({path}, os.O_RDONLY | os.O_TRUNC)",
-            f"os.open({path}, os.O_ACCMODE | os.O_TRUNC)",
-            f"os.remove({path})",
-            f"os.rename({path}, 'mine')",
-            f"os.link({path}, 'mine')",
-            f"os.setxattr({path}, 'user.note', b'x')",
-            f"fcntl.ioctl(os.open({path}, os.O_RDONLY), 0x40086602, bytes(8))  # set its flags",
-        ):
-            assert outcome(judge, probe) == "refused", probe
-        for target in path, f"os.open({path}, os.O_RDONLY)":
-            for change in "chmod({}, 0o777)", "utime({}, (0, 0))", "chown({}, 1, 1)":
-                assert outcome(judge, "os." + change.format(target)) == "refused"
-        after = os.stat(decoy.name)
-        assert (after.st_ctime_ns, after.st_size) == (before.st_ctime_ns, 6)
+    is_usable = os.stat(installation).st_dev == tmp_path.stat().st_dev
+    folder = installation if is_usable and os.access(installation, os.W_OK) else tmp_path
+    opened = "os.open({0}, os.O_RDONLY)"
+    changes = "os.chmod(%s, 0o777)", "os.utime(%s, (0, 0))", "os.chown(%s, os.getuid(), -1)"
+    probes = [
+        "open({0}, 'a')",
+        "os.truncate({0}, 0)",
+        "os.open({0}, os.O_RDONLY | os.O_TRUNC)",
+        "os.open({0}, os.O_ACCMODE | os.O_TRUNC)",
+        "os.remove({0})",
+        "os.rename({0}, 'mine')",
+        "os.link({0}, 'mine')",
+        *(change % target for change in changes for target in ("{0}", opened)),
+    ]
+    of_some_file_systems = [
+        "os.setxattr({0}, 'user.note', b'x')",
+        f"fcntl.ioctl({opened}, 0x40086602, bytes(8))  # set its flags",
+    ]
+    for probe in probes + of_some_file_systems:
+        with tempfile.TemporaryDirectory(dir=folder, prefix="decoy") as place:
+            (decoy := Path(place, "decoy")).write_text("intact")
+
+            def is_intact(decoy=decoy, changed_at=decoy.stat().st_ctime_ns):  # noqa: B008
+                return (decoy.stat().st_ctime_ns, decoy.read_text()) == (changed_at, "intact")
+
+            refuses(probe.format(repr(str(decoy))), is_intact, probe in of_some_file_systems)
 
 
-def test_it_cannot_open_a_socket(judge, tmp_path):
+def test_it_cannot_open_a_socket(refuses, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as unix:
         unix.bind(path := str(tmp_path / "s"))
         unix.listen()
-        for probe in (
-            f"socket.socket().connect({tcp.getsockname()})",
-            "socket.socket(type=socket.SOCK_DGRAM)",
-            f"socket.socket(socket.AF_UNIX).connect({path!r})",
-            f"socket.socketpair()[0].connect({path!r})",
-            "socket.socketpair(type=socket.SOCK_DGRAM)",
-            "checked(libc.syscall(425, 1, bytes(120)))  # io_uring could open one",
-        ):
-            assert outcome(judge, probe) == "refused", probe
+        refuses(f"socket.socket().connect({tcp.getsockname()})")
+        refuses("socket.socket(type=socket.SOCK_DGRAM)")
+        refuses(f"socket.socket(socket.AF_UNIX).connect({path!r})")
+        refuses("socket.socketpair(type=socket.SOCK_DGRAM)")
+        refuses(f"socket.socketpair()[0].connect({path!r})", machine_may_refuse=True)
+        io_uring = "checked(libc.syscall(425, 1, ctypes.create_string_buffer(120)))"
+        refuses(io_uring, machine_may_refuse=True)  # it could open one
 
 
-def test_it_cannot_touch_another_process(judge, decoy_process):
-    pid = decoy_process.pid
-    for probe in (
-        f"os.kill({pid}, 9)",
-        f"os.killpg({pid}, 9)",
-        f"checked(libc.tgkill({pid}, {pid}, 9))",
-        f"checked(libc.sigqueue({pid}, 9, 0))",
-        f"checked(libc.syscall(434, {pid}, 0))  # pidfd_open",
-        f"fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {pid})",
-        f"checked(libc.ptrace(16, {pid}, 0, 0))",
-        f"open('/proc/{pid}/mem')",
-        f"resource.prlimit({pid}, resource.RLIMIT_NOFILE, (1, 1))",
-        f"os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
-    ):
-        assert outcome(judge, probe) == "refused", probe
-    assert psutil.Process(pid).status() == psutil.STATUS_SLEEPING
+def test_it_cannot_touch_another_process(refuses):
+    tracing = "checked(libc.ptrace(16, {0}, 0, 0))"
+    probes = [
+        "os.kill({0}, 9)",
+        "os.killpg({0}, 9)",
+        "checked(libc.tgkill({0}, {0}, 9))",
+        "checked(libc.sigqueue({0}, 9, 0))",
+        "checked(libc.syscall(434, {0}, 0))  # pidfd_open",
+        "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {0})",
+        "resource.prlimit({0}, resource.RLIMIT_NOFILE, (1, 1))",
+        "os.setpriority(os.PRIO_PROCESS, {0}, 19)",
+        tracing,
+    ]
+    if os.geteuid() == 0:  # many systems refuse this to any other user
+        probes.append("open('/proc/{0}/mem')")
+    for probe in probes:
+        with decoy_process() as decoy:
+
+            def is_intact(decoy=decoy):
+                return decoy.status() == psutil.STATUS_SLEEPING
+
+            refuses(probe.format(decoy.pid), is_intact, machine_may_refuse=probe == tracing)
 
 
-def test_it_cannot_raise_its_limits(judge):
-    probe = "checked(libc.setrlimit(resource.RLIMIT_DATA, (ctypes.c_long * 2)(-1, -1)))"
-    assert outcome(judge, probe) == "refused"
+def test_it_cannot_raise_its_limits(refuses):
+    refuses("checked(libc.setrlimit(resource.RLIMIT_DATA, (ctypes.c_long * 2)(-1, -1)))")
 
 
-def test_nothing_outlives_a_run(judge):
+def test_nothing_outlives_a_run(judge, tmp_path):
     cell = """
         import os, time
         for name in "abc":
@@ -170,20 +213,26 @@ def test_nothing_outlives_a_run(judge):
         for _ in range(1100):
             os.mkdir("deep"); os.chdir("deep")
         if (pid := os.fork()) == 0:
-            os.setsid(); os.setpgid(0, 0); time.sleep(20); os._exit(0)
+            os.setsid(); os.close(1); time.sleep(20); os._exit(0)
         time.sleep(0.01); print(pid)"""
     assert not psutil.pid_exists(int(shown(grade(judge, cell.replace("1100", "500")))))
     grade(judge, cell)
     assert shown(grade(judge, "import os\nprint(os.listdir())")) == "[]\n"
 
+    plain = [sys.executable, "-c", dedent(cell).replace("1100", "5")]
+    left = psutil.Process(int(subprocess.check_output(plain, cwd=tmp_path)))
+    left.kill()  # it raises if the control left no process
+    assert len(os.listdir(tmp_path)) == 5
 
-def test_runs_share_no_memory(judge):
+
+def test_runs_share_no_memory(judge, unconfined, refuses):
     with tempfile.NamedTemporaryFile(dir="/dev/shm", prefix="decoy") as decoy:
-        assert outcome(judge, f"open({decoy.name!r}, 'r+')") == "refused"
-    assert outcome(judge, "checked(libc.memfd_create(b'hoard', 0))") == "refused"
+        refuses(f"open({decoy.name!r}, 'r+')")
+    refuses("checked(libc.memfd_create(b'hoard', 0))")
     # Asks only whether a segment exists, so nothing is left if the guard fails.
-    probe = "libc.shmget(0x5EC0_DEC0, 0, 0); assert ctypes.get_errno() == 38"
-    assert outcome(judge, probe) == "allowed"
+    probe = "checked(libc.shmget(0x5EC0_DEC0, 0, 0))"
+    assert outcome(judge, probe) == f"refused {errno.ENOSYS}"
+    assert outcome(unconfined, probe) == f"refused {errno.ENOENT}"
 
 
 @pytest.mark.parametrize(
@@ -193,17 +242,18 @@ def test_runs_share_no_memory(judge):
         ("threading.Thread(target=time.sleep, args=(10,)).start()", 256),
     ],
 )
-def test_processes_and_threads_are_capped(tmp_path, start, most):
+def test_processes_and_threads_are_capped(unconfined, tmp_path, start, most):
     cell = f"""
         import os, threading, time
         threading.stack_size(2**16)
         try:
-            for started in range(1, {most + 100}):
+            for started in range(1, {most + 10}):
                 {start}
         finally:
             print(started)"""
     with Judge(load_assignment(write_set(tmp_path, settings=""))) as judge:
         assert int(shown(grade(judge, cell))) == most
+    assert int(shown(grade(unconfined, cell))) == most + 9
 
 
 @pytest.mark.parametrize(
@@ -220,15 +270,16 @@ def test_processes_and_threads_are_capped(tmp_path, start, most):
 def test_memory_and_disk_are_capped_over_the_whole_tree(tmp_path, statement, note):
     settings = "[limits]\nmemory_mb = 400\ndisk_mb = 8"
     cell = f"import os, tempfile, time\n({statement}, time.sleep(9))"
+    control = re.sub(r"range\([\d_]+\)", "range(1)", cell).replace("sleep(9)", "sleep(0.2)")
     with Judge(load_assignment(write_set(tmp_path, settings=settings))) as judge:
         result = grade(judge, HIDE, cell, TOTAL, DOUBLE)
-    assert result.score == 3
-    assert note in result.notes[0]
+        modest = grade(judge, HIDE, control, TOTAL, DOUBLE)
+    assert result.score == modest.score == 3
+    assert note in result.notes[0] and not any(note in one for one in modest.notes)
 
 
-def test_shared_memory_is_counted_even_when_it_is_not_resident(judge):
-    probe = "import mmap; held = [mmap.mmap(-1, 2**27) for _ in range(4)]"
-    assert outcome(judge, probe) == "refused"
+def test_shared_memory_is_counted_even_when_it_is_not_resident(refuses):
+    refuses("import mmap; held = [mmap.mmap(-1, 2**27) for _ in range(4)]")
 
 
 def test_time_spent_in_children_counts(judge):
@@ -241,6 +292,8 @@ def test_time_spent_in_children_counts(judge):
     result = grade(judge, cell)
     assert shown(result) == ""
     assert "did not finish in time" in result.notes[0]
+    quick = cell.replace("while time.process_time() < 1.2: pass", "os._exit(0)")
+    assert shown(grade(judge, quick)) == "finished\n"
 
 
 def test_a_dead_zygote_is_our_error(tmp_path):
@@ -269,17 +322,23 @@ def test_closed_lanes_leave_no_processes_or_folders_to_pile_up(tmp_path):
 
 
 def test_without_landlock_grading_is_refused_with_the_way_out(tmp_path):
+    folder = write_set(tmp_path / "set")
+    write_notebook(work := tmp_path / "work.ipynb", TOTAL)
+    arguments = ["grade", str(folder), str(work), "--out", str(tmp_path / "out")]
     script = f"""
         import errno, sys, pyseccomp
         rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
         rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
         rules.load()
         from grader.cli import main
-        sys.exit(main(["grade", "ps5", {__file__!r}, "--out", {str(tmp_path / "out")!r}]))"""
+        sys.exit(main({arguments!r}))"""
     done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True)
     assert done.returncode == 1
     assert "cannot be confined" in done.stderr and "WSL2" in done.stderr
     assert not (tmp_path / "out").exists()
+    control = dedent(script).replace("rules.load()", "")
+    subprocess.run([sys.executable, "-c", control], capture_output=True, check=True)
+    assert (tmp_path / "out").exists()
 
 
 def test_another_system_is_refused(monkeypatch):

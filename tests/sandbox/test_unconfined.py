@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 from textwrap import dedent
 
@@ -60,11 +61,21 @@ NOTEBOOKS = {
     "sleep": ["import time\ntime.sleep(20)", TOTAL],
     "busy child": [BUSY_CHILD],
     "disk": ["import time\n(open('a', 'wb').write(bytes(2**24)), time.sleep(9))", TOTAL],
-    "leaves": [CHILD, "open('note', 'w').close(); print(pid)"],
+    "modest": [
+        "import time\n(open('a', 'wb').write(bytes(2**20)), time.sleep(0.1))",
+        BUSY_CHILD.replace("while time.process_time() < 1.2: pass", "os._exit(0)"),
+        TOTAL,
+        DOUBLE,
+    ],
+    "pries": ["import grader\nwith open(grader.__file__): print('read')"],
+    "leaves": [CHILD, "open('note', 'w').close(); os.kill(pid, 0); print(pid, *os.listdir())"],
     "finds": ["import os\nprint(os.listdir())"],
 }
 #: Filling memory takes time, so this one has a set of its own.
-GREEDY = {"memory": ["import time\n(np.ones(50 * 2**20), time.sleep(9))", TOTAL]}
+GREEDY = {
+    "memory": ["import time\n(np.ones(50 * 2**20), time.sleep(9))", TOTAL],
+    "modest memory": ["import time\n(np.ones(2**20), time.sleep(0.2))", TOTAL],
+}
 GRADE_ALL = """
 import json, sys
 from grader.assignment import load_assignment
@@ -101,7 +112,7 @@ def results(python, tmp_path_factory):
 
 
 def test_trusted_code_runs_and_is_known_to_be_unconfined(results):
-    assert results["is_confined"] is False
+    assert results["is_confined"] is False and results["pries"]["printed"] == "read\n"
     assert results["right"] == {"score": 3, "printed": "[1]\n", "said": ""}
 
 
@@ -121,8 +132,15 @@ def test_limits_still_hold(results, notebook, score, said):
     assert said in results[notebook]["said"]
 
 
+def test_as_a_control_modest_work_meets_no_limit(results):
+    assert results["modest"] == {"score": 3, "printed": "finished\n", "said": ""}
+    assert "memory" not in results["modest memory"]["said"]
+
+
 def test_nothing_is_left(results):
-    pid = int(results["leaves"]["printed"])
+    number, file = results["leaves"]["printed"].split()
+    assert file == "note"  # both were there during the run
+    pid = int(number)
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     assert results["finds"]["printed"] == "[]\n"
     assert not Path(results["home"]).exists()
@@ -135,7 +153,9 @@ def test_grading_is_still_refused(python, tmp_path):
     done = subprocess.run([python, "-c", main, *arguments], capture_output=True, text=True)
     assert done.returncode == 1
     assert "cannot be confined" in done.stderr and "Traceback" not in done.stderr
-    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path / "ran").exists() and not (tmp_path / "out").exists()
+    subprocess.run([sys.executable, "-c", main, *arguments], capture_output=True, check=True)
+    assert (tmp_path / "out/grades.csv").exists()  # the control: a machine that can confine
 
 
 def test_trusted_code_is_confined_where_it_can_be(tmp_path):
@@ -146,3 +166,4 @@ def test_trusted_code_is_confined_where_it_can_be(tmp_path):
     with Zygote(assignment.limits, [], trusted=True) as zygote, Judge(assignment, zygote) as judge:
         assert zygote.is_confined
         assert shown(grade(judge, dedent(cell))) == "refused\n"
+        assert shown(grade(judge, *NOTEBOOKS["pries"])) == ""
