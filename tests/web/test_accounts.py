@@ -9,12 +9,12 @@ import pytest
 from aiosmtpd.smtp import SMTP
 
 from tests.browsing import GRADER, inspect, serving, visitor
-from tests.courses import client_for, make_course, staff_member, student
+from tests.courses import client_for, hand_in, make_course, staff_member, student
 
 # isort: split
 from django.conf import settings
 
-from grader.course.models import Person
+from grader.course.models import Person, RegradeRequest
 from grader.errors import UserError
 from grader.web.accounts import signing_in
 from grader.web.accounts.invitations import link_for, send_links
@@ -140,6 +140,15 @@ def test_reloading_the_invitations_mails_nobody_again(course, letters, browser):
         link = page.inner_text(".secret")
         page.reload()
         assert (page.inner_text(".secret"), len(letters)) == (link, 1)
+
+
+def test_a_student_is_told_by_mail_that_a_request_was_answered(course, letters):
+    attempt, ta = hand_in(1, "ps1", "2025-03-15 12:00"), client_for(course, staff_member("ta"))
+    asked = RegradeRequest.objects.create(submission_id=attempt, person=student(1))
+    ta.post(f"/staff/sets/ps1/requests/{asked.id}", {"reply": "Private."})
+    assert letters.arrived.acquire(timeout=30) and letters[0]["To"] == student(1).email
+    text = letters[0].get_content()
+    assert "http://localhost/sets/ps1" in text and "Private." not in text
 
 
 def test_a_bad_mail_address_is_refused_without_showing_its_password(course, monkeypatch):

@@ -49,7 +49,7 @@ from grader.course.models import (
 )
 from grader.errors import UserError
 from grader.judge.written import assembled
-from grader.result import Output
+from grader.result import Output, WrittenAnswer
 from grader.submission import WRONG_SET, Cell
 
 SET, WHY = "/staff/sets/ps1", "/staff/sets/ps1/marking/why"
@@ -648,6 +648,21 @@ def test_the_whole_answer_is_shown_with_its_plots_and_what_stands_next_to_it(cou
     assert re.search(r"(?s)You wrote.*draw\(\).*data:image/png.*So\..*Your notebook", report)
     in_terminal = answers.to(book(course), "ps1", "why")[0].text()
     assert re.search(r"(?s)draw\(\).*A picture.*So\..*says", in_terminal)
+
+
+def test_a_blank_answer_needs_a_marker_only_if_something_may_be_meant_for_it(course, ta, attempts):
+    blank = assembled("why", 1.5, {}, nearby=[])
+    as_stored_before = WrittenAnswer("why", 1.5, "")
+    for attempt, answer in zip(attempts, [blank, blank, as_stored_before], strict=False):
+        regraded(attempt, written=[answer])
+    attach(attempts[1], "proof.png", photo())
+    assert [standing(course, n, "ps1").points for n in (1, 2, 3)] == [3, None, None]
+    assert "5 left for you" in ta.get(f"{SET}/marking").text
+    page = ta.get(f"{WHY}/{attempts[0]}")
+    assert "needs no mark" in page.text
+    assert "You left this answer blank" in ta.get(f"/staff/submissions/{attempts[0]}/report").text
+    save(ta, page, given=[1])
+    assert standing(course, 1, "ps1").points == 4
 
 
 def test_the_question_comes_from_the_sets_own_text(course):
