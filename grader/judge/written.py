@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.assignment import Assignment
@@ -68,6 +68,12 @@ def written_answers(
         if answer.text is None
     ]
     return list(answers.values()), flags
+
+
+def doubt_blanks(result: Result, files: Collection[str], assignment: Assignment) -> None:
+    """Another file that was handed in, such as proofs.tex, may hold what the notebook lacks."""
+    if any(not path.endswith(".py") and path not in assignment.data for path in files):
+        result.written = [replace(answer, is_surely_blank=False) for answer in result.written]
 
 
 def assembled(name: str, points: float, cells: Cells, nearby: list[int]) -> WrittenAnswer:

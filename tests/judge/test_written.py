@@ -4,8 +4,8 @@ import nbformat
 import pytest
 
 from grader.assignment import load_assignment
-from grader.judge.written import PLACEHOLDER, written_answers
-from grader.result import Output, Result
+from grader.judge.written import PLACEHOLDER, doubt_blanks, written_answers
+from grader.result import Output, Result, WrittenAnswer
 from grader.submission import Cell
 from tests.sets import SETTINGS, TESTS, write_set
 
@@ -78,3 +78,11 @@ def test_what_only_looks_like_the_next_part_belongs_to_the_answer(answer_in, tex
 def test_words_under_a_heading_of_the_problem_text_may_be_the_answer(answer_in):
     answer = answer_in(QUESTION, MARKER, Cell("markdown", "# Part two\nIt commutes."), NEXT)
     assert (answer.nearby, answer.is_surely_blank) == ([3], False)
+
+
+@pytest.mark.parametrize(("file", "is_sure"), [("a.py", True), ("data/a", True), ("a.tex", False)])
+def test_a_file_of_the_students_own_may_hold_the_answer(tmp_path, file, is_sure):
+    assignment = load_assignment(write_set(tmp_path, TESTS, SETTINGS, {"data/a": "1"}))
+    blank = WrittenAnswer("why", 1, "", is_surely_blank=True)
+    doubt_blanks(result := Result("", "", "graded", 0, "", written=[blank]), [file], assignment)
+    assert result.written[0].is_surely_blank == is_sure

@@ -658,6 +658,9 @@ def test_a_blank_answer_needs_a_marker_only_if_something_may_be_meant_for_it(cou
     attach(attempts[1], "proof.png", photo())
     assert [standing(course, n, "ps1").points for n in (1, 2, 3)] == [3, None, None]
     assert "5 left for you" in ta.get(f"{SET}/marking").text
+    for path in "a.ipynb", "proofs.tex":
+        attach(attempts[2], path, b"")
+    assert "other files came" in ta.get(f"{WHY}/{attempts[2]}").text
     page = ta.get(f"{WHY}/{attempts[0]}")
     assert "needs no mark" in page.text
     assert "You left this answer blank" in ta.get(f"/staff/submissions/{attempts[0]}/report").text

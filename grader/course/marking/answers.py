@@ -20,6 +20,7 @@ from grader.course.models import Attachment, Person, Submission
 from grader.course.people.roster import IDENTITY
 from grader.errors import UserError
 from grader.intake.files import File
+from grader.intake.names import is_zip
 from grader.report.notebook import CELL_LIMIT, OUTPUT_LIMIT, Cells, answer_cells
 from grader.report.text import cut
 from grader.result import Output
@@ -82,6 +83,11 @@ class Answer:
 
     def attachments(self) -> list[File]:
         return attachments.for_marker(self.standing.history)
+
+    def has_other_files(self) -> bool:
+        """Whether more than a notebook was handed in."""
+        paths = Submission.objects.filter(pk=self.attempt).values_list("files__path", flat=True)
+        return len(paths) > 1 or any(is_zip(path) for path in paths if path)
 
     def can_be_replaced(self, course: Course) -> bool:
         return not self.standing.history.window.objection(course.policy, timezone.now())
