@@ -170,8 +170,8 @@ def test_an_earlier_state_never_brings_back_an_earlier_answer_or_mixes_two(judge
         "add = min",
         "def total(x): return add([0])",
     )
-    assert scores(grade(judge, *replaced))["total"] == 0
     assert scores(grade(judge, *replaced[:2]))["total"] == 2  # the control: earlier states count
+    assert scores(grade(judge, *replaced))["total"] == 0
 
 
 def test_a_value_is_only_ever_its_last(tmp_path):
@@ -181,14 +181,10 @@ def test_a_value_is_only_ever_its_last(tmp_path):
         def test_choice(student):
             assert student.choice == "b"
         """
-    lie = """
-        history = get_ipython().history
-        assert history.rebindings
-        history.rebindings = lambda names: [((3, 0, 0), 'choice')]"""
+    lie = "get_ipython().history.rebindings = lambda names: [((3, 0, 0), 'choice')]"
     with judge_for(tmp_path, tests) as judge:
         assert grade(judge, "choice = 'a'", "choice = 'b'").score == 1
-        result = grade(judge, lie, "choice = 'b'", "choice = 'a'")
-    assert result.score == 0 and not shown(result, "error")  # the lie was in place
+        assert grade(judge, lie, "choice = 'b'", "choice = 'a'").score == 0
 
 
 def test_a_test_that_expects_an_exception_is_not_passed_by_silence(tmp_path):

@@ -5,6 +5,7 @@ depended on it would then differ, or never come.
 """
 
 import contextlib
+import re
 import time
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ def test_gate(student):
         while not os.path.exists(student.gate):
             time.sleep(0.02)
 """
+#: A form's token.
+CHANGING = rb"[A-Za-z0-9]{64}"
 MARKED = "import ctypes, time\nctypes.CDLL(None).prctl(15, b'hidden-run')\ntime.sleep(100)"
 
 
@@ -54,7 +57,12 @@ def test_held_hidden_runs_change_nothing_that_is_shown(tmp_path, where):
         pages = ["/health", "/api/sets", "/api/sets/ps1", f"/api/sets/ps1/attempts/{number}"]
         answers = [service.get(page, **service.as_student(who)) for page in pages]
         headers = [{**one.headers, "Date": ""} for one in answers]
-        return [(one.status, one.data) for one in answers], headers
+        client = client_for(course, student(who))
+        pages = ["/sets", "/sets/ps1", f"/sets/ps1/attempts/{number}"]
+        shown = [client.get(page).content for page in pages]
+        assert all(b"Sums" in page for page in shown)
+        shown = [re.sub(CHANGING, b"", page) for page in shown]
+        return [(one.status, one.data) for one in answers], headers, shown
 
     def seen_by(person):
         return client_for(course, person).get("/health").json()["queue"].get("grading")
