@@ -6,9 +6,22 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class SavedRun:
+    """What a notebook file shows of a cell's last run. It can be forged, so it earns no point."""
+
+    #: Its execution count. Colab does not always keep one.
+    count: int | None
+    #: The kind of the error that it raised, if any.
+    error: str = ""
+    #: The kinds of the warnings that it showed.
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Cell:
     kind: Literal["code", "markdown", "raw"]
     source: str
+    saved: SavedRun | None = field(default=None, compare=False)
 
 
 class FlagCode(StrEnum):
@@ -42,6 +55,7 @@ class FlagCode(StrEnum):
     NEEDS_A_PERSON = "needs_a_person"
     NEEDS_THE_NETWORK = "needs_the_network"
     CUT_SHORT = "cut_short"
+    GUESSED_ENCODING = "guessed_encoding"
     # The tests and the grader.
     ASKED_BY_TEST = "asked_by_test"
     DOUBTFUL_TEST = "doubtful_test"
@@ -90,3 +104,7 @@ class Submission:
     #: What the student may like to know, such as which of several notebooks was graded.
     notes: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
+    #: Of "Python" and of libraries on the student's machine, as far as the file shows them.
+    versions: dict[str, str] = field(default_factory=dict)
+    #: The notebook's encoding, if that had to be guessed.
+    guessed_encoding: str = ""

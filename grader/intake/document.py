@@ -2,12 +2,14 @@
 
 import json
 import re
+from dataclasses import replace
 
 from grader.intake import names
-from grader.intake.notebook import notebook_cells
+from grader.intake.encodings import read_by_guessing
+from grader.intake.notebook import read_notebook
 from grader.intake.script import script_cells
 from grader.intake.unreadable import FINISH_MERGE, SAVE_AGAIN, Blank, Unreadable
-from grader.submission import Cell
+from grader.submission import Submission
 
 _JSON = re.compile(r'\s*+\{\s*+(?:["}<]|\Z)')
 _LAST_WORD = re.compile(r"[\w.+\-\ufffd]{0,9}[\s\0]*+\Z")
@@ -36,16 +38,22 @@ _BINARY_FORMATS = {
 }
 
 
-def read_cells(name: str, data: bytes) -> list[Cell]:
-    """The cells of a notebook or a script, whatever the file's name claims."""
-    cells = _parse(name, _decode(data))
-    if not any(cell.source.strip() for cell in cells):
-        found = "only empty cells" if cells else "no cells"
+def read_document(name: str, data: bytes) -> Submission:
+    """A notebook or a script on its own, whatever the file's name claims."""
+    text = _decode(data)
+    if text is None:
+        document = read_by_guessing(data, lambda guessed: _parse(name, guessed))
+    else:
+        document = _parse(name, text)
+    if not any(cell.source.strip() for cell in document.cells):
+        found = "only empty cells" if document.cells else "no cells"
         raise Blank(f"The notebook has {found}.", "Save your work, then hand in the saved file.")
-    return [Cell(cell.kind, _clean(cell.source)) for cell in cells]
+    document.cells = [replace(cell, source=_clean(cell.source)) for cell in document.cells]
+    return document
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes) -> str | None:
+    """None for text that is not Unicode."""
     encoding = json.detect_encoding(data)
     if b"\0" in data[:1000]:
         _refuse_known_format(data)
@@ -54,19 +62,17 @@ def _decode(data: bytes) -> str:
         return data.decode(encoding, "replace" if has_mark else "strict")
     except UnicodeError:
         _refuse_known_format(data)
-    import chardet
-
-    if b"\0" in data or not (guess := chardet.detect(data)["encoding"]):
+    if b"\0" in data:
         raise Unreadable(_BINARY)
-    return data.decode(guess, "replace")
+    return None
 
 
-def _parse(name: str, text: str) -> list[Cell]:
+def _parse(name: str, text: str) -> Submission:
     if not text or text.isspace():
         raise Blank("The file is empty.", "Save your work, then hand in the saved file.")
     if _JSON.match(text) and (not names.is_script(name) or '"cell_type"' in text):
         try:
-            return notebook_cells(text)
+            return read_notebook(text)
         except json.JSONDecodeError as error:
             _refuse_conflict(text)
             if _LAST_WORD.match(text, error.pos) or "Unterminated" in error.msg:
@@ -82,7 +88,7 @@ def _parse(name: str, text: str) -> list[Cell]:
     _refuse_conflict(text)
     may_be_code = names.is_notebook(name) or names.is_neutral(name)
     if names.is_script(name) or (may_be_code and _PYTHON.search(text)):
-        return script_cells(_clean(text))
+        return Submission("", script_cells(_clean(text)))
     if '"cell_type"' in text:
         raise Unreadable("The notebook is damaged at its start.", SAVE_AGAIN)
     raise Unreadable("The file is plain text, not a notebook or a Python script.")

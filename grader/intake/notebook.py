@@ -1,21 +1,21 @@
-"""The cells of a notebook in format 3 or 4. Nothing else in it is looked at, or has to be valid."""
+"""The cells of a notebook in format 3 or 4. Nothing else in it has to be valid."""
 
 import json
 import re
 from itertools import islice
 from typing import Any
 
-from grader.intake import limits
+from grader.intake import limits, saved
 from grader.intake.limits import MB
 from grader.intake.unreadable import CLEAR_OUTPUTS, SAVE_AGAIN, Unreadable
-from grader.submission import Cell
+from grader.submission import Cell, Submission
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.S)
-# No number is needed, and converting one can be slow or fail.
-_DECODER = json.JSONDecoder(strict=False, parse_int=bool, parse_float=bool)
+# To convert a very long number to an int is slow, or fails.
+_DECODER = json.JSONDecoder(strict=False, parse_int=float, parse_float=bool)
 
 
-def notebook_cells(text: str) -> list[Cell]:
+def read_notebook(text: str) -> Submission:
     """Raises JSONDecodeError for broken JSON, and Unreadable for other faults."""
     if _too_many_tokens(text):
         raise Unreadable("The notebook is too large: it holds millions of values.", CLEAR_OUTPUTS)
@@ -30,7 +30,7 @@ def notebook_cells(text: str) -> list[Cell]:
     require_within_limits(cells=len(found))
     cells = [_cell(cell) for cell in found]
     require_within_limits(characters=sum(len(cell.source) for cell in cells))
-    return cells
+    return Submission("", cells, versions=saved.versions(notebook, found))
 
 
 def require_within_limits(cells: int = 0, characters: int = 0) -> None:
@@ -62,7 +62,7 @@ def _cell(cell: dict[str, Any]) -> Cell:
         raise _damaged()
     match kind.strip().lower():
         case "code":
-            return Cell("code", source)
+            return Cell("code", source, saved.last_run(cell))
         case "heading":
             return Cell("markdown", f"# {source}")
         case "markdown" | "html":

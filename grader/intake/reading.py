@@ -8,12 +8,12 @@ from itertools import accumulate, islice, takewhile
 
 from grader.intake import files, limits, names
 from grader.intake.choice import choose, code_of, words
-from grader.intake.document import read_cells
+from grader.intake.document import read_document
 from grader.intake.files import File
 from grader.intake.limits import MB
 from grader.intake.sources import Source
 from grader.intake.unreadable import CLEAR_OUTPUTS, FINISH_MERGE, Blank, Unreadable
-from grader.submission import Cell, Flag, Submission
+from grader.submission import Flag, FlagCode, Submission
 
 _MOST_OTHERS = 20
 _MOST_LOST = 10
@@ -45,9 +45,9 @@ def contents(source: Source) -> tuple[list[tuple[str, bytes]], list[Flag]]:
             try:
                 kept.append(("/".join(map(names.printable, file.parts)), search.read(file)))
             except Unreadable as refusal:
-                refusals.append(Flag(f"{file.label}: {refusal.flag.reason}", refusal.flag.fix))
+                refusals.append(_left_out(f"{file.label}: {refusal.flag.reason}", refusal.flag.fix))
     except Unreadable as refusal:
-        refusals.append(refusal.flag)
+        refusals.append(_left_out(refusal.flag.reason, refusal.flag.fix))
     return kept, [*source.flags, *refusals[:_MOST_LOST]]
 
 
@@ -69,7 +69,7 @@ class _Search:
 
     def __init__(self) -> None:
         self.files: list[File] = []
-        self.cells: dict[File, list[Cell]] = {}
+        self.documents: dict[File, Submission] = {}
         self.failures: dict[File, Flag] = {}
         #: The failures that may have been the work.
         self.lost: list[File] = []
@@ -93,7 +93,7 @@ class _Search:
                 self._try(file, depth)
         others = [file for file in found if not names.is_work(file.name)]
         others = sorted(others, key=lambda file: not names.is_neutral(file.name))[:_MOST_OTHERS]
-        for file in list(filter(_starts_as_notebook, others)) if self.cells else others:
+        for file in list(filter(_starts_as_notebook, others)) if self.documents else others:
             self._try(file, depth)
 
     def read(self, file: File) -> bytes:
@@ -116,7 +116,8 @@ class _Search:
             if _PLAIN_ZIP.match(data) and (names.is_work(file.name) or names.is_neutral(file.name)):
                 self.through(self._unzipped(file, depth), depth + 1)
                 return
-            cells = self.cells[file] = read_cells(file.name, self.read(file) if packed else data)
+            self.documents[file] = read_document(file.name, self.read(file) if packed else data)
+            cells = self.documents[file].cells
             self.characters_left -= sum(len(cell.source) + 100 for cell in cells)
             if self.characters_left < 0:
                 self.bytes_left = 0
@@ -145,21 +146,25 @@ class _Search:
 def _submission(source: Source, answers: Collection[str]) -> Submission:
     search = _Search()
     search.through(_files_of(source))
-    if not search.cells:
+    if not search.documents:
         raise search.refusal(search.lost or search.failures)
-    chosen = next(iter(search.cells))
-    submission = Submission(source.name, search.cells[chosen], flags=list(source.flags))
     if len(search.files) > 1:
-        _sort_out(search, answers, submission)
+        submission = _sort_out(search, answers)
+    else:
+        [submission] = search.documents.values()
+    submission.name = source.name
+    submission.flags[:0] = source.flags
     if any(_CONFLICT_IN_CELL.search(c.source) for c in submission.cells if "<<<<<<<" in c.source):
-        submission.flags.append(Flag("A cell holds an unfinished merge conflict.", FINISH_MERGE))
+        reason = "A cell holds an unfinished merge conflict."
+        submission.flags.append(Flag(reason, FINISH_MERGE, FlagCode.MERGE_CONFLICT))
     return submission
 
 
-def _sort_out(search: _Search, answers: Collection[str], submission: Submission) -> None:
-    """Take the cells of one of several files, and say what became of the others."""
-    chosen, matches, rivals = choose(search.cells, answers)
-    submission.cells, lost = search.cells[chosen], search.lost
+def _sort_out(search: _Search, answers: Collection[str]) -> Submission:
+    """Take one of several files, and say what became of the others."""
+    cells = {file: document.cells for file, document in search.documents.items()}
+    chosen, matches, rivals = choose(cells, answers)
+    submission, lost = search.documents[chosen], search.lost
     used = words(code_of(submission.cells))
     if len(lost) < _MOST_LOST:  # else the search was cut short, which must be flagged
         # An archive that the code names is its data.
@@ -171,12 +176,13 @@ def _sort_out(search: _Search, answers: Collection[str], submission: Submission)
     graded = f"{chosen.label} was graded"
     if rivals:
         reason = f"Several files hold different answers. {graded}, and not {_listing(rivals)}."
-        submission.flags.append(Flag(reason, "Hand in only the one that should count."))
-    elif len(search.cells) > 1:
+        fix = "Hand in only the one that should count."
+        submission.flags.append(Flag(reason, fix, FlagCode.RIVAL_FILES))
+    elif len(search.documents) > 1:
         submission.notes.append(f"Of the files handed in, {graded}.")
     if lost:
         flag = search.refusal(lost).flag
-        submission.flags.append(Flag(f"{flag.reason} {graded}.", flag.fix))
+        submission.flags.append(_left_out(f"{flag.reason} {graded}.", flag.fix))
     extras = [
         file
         for file in search.files
@@ -189,9 +195,10 @@ def _sort_out(search: _Search, answers: Collection[str], submission: Submission)
         limit = f"over {limits.EXTRA_BYTES // MB} MB in all"
         reason = f"Left out, as links, damaged or {limit}: {_listing(left_out)}."
         if any(words(names.stem(file.name)) <= used for file in left_out):
-            submission.flags.append(Flag(reason, _ONLY_WHAT_IS_NEEDED))
+            submission.flags.append(_left_out(reason, _ONLY_WHAT_IS_NEEDED))
         else:
             submission.notes.append(reason)
+    return submission
 
 
 def _around(home: File, extras: list[File]) -> tuple[dict[str, bytes], list[File]]:
@@ -216,6 +223,10 @@ def _around(home: File, extras: list[File]) -> tuple[dict[str, bytes], list[File
         if path not in kept:
             left_out.append(file)
     return kept, left_out
+
+
+def _left_out(reason: str, fix: str) -> Flag:
+    return Flag(reason, fix, FlagCode.FILES_LEFT_OUT)
 
 
 def _starts_as_notebook(file: File) -> bool:

@@ -1,6 +1,6 @@
 """The refusal of a submission, and the advice that goes with it."""
 
-from grader.submission import Flag
+from grader.submission import Flag, FlagCode
 
 HAND_IN_NOTEBOOK = (
     "Hand in the notebook itself: the .ipynb file that File > Download gives in Jupyter or Colab."
@@ -15,7 +15,7 @@ class Unreadable(Exception):
 
     def __init__(self, reason: str, fix: str = HAND_IN_NOTEBOOK) -> None:
         super().__init__(reason, fix)
-        self.flag = Flag(reason, fix)
+        self.flag = Flag(reason, fix, FlagCode.UNREADABLE)
 
     def __str__(self) -> str:
         return f"{self.flag.reason} {self.flag.fix}"

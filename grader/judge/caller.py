@@ -13,6 +13,7 @@ import numpy as np
 
 from grader.judge.student import NOTHING, Handle, Misuse
 from grader.sandbox.codec import Reference
+from grader.sandbox.incidents import MOST_RECORDS, Incident
 from grader.sandbox.limits import Limits
 from grader.sandbox.notebook import too_slow
 from grader.sandbox.session import Lost, Raised, Session
@@ -44,12 +45,16 @@ class Attempt:
     found: dict[str, None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     pictures: list[str] = field(default_factory=list)
-    lacks: set[tuple[str, str]] = field(default_factory=set)
+    #: Of its calls, and of the statements that its answers depend on.
+    incidents: dict[Incident, None] = field(default_factory=dict)
+    #: The first few values that it has read, or got from a call without input.
+    values: list[Any] = field(default_factory=list)
     #: The types of the objects that it has held behind handles.
     types: set[str] = field(default_factory=set)
     has_answered: bool = False
-    has_called: bool = False
     has_given_input: bool = False
+    #: Whether a call met a limit, or ended the process.
+    was_cut_short: bool = False
     time_outs: int = 0
     seconds: float = 0.0
     #: A lower limit for each call, where no score is at stake.
@@ -111,6 +116,7 @@ class Caller:
                     value = self._current_handles()[name] = Handle(self, name, handle._type_name)
                 case [value]:
                     self.calls.append(Call(name, returned=value))
+                    self._note_value(value)
                 case _:
                     return NOTHING
         self.attempt.found[name] = None
@@ -119,10 +125,11 @@ class Caller:
         return value
 
     def call(self, function: Handle, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        self.attempt.has_called = True
         self.attempt.has_given_input |= bool(args or kwargs)
         self.calls.append(call := Call(function._label, args, kwargs))
         call.returned = self.request("call", function, args, kwargs)
+        if not self.attempt.has_given_input:
+            self._note_value(call.returned)
         return call.returned
 
     def iterate(self, iterator: Handle) -> Iterator[Any]:
@@ -157,7 +164,8 @@ class Caller:
             if lost.out_of_time and attempt.time_outs:
                 how = f"ran out of time again (after a first time-out, a call gets {seconds:g} s)"
             attempt.time_outs += lost.out_of_time
-            self._note_lack(lost.raised)
+            attempt.was_cut_short = True
+            self._note_incident(lost.raised)
             self.give_up(f"Your code {how}.", lost.raised.traceback if lost.raised else "")
         except Raised as raised:
             self._raise(raised, operation)
@@ -180,13 +188,17 @@ class Caller:
             attempt.patience, limits.short_seconds if attempt.time_outs else limits.cell_seconds
         )
 
-    def _note_lack(self, raised: Raised | None) -> None:
-        if raised and raised.lack:
-            self.attempt.lacks.add(raised.lack)
+    def _note_incident(self, raised: Raised | None) -> None:
+        if raised and len(self.attempt.incidents) < MOST_RECORDS:
+            self.attempt.incidents[raised.incident._replace(running=0)] = None
+
+    def _note_value(self, value: Any) -> None:
+        if len(self.attempt.values) < REMEMBERED_CALLS:
+            self.attempt.values.append(value)
 
     def _raise(self, raised: Raised, operation: str) -> NoReturn:
         self.attempt.has_answered = True
-        self._note_lack(raised)
+        self._note_incident(raised)
         if "NotImplementedError" in raised.kinds:
             hint = "Once you have written your answer, remove the `raise NotImplementedError` line."
             self.give_up(f"Your code reached the placeholder. {hint}", raised.traceback, True)

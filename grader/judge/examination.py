@@ -2,19 +2,21 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from grader.judge import teaching
 from grader.judge.caller import Attempt, Caller
 from grader.judge.plugin import Plugin
+from grader.judge.states import Revisions, State
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import Verdict, verdict_on
 from grader.result import Check, Failure, total
-from grader.sandbox.limits import Limits, Step
+from grader.sandbox.incidents import Binding, Incident, checked
+from grader.sandbox.limits import Limits
 from grader.sandbox.session import Lost, Raised, Session
+from grader.submission import Cell
 
-MAX_EARLIER_STATES = 3
 MAX_TAUGHT = 2
 
 
@@ -24,9 +26,11 @@ class Sitting:
 
     attempt: Attempt = field(default_factory=Attempt)
     verdicts: list[tuple[Case, Verdict]] = field(default_factory=list)
-    #: If the state is an earlier one: the step that it stops before, and the name rebound there.
-    before: tuple[Step, str] | None = None
+    #: If the state is an earlier one: which, and the sitting in the final state.
+    before: State | None = None
     replaces: "Sitting | None" = None
+    #: A state in which the answer had a better version, which the student then replaced.
+    better_before: State | None = None
     #: Better ways to show some cases' failures.
     lessons: dict[int, teaching.Lesson] = field(default_factory=dict)
 
@@ -64,8 +68,15 @@ class Examination:
     caller_type = Caller
 
     def __init__(
-        self, session: Session, suite: Suite, plugin: Plugin, limits: Limits, is_proven: bool
+        self,
+        session: Session,
+        suite: Suite,
+        plugin: Plugin,
+        limits: Limits,
+        is_proven: bool,
+        cells: Sequence[Cell],
     ) -> None:
+        self._cells = cells
         self._session, self._suite, self._plugin, self._limits = session, suite, plugin, limits
         self._caller = self.caller_type(session, limits, suite.functions)
         self._is_proven = is_proven
@@ -80,8 +91,12 @@ class Examination:
                 for name, own in by_exercise.items():
                     self._run([case for case in own if case.public == public], sittings[name])
             failed = {name: self._explain(one) for name, one in sittings.items() if one.lost}
-            for name, rebindings in failed.items():
-                sittings[name] = self._best(sittings[name], rebindings)
+            for name, bindings in failed.items():
+                later = [*sittings.values()][[*sittings].index(name) + 1 :]
+                later_answers = {answer for one in later for answer in one.attempt.names}
+                answers = sittings[name].attempt.names
+                revisions = Revisions(self._cells, bindings, answers, later_answers)
+                sittings[name] = self._best(sittings[name], revisions.states())
             for sitting in sittings.values():
                 self._teach(sitting)
         return sittings
@@ -130,30 +145,29 @@ class Examination:
             if teaching.can_teach(verdict) and len(firsts) < MAX_TAUGHT:
                 firsts.setdefault(case.title, (case, verdict))
         for case, verdict in firsts.values():
-            self._session.rewind(sitting.before and sitting.before[0])
+            self._session.rewind(sitting.before.step if sitting.before else None)
             sitting.lessons[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
 
-    def _explain(self, sitting: Sitting) -> list[tuple[Step, str]]:
+    def _explain(self, sitting: Sitting) -> list[Binding]:
         """Ask the notebook what its answers depend on. A lie can only name another state."""
         request = None, None, "explain", (sorted(sitting.attempt.names),)
-        with contextlib.suppress(Lost, Raised, TypeError, ValueError, LookupError, OverflowError):
-            rebindings, lacks = self._session.request(request, self._limits.short_seconds + 2)
-            sitting.attempt.lacks.update((str(kind), str(name)) for kind, name in lacks[:5])
-            # Before anything had changed, then the latest: a helper may have been mended meanwhile.
-            states = [*rebindings[:1], *rebindings[1:][1 - MAX_EARLIER_STATES :][::-1]]
-            return [((int(a), int(b), int(c)), str(name)[:80]) for (a, b, c), name in states]
+        with contextlib.suppress(Lost, Raised, TypeError, ValueError):
+            bindings, incidents = self._session.request(request, self._limits.short_seconds + 2)
+            sitting.attempt.incidents |= dict.fromkeys(checked(Incident, incidents))
+            return checked(Binding, bindings)
         return []
 
-    def _best(self, final: Sitting, rebindings: list[tuple[Step, str]]) -> Sitting:
-        """The final state, unless one from before a rebinding does better."""
+    def _best(self, final: Sitting, states: list[State]) -> Sitting:
+        """The final state, unless an earlier one does better."""
         best = final
-        for before in rebindings:
-            self._session.rewind(before[0])
-            earlier = Sitting(before=before, replaces=final)
+        for state in states:
+            self._session.rewind(state.step)
+            earlier = Sitting(before=state, replaces=final)
             self._run([case for case, _ in final.verdicts], earlier)
-            # A plain value has no helpers. Trying it in several states would reward hedging.
-            if earlier.attempt.has_called and earlier.lost < best.lost:
+            if earlier.lost < best.lost and state.is_withdrawn:
+                best.better_before = state
+            elif earlier.lost < best.lost:
                 best = earlier
-            if not best.lost or earlier.attempt.time_outs:
+            if not earlier.lost or earlier.attempt.time_outs:
                 break
         return best

@@ -2,63 +2,11 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from grader.submission import WRONG_SET, Cell, Flag, FlagCode
 from grader.syntax import Names, code_in
-
-LACKS = {
-    "module": Flag(
-        "Marks were lost where the module `{}` is needed, which is not installed here.",
-        "If the course allows `{}`, install it beside the grader and regrade.",
-    ),
-    "version": Flag(
-        "Marks were lost where the code uses a part of `{}` that this version of it lacks.",
-        "Check whether the answer is right with the version of `{}` that the student has.",
-    ),
-    "file": Flag(
-        "Marks were lost where the code opens `{}`, at a path that does not exist here.",
-        "Correct the path, or put `{}` into the set's data folder, and grade again.",
-    ),
-    "import": Flag(
-        "Marks were lost where a library could not import a part that it needs.",
-        "See the report for what is missing, install it beside the grader and regrade.",
-    ),
-    "slow import": Flag(
-        "Marks were lost where the time ran out while `{}` was being imported.",
-        "Add `{}` to `preload` in assignment.toml and grade again.",
-    ),
-    "forbidden": Flag(
-        "Marks were lost where the sandbox refused something, such as a file outside its folder.",
-        "See the report for what was refused, and check the answer by hand if it is harmless.",
-    ),
-    "order": Flag(
-        "Marks were lost where `{}` is used above the cell that defines it.",
-        "Move the definition of `{}` up and grade again, or check the answer by hand.",
-    ),
-    "below an error": Flag(
-        "Marks were lost where `{}` is replaced below an error, where Jupyter would stop.",
-        "Check the earlier `{}` by hand, or remove the lines below the error and grade again.",
-    ),
-    "kernel": Flag(
-        "Marks were lost where the code needs a live Jupyter kernel, as `Out[3]` does.",
-        "Check the answer by hand.",
-    ),
-    "upload": Flag(
-        "Marks were lost where Colab's `upload` was given every file, as nobody was there to pick.",
-        "Check that the code took the right file.",
-    ),
-    "network": Flag(
-        "Marks were lost where the code needs the network, which is off while grading.",
-        "Check the answer by hand, or put what it downloads into the set's data folder.",
-    ),
-}
-
-
-def lack_flags(lacks: Iterable[tuple[str, str]]) -> list[Flag]:
-    named = [(LACKS[kind], name[:80]) for kind, name in sorted(lacks)[:5] if kind in LACKS]
-    return [Flag(flag.reason.format(name), flag.fix.format(name)) for flag, name in named]
 
 
 def misplaced_code(name: str, number: int) -> Flag:
@@ -66,6 +14,7 @@ def misplaced_code(name: str, number: int) -> Flag:
         f"The code for `{name}` seems to be in cell {number}, a text cell, so it was not run.",
         "Make it a code cell and grade again, or mark the answer by hand.",
         FlagCode.CODE_IN_TEXT_CELL,
+        name,
     )
 
 

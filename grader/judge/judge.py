@@ -10,6 +10,7 @@ from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge import preview, scoring
 from grader.judge.caller import Attempt
+from grader.judge.differences import Differences
 from grader.judge.examination import Examination, Sitting
 from grader.judge.imported.examination import PlacedExamination
 from grader.judge.imported.places import Places, landmarks
@@ -120,7 +121,8 @@ class Judge:
             return self._examine(submission, cases, is_preview)
         except BrokenTest as error:
             reason = "One of the course's tests is broken, so there is no score yet."
-            flag = Flag(reason, f"Correct {error.test} ({error.cause}) and grade again.")
+            fix = f"Correct {error.test} ({error.cause}) and grade again."
+            flag = Flag(reason, fix, FlagCode.BROKEN_TEST)
         except SandboxError as error:
             flag = Flag(f"The sandbox failed: {error}.", "Grade again.", FlagCode.SANDBOX_FAILED)
         except NoRoom as error:
@@ -169,10 +171,10 @@ class Judge:
             cleanup.callback(session.close)
             parts = session, self.suite, self._plugin, self.zygote.limits, self._is_proven
             if self._slots is None:
-                yield notebook, session, Examination(*parts)
+                yield notebook, session, Examination(*parts, submission.cells)
             else:
                 places = Places(self._slots, submission.cells)
-                yield notebook, session, PlacedExamination(*parts, places=places)
+                yield notebook, session, PlacedExamination(*parts, places.cells, places=places)
 
     def _examine(
         self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
@@ -182,12 +184,14 @@ class Judge:
         result.cells, result.notes = submission.cells, list(submission.notes)
         with self._examination(submission) as (notebook, session, examination):
             scoring.add_transcript(result, notebook, session.transcript)
+            differences = Differences(submission, session.transcript.incidents)
+            result.notes += differences.notes()
             sittings = examination.sit(cases)
         self._confirm(examination, sittings.values())
         answers = None if is_preview else self.answers
         places = examination.places if isinstance(examination, PlacedExamination) else None
         stop = notebook.given_up_at
-        scoring.add_exercises(result, sittings, self.assignment, answers, stop, places)
+        scoring.add_exercises(result, sittings, self.assignment, answers, stop, differences, places)
         if is_preview:
             preview.add_lacks(result, submission, sittings, self._answers_by_exercise)
         else:

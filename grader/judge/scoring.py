@@ -5,13 +5,15 @@ from statistics import fmean
 
 from grader.assignment import Assignment
 from grader.judge import findings
+from grader.judge.differences import Differences
 from grader.judge.examination import Sitting
 from grader.judge.imported.places import Places
+from grader.judge.states import State, could_be_guessed
 from grader.judge.written import written_answers
 from grader.result import Exercise, Output, Result
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, Transcript
-from grader.submission import UNTOUCHED, Cell, Flag
+from grader.submission import UNTOUCHED, Cell, Flag, FlagCode
 from grader.syntax import cell_defining
 
 MAX_PICTURES = 4
@@ -48,12 +50,13 @@ def add_exercises(
     assignment: Assignment,
     answers: Collection[str] | None,
     given_up_at: Step | None,
+    differences: Differences,
     places: Places | None = None,
 ) -> None:
     """With the written answers and the flags. `answers` is None if these are not all exercises."""
     cells = places.own_cells() if places else result.cells
     for name, sitting in sittings.items():
-        exercise, flags = _exercise(name, sitting, cells)
+        exercise, flags = _exercise(name, sitting, cells, differences)
         exercise.is_practice = assignment.use_of(name) == "practice"
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags
@@ -68,7 +71,8 @@ def add_exercises(
         reason = (
             f"The notebook kept crashing or hanging, and was not run past cell {given_up_at[0]}."
         )
-        result.flags.append(Flag(reason, "Remove the cells at fault and grade again."))
+        fix = "Remove the cells at fault and grade again."
+        result.flags.append(Flag(reason, fix, FlagCode.CUT_SHORT))
     if places:
         result.written, flags = places.written(assignment.written)
     else:
@@ -76,7 +80,9 @@ def add_exercises(
     result.flags = list(dict.fromkeys(result.flags + flags))
 
 
-def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exercise, list[Flag]]:
+def _exercise(
+    name: str, sitting: Sitting, cells: Sequence[Cell], differences: Differences
+) -> tuple[Exercise, list[Flag]]:
     attempt = sitting.attempt
     exercise = Exercise(name, sitting.checks, list(dict.fromkeys(attempt.notes)))
     exercise.answers = list(attempt.found)
@@ -84,20 +90,21 @@ def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exerc
     flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
     if sitting.before and sitting.replaces:
         exercise.superseded = [check for check in sitting.replaces.checks if check.public]
-        (cell, line, _), rebound = sitting.before
         exercise.notes.append(
-            f"Cell {cell}, line {line} gives `{rebound}` a new value, which breaks this answer. "
+            f"{_change(sitting.before)}, which breaks this answer. "
             "It was judged as your notebook stood before that line."
         )
-        if not attempt.has_given_input:  # a constant that is tried in several states is a guess
-            reason = f"{name} takes no input, and does better before cell {cell} than at the end."
-            flags.append(Flag(reason, "Check that the notebook does not try several answers."))
+    if rival := _rival(sitting):
+        reason = f"{name} may have several versions. {_change(rival)}, and it did better before."
+        fix = "Check which version was meant, and that the notebook does not try several answers."
+        flags.append(Flag(reason, fix, FlagCode.RIVAL_VERSIONS, name))
     if not sitting.lost:
         return exercise, flags
-    flags += findings.lack_flags(attempt.lacks)
+    flags += differences.flags(attempt)
     if attempt.is_over_budget:
         reason = f"The checks of {name} took longer in all than an exercise may."
-        flags.append(Flag(reason, "If the answer is fast enough, raise `cell_seconds`."))
+        fix = "If the answer is fast enough, raise `cell_seconds`."
+        flags.append(Flag(reason, fix, FlagCode.CUT_SHORT, name))
     for answer in sorted(attempt.names):
         missing = answer not in attempt.found
         if (missing or not exercise.score) and (n := cell_defining(answer, cells, False)):
@@ -105,3 +112,19 @@ def _exercise(name: str, sitting: Sitting, cells: Sequence[Cell]) -> tuple[Exerc
         elif missing and (n := cell_defining(answer, cells, True)):
             exercise.notes.append(f"Cell {n} was meant to define `{answer}`: see what it shows.")
     return exercise, flags
+
+
+def _rival(sitting: Sitting) -> State | None:
+    """The earlier state that does better, unless it is beyond doubt the answer."""
+    state, attempt = sitting.before, sitting.attempt
+    if state is None or sitting.better_before:
+        return sitting.better_before
+    if not state.is_own_place:
+        return state
+    is_guess = any(could_be_guessed(value, state) for value in attempt.values)
+    return state if is_guess and not attempt.has_given_input else None
+
+
+def _change(state: State) -> str:
+    cell, line, _ = state.step
+    return f"Cell {cell}, line {line} gives `{state.name}` a new value"

@@ -17,7 +17,7 @@ from grader.judge.wording import describe_assertion, failure_of
 from grader.kit import TooSlow
 from grader.result import Failure
 from grader.sandbox.launcher import SandboxError
-from grader.submission import Flag
+from grader.submission import Flag, FlagCode
 
 #: What a sound test raises when it is given a value of a kind or shape that it did not expect.
 SURPRISES = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, StopIteration)
@@ -59,7 +59,8 @@ def verdict_on(
     is_proven: bool,
 ) -> Verdict:
     """`is_proven` says that the set's solutions pass this test."""
-    flags = [Flag(reason, f"Look at the answer to {case.exercise}.") for reason in caller.flags]
+    fix = f"Look at the answer to {case.exercise}."
+    flags = [Flag(reason, fix, FlagCode.ASKED_BY_TEST, reason) for reason in caller.flags]
     calls, has_answered = caller.calls, caller.attempt.has_answered
     if isinstance(error, SandboxError | UserError):
         raise error
@@ -108,7 +109,7 @@ def _is_blank(call: Call) -> bool:
 def _doubt(case: Case, what: str) -> Flag:
     test = case.item.nodeid.partition("[")[0]
     fix = f"See whether {test} is at fault. A solutions.py would prove it sound."
-    return Flag(f"A check of {case.exercise} {what}.", fix)
+    return Flag(f"A check of {case.exercise} {what}.", fix, FlagCode.DOUBTFUL_TEST, case.exercise)
 
 
 def _may_be_the_answers_fault(error: BaseException, is_proven: bool) -> bool:

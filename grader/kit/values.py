@@ -128,6 +128,8 @@ def _numbers(value: Any, shape: tuple[int, ...]) -> Any:
 
 def _unwrap(value: Any) -> Any:
     """The content of an array-like object, such as a pandas Series; other values as they are."""
+    if hasattr(type(value), "toarray"):  # a sparse matrix
+        return value.toarray()
     if hasattr(type(value), "__array__"):
         values = np.asarray(value)
         is_time = values.dtype.kind in "mM"  # its item can be a bare count of nanoseconds
@@ -155,7 +157,8 @@ def _items(value: Any, count: int) -> list[Any] | None:
     if isinstance(value, str | bytes | dict | set | frozenset):
         return None
     with suppress(TypeError):
-        len(value)  # an iterator has no length, and is no array either
+        if not hasattr(type(value), "toarray"):
+            len(value)  # an iterator has no length, and is no array either
         value = _unwrap(value)
     with suppress(TypeError):
         if len(items := list(islice(value, count + 1))) == count:

@@ -26,7 +26,15 @@ def results_json(result: Result, shows_status: bool = False) -> bytes:
             "submission": result.submission,
             "status": result.status,
             "max_score": result.max_score,
-            "flags": [{"reason": cut(flag.reason), "fix": cut(flag.fix)} for flag in result.flags],
+            "flags": [
+                {
+                    "reason": cut(flag.reason),
+                    "fix": cut(flag.fix),
+                    "code": flag.code,
+                    "subject": cut(flag.subject),
+                }
+                for flag in result.flags
+            ],
             "exercise_notes": {
                 exercise.name: [cut(note) for note in exercise.notes]
                 for exercise in result.exercises

@@ -23,7 +23,7 @@ import msgpack
 import numpy as np
 
 from grader.sandbox import containers, frames
-from grader.sandbox.containers import has_methods
+from grader.sandbox.containers import has_methods, own_modules
 
 MAX_BYTES = 64 * 2**20
 MAX_ITEMS = 2_000_000
@@ -216,15 +216,15 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return _COPY
     ways: Any = _FORMS if kind is int else _PLAIN | _FORMS
     base = next(base for base in ways if issubclass(kind, base))
-    if base is object and not exact and kind.__module__ != "__main__":  # as from sympy or mpmath
+    if base is object and not exact and kind.__module__ not in own_modules:  # as from sympy
         ways = {Integral: int, Rational: Fraction, Real: float, object: _FORMS[object]}
         base = next(base for base in ways if issubclass(kind, base))
     return ways[base]  # type: ignore[no-any-return]
 
 
 def is_students(value: Any) -> bool:
-    """Whether a notebook defined its class. A named tuple is data all the same."""
-    return type(value).__module__ == "__main__" and not hasattr(value, "_fields")
+    """Whether the student defined its class. A named tuple is data all the same."""
+    return type(value).__module__ in own_modules and not hasattr(value, "_fields")
 
 
 def encode(value: Any, lend: Lend | None = None, exact: bool = False) -> bytes:

@@ -3,6 +3,9 @@
 from types import FunctionType
 from typing import Any
 
+#: The notebook, and the student's own files that it has imported.
+own_modules = {"__main__"}
+
 
 class Copy:
     #: Stands for the original, if that has methods of its own.
@@ -40,8 +43,8 @@ COPIES = {kind: type(kind.__name__, (Copy, kind), {}) for kind in (list, tuple, 
 
 
 def has_methods(kind: type, name: str = "") -> bool:
-    """Whether a notebook gave it this method, or else any public one."""
-    own = [vars(base) for base in kind.__mro__ if base.__module__ == "__main__"]
+    """Whether the student gave it this method, or else any public one."""
+    own = [vars(base) for base in kind.__mro__ if base.__module__ in own_modules]
     return any(
         key == name if name else not key.startswith("_")
         for names in own

@@ -12,6 +12,7 @@ from typing import Any
 
 from grader.result import Output
 from grader.sandbox import codec
+from grader.sandbox.incidents import Incident, checked
 from grader.sandbox.lane import Lane
 from grader.sandbox.launcher import SandboxError
 from grader.sandbox.limits import MAX_OUTPUT_CHARACTERS, MAX_OUTPUTS, OUT_OF_MEMORY, Limits, Step
@@ -29,6 +30,7 @@ class Transcript:
     outputs: dict[int, list[Output]] = field(default_factory=lambda: defaultdict(list))
     #: Paths that do not exist here, and the files that were read in their place.
     moved_files: dict[str, str] = field(default_factory=dict)
+    incidents: list[Incident] = field(default_factory=list)
     seconds: float = 0.0
     size: int = 0
     count: int = 0
@@ -45,9 +47,10 @@ class Notebook:
         self, lane: Lane, setup: str, cells: Sequence[Cell], files: Mapping[str, bytes]
     ) -> None:
         self._lane, self._setup, self._files = lane, setup, files
-        self._code = [(n, cell.source) for n, cell in enumerate(cells, 1) if cell.kind == "code"]
+        self._code = _numbered(cells)
         self._slow: set[Step] = set()
-        self._skipped: set[Step] = set()
+        #: The statements that ended a run, and how.
+        self._fatal: dict[Step, str] = {}
         self._step: Step = START
         #: What went wrong where. Each text finishes the sentence "This line ...".
         self.mishaps: dict[Step, str] = {}
@@ -67,7 +70,7 @@ class Notebook:
             except BaseException:
                 warden.close()
                 raise
-            self._skipped.add(self._step)
+            self._fatal[self._step] = self.mishaps[self._step]
             restarts += 1
             if self.given_up_at == START:
                 raise SandboxError("a run with no cells in it failed")
@@ -88,7 +91,7 @@ class Notebook:
         stop = min(filter(None, (stop, self.given_up_at)), default=None)
         setup, began = (None, warden.clock()) if first else (self._setup, 0.0)
         code = [cell for cell in self._code if first <= cell[0] <= (stop or cell)[0]]
-        request = "cells", setup, code, list(self._files), self._skipped, stop
+        request = "cells", setup, code, list(self._files), self._fatal, stop
         self._step, cell_ends = START, limits.cell_seconds
         deadline = Deadline(began + cell_ends, warden.tree.leader)
         import_started: float | None = None
@@ -104,7 +107,8 @@ class Notebook:
                 kind = _text(kind)
                 transcript.add(int(cell), outputs)
                 if kind == "done":
-                    moved = list(detail.items())[:10]
+                    moved = list(detail[0].items())[:10]
+                    transcript.incidents = checked(Incident, detail[1])
                     transcript.moved_files = {_text(a)[:200]: _text(b)[:200] for a, b in moved}
                     transcript.seconds = now
                     return transcript
@@ -123,6 +127,14 @@ class Notebook:
             import_started = now if kind == "import" and step not in self._slow else None
             least = limits.short_seconds if import_started is None else limits.import_seconds
             deadline = Deadline(began + max(cell_ends, now + least), deadline.pid)
+
+
+def _numbered(cells: Sequence[Cell]) -> list[tuple[int, str, int | None]]:
+    """The code cells, each with its number and the count under which `Out` has its value."""
+    code = [(number, cell) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
+    if any(cell.saved for _, cell in code):
+        return [(n, cell.source, cell.saved.count if cell.saved else None) for n, cell in code]
+    return [(number, cell.source, count) for count, (number, cell) in enumerate(code, 1)]
 
 
 def describe(error: Exception, status: int | None, limits: Limits) -> str:

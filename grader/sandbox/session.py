@@ -11,6 +11,7 @@ from typing import Any
 
 from grader.sandbox import codec
 from grader.sandbox.channel import Channel, connect
+from grader.sandbox.incidents import Incident, checked
 from grader.sandbox.lane import Lane
 from grader.sandbox.limits import Step
 from grader.sandbox.notebook import Notebook, describe, too_slow
@@ -28,7 +29,7 @@ class Raised(Exception):
     kinds: list[str]
     headline: str
     traceback: str
-    lack: tuple[str, str] | None
+    incident: Incident
 
 
 @dataclass(eq=False)
@@ -211,7 +212,9 @@ def _reply(message: bytes, borrow: codec.Borrow | None) -> tuple[str, Any, Any, 
 
 def _raised(description: Any) -> Raised:
     match description:
-        case (list(kinds), str(headline), str(traceback), None | (str(), str()) as lack):
+        case (list(kinds), str(headline), str(traceback), [_] as incidents):
             kinds = [kind for kind in kinds if type(kind) is str]
-            return Raised(kinds, headline[:2000], traceback[:4000], lack)
+            with contextlib.suppress(ValueError):
+                [incident] = checked(Incident, incidents)
+                return Raised(kinds, headline[:2000], traceback[:4000], incident)
     raise Ended

@@ -32,6 +32,7 @@ class Unparsed(ast.stmt):
     error: SyntaxError
     #: What they seem meant to define.
     name: str | None
+    words: set[str]
 
 
 def without_magics(source: str) -> str:
@@ -126,6 +127,7 @@ def _unparsed(lines: list[str], lines_above: int, error: SyntaxError, at: int) -
     node = Unparsed(lineno=lines_above + 1, end_lineno=lines_above + len(lines), col_offset=0)
     beginning = BEGINNING.match(lines[0])
     node.name = (beginning[1] or beginning[2]) if beginning else None
+    node.words = set(re.findall(r"\w+", " ".join(lines)))
     # The message may name a line too, which is counted from the start of these lines.
     message = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
     node.error = type(error)(message, (None, lines_above + at, None, None))

@@ -37,7 +37,7 @@ class Names:
         self.imports: set[str] = set()
         self.bound_by_import: set[str] = set()
         # A loop, as a long sum is a tree too deep for recursion.
-        pending: list[Visit] = [(node, frozenset(), False) for node in nodes][::-1]
+        pending: list[Visit] = [(node, frozenset(), False) for node in reversed([*nodes])]
         while pending:
             self._note(*pending[-1])
             pending += list(_children(*pending.pop()))[::-1]

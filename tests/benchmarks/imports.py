@@ -28,7 +28,7 @@ from grader.authoring.verify import Proof
 from grader.errors import UserError
 from grader.importing import nbgrader, otter
 from grader.importing.trial import carry_over
-from grader.intake.notebook import notebook_cells
+from grader.intake.notebook import read_notebook
 from grader.judge import Judge
 from grader.submission import Submission
 
@@ -136,7 +136,7 @@ def compare(judge, draft, graded, count):
     )
     count["by hand"] += len(by_hand)
     for student, (text, theirs) in zip(STUDENTS, graded, strict=True):
-        result = judge.grade(Submission(student, notebook_cells(text)))
+        result = judge.grade(Submission(student, read_notebook(text).cells))
         count["notebooks compared"] += 1
         count["review"] += result.status != "graded"
         for exercise in result.exercises:

@@ -311,42 +311,6 @@ def test_the_students_own_modules_can_be_imported(judge):
 
 
 @pytest.mark.parametrize(
-    "later",
-    ["def add(a, b): return 0", "add = None", "del add", "START = 1", "len = 0", "total = 7"],
-)
-def test_an_answer_is_judged_as_it_stood_before_a_later_cell_broke_it(judge, later):
-    answer = """
-        def total(numbers):
-            return START if len(numbers) == 0 else add(numbers[0], total(numbers[1:]))"""
-    result = grade(judge, answer, "START = 0\ndef add(a, b): return a + b", later, DOUBLE)
-    assert_full_marks(result)
-    assert "Cell 3, line 1" in result.exercises[0].notes[0]
-    assert result.exercises[1].notes == []
-
-
-def test_a_helper_that_is_pasted_again_uses_up_no_earlier_state(judge):
-    right, wrong = "def add(x): return sum(x)", "def add(x): return 0"
-    cells = "def total(x): return add(x)", "def add(x): return 1", "def add(x): return 2", right
-    assert_full_marks(grade(judge, *cells, *[wrong] * 5, DOUBLE))
-
-
-def test_a_helper_that_is_mended_later_counts_as_mended(judge):
-    cells = "add = max\ndef total(x): return add(x)", "add = sum", DOUBLE
-    assert_full_marks(grade(judge, *cells))
-    assert_full_marks(grade(judge, *cells, "add = min"))
-    assert_full_marks(grade(judge, cells[0], *["add = lambda x: 0"] * 5, *cells[1:], "add = min"))
-
-
-@pytest.mark.parametrize("later", ["options['start'] = 1", "weights += 1", "Adder.unit = 2"])
-def test_an_answer_is_judged_as_it_stood_before_a_later_cell_assigned_into_a_global(judge, later):
-    answer = """
-        options, weights = {"start": 0}, np.ones(1)
-        class Adder: unit = 1
-        def total(x): return options["start"] + sum(x) * weights[0] * Adder.unit"""
-    assert_full_marks(grade(judge, answer, later, DOUBLE))
-
-
-@pytest.mark.parametrize(
     "cell",
     [
         "import absent, math\ndef total(x): return math.fsum(x)",

@@ -49,7 +49,7 @@ def test_an_untouched_handout_scores_zero_and_is_told_so(judge):
         (["from absent import total"], "module `absent`"),
         (["from absent import *", "def total(x): return add(x)"], "module `absent`"),
         (["import absent\nzero = absent.ZERO", "total = lambda x: sum(x) + zero"], "`absent`"),
-        (["def total(x): return sum(x) + np.float_(0)"], "part of `numpy`"),
+        (["def total(x): return sum(x) + np.ones(1).ptp()"], "version of numpy"),
         (["zero = np.loadtxt('/content/z.csv')", "total = lambda x: sum(x) + zero"], "`z.csv`"),
         (["z = [1]\nz.remove(int(open('z').read()))", "total = lambda x: sum([*x, *z])"], "`z`"),
         (["def total(x): raise ImportError('install an extra')"], "could not import"),

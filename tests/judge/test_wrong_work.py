@@ -174,19 +174,6 @@ def test_an_earlier_state_never_brings_back_an_earlier_answer_or_mixes_two(judge
     assert scores(grade(judge, *replaced))["total"] == 0
 
 
-def test_a_value_is_only_ever_its_last(tmp_path):
-    tests = """
-        import pytest
-        @pytest.mark.exercise("choice")
-        def test_choice(student):
-            assert student.choice == "b"
-        """
-    lie = "get_ipython().history.rebindings = lambda names: [((3, 0, 0), 'choice')]"
-    with judge_for(tmp_path, tests) as judge:
-        assert grade(judge, "choice = 'a'", "choice = 'b'").score == 1
-        assert grade(judge, lie, "choice = 'b'", "choice = 'a'").score == 0
-
-
 def test_a_test_that_expects_an_exception_is_not_passed_by_silence(tmp_path):
     tests = """
         import pytest

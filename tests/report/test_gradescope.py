@@ -41,7 +41,9 @@ def test_hidden_tests_change_nothing_that_is_shown_at_once(result, written):
     after = written(replace(result, status="review", flags=[Flag("secret", "it")], seconds=42))
     assert shown_before_publication(after) == shown_before_publication(before)
     assert after["extra_data"]["status"] == "review"
-    assert after["extra_data"]["flags"] == [{"reason": "secret", "fix": "it"}]
+    assert after["extra_data"]["flags"] == [
+        {"reason": "secret", "fix": "it", "code": "other", "subject": ""}
+    ]
 
 
 @pytest.mark.parametrize(("status", "explained"), [("unreadable", True), ("error", False)])

@@ -14,7 +14,7 @@ from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
-from grader.submission import Cell, Flag
+from grader.submission import Cell, Flag, FlagCode
 from grader.syntax import cell_defining
 
 
@@ -27,7 +27,7 @@ class PlacedExamination(Examination):
 
     def __init__(self, *parts: Any, places: Places) -> None:
         super().__init__(*parts)
-        self.places, self._cells = places, places.cells
+        self.places = places
         self._plugin.is_proven = self._is_proven
 
     def sit(self, cases: Iterable[Case]) -> dict[str, Sitting]:
@@ -58,14 +58,17 @@ class PlacedExamination(Examination):
             for used in sitting.attempt.found:
                 last = cell_defining(used, cells, in_code=True)
                 if last and cell_defining(used, cells[: last - 1], in_code=True):
-                    return Flag(f"It is unclear which `{used}` answers {name}.", fix)
+                    reason = f"It is unclear which `{used}` answers {name}."
+                    return Flag(reason, fix, FlagCode.UNCLEAR_ANSWER, name)
         blank = [case for case, verdict in sitting.verdicts if verdict.unanswered and case.points]
         if blank and self.places.of(name):
             go_to(None, cells, self._caller)
             if not any(one.failure for one in super()._verdicts(blank, Attempt(time_outs=1))):
-                return Flag(f"The answer to {name} seems to stand below its checks.", fix)
+                reason = f"The answer to {name} seems to stand below its checks."
+                return Flag(reason, fix, FlagCode.OUT_OF_ORDER, name)
         if sitting.attempt.found and any(map(_credits_each_part, blank)):
-            return Flag(f"A part of {name} is unanswered, so the rest was not scored.", fix)
+            reason = f"A part of {name} is unanswered, so the rest was not scored."
+            return Flag(reason, fix, FlagCode.UNANSWERED, name)
         return None
 
 

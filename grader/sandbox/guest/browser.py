@@ -44,14 +44,23 @@ class Colab(MetaPathFinder, Loader):
         """There is nothing to run."""
 
 
+class TextBar(tqdm.tqdm):  # type: ignore[misc]
+    """It takes the one option that only tqdm's widget has."""
+
+    def __init__(self, *args: Any, display: bool = True, **options: Any) -> None:
+        super().__init__(*args, **options)
+
+
 def install() -> None:
     sys.meta_path.insert(0, Colab())
     tqdm.tqdm.monitor_interval = 0  # its thread would keep the notebook from being forked
     bars = sys.modules["tqdm.notebook"] = vars(tqdm)["notebook"] = ModuleType("tqdm.notebook")
     bars.__spec__ = ModuleSpec(bars.__name__, None)
-    vars(bars).update(
-        tqdm=tqdm.tqdm, tqdm_notebook=tqdm.tqdm, trange=tqdm.trange, tnrange=tqdm.trange
-    )
+    vars(bars).update(tqdm=TextBar, tqdm_notebook=TextBar, trange=_counting, tnrange=_counting)
+
+
+def _counting(*ends: int, **options: Any) -> TextBar:
+    return TextBar(range(*ends), **options)
 
 
 def _upload(*_: Any, **__: Any) -> dict[str, bytes]:

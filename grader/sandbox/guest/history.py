@@ -1,229 +1,263 @@
-"""Which statement bound which name, to tell what else in a notebook an answer depends on."""
+"""Which statement did what to which name, to tell what else in a notebook an answer depends on."""
 
 import ast
 import builtins
-import dis
-import errno
 import re
-import socket
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
-from pathlib import PureWindowsPath
-from types import CodeType, ModuleType, NoneType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from grader.sandbox.guest import paths
-from grader.sandbox.guest.statements import altered_by
-from grader.sandbox.limits import Step
-
-#: Something that the student had and this machine lacks: its kind (see `lack_behind`) and its name.
-Lack = tuple[str, str]
-
-UNCHANGING = (int, float, str, np.generic, ModuleType, NoneType)
-#: Values that consult no global when they are used.
-INERT = (int, float, str, np.generic, np.ndarray, ModuleType)
-UNBOUND = object()
-READS, MENTIONS = attrgetter("reads"), attrgetter("mentions")
-RETIRED = re.compile(
-    r"`np\.\w+` was (removed|a deprecated)|module .numpy. has no attribute .(trapz|in1d)"
+from grader.sandbox.guest import diagnosis, paths
+from grader.sandbox.guest.samples import can_change, sample_of
+from grader.sandbox.incidents import (
+    BLANK,
+    FUNCTION,
+    MOST_RECORDS,
+    Binding,
+    Cause,
+    How,
+    Incident,
 )
-NEEDS_A_KERNEL = re.compile(r"name '(Out|_\d+)'|no running event loop|cannot cache function")
+from grader.sandbox.limits import Step
+from grader.syntax import ANY_NAME, Names, Unparsed
+
+UNBOUND = object()
+DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+#: Values that consult no global when they are used.
+INERT = {"number", "text", "array", "module", BLANK}
+#: What these hold depends on the order in which the student ran the cells.
+KERNEL_HISTORY = re.compile(r"Out|In|_oh|_ih|_i?\d+")
+#: Jupyter, too, would have left the cell at an error with one of these causes.
+OWN_ERRORS = Cause.PLAIN_ERROR, Cause.OTHER_ERROR, Cause.OUT_OF_ORDER
 
 
-class TimeLimit(BaseException):
-    """Not an Exception, so that `except Exception` lets it through."""
-
-    #: The library that was being imported at the time.
-    importing: str | None = None
-
-
-@dataclass
+@dataclass(eq=False)
 class Statement:
     step: Step
     syntax: ast.stmt
-    code: CodeType
-    lack: Lack | None
+    incidents: list[Incident] = field(default_factory=list)
 
     @cached_property
-    def reads(self) -> set[str]:
-        return set(_names(self.code, ("LOAD_GLOBAL", "LOAD_NAME")))
+    def names(self) -> Names:
+        return Names([self.syntax])
 
-    @property
-    def mentions(self) -> set[str]:
-        """All that it reads and more, without decoding any bytecode, which is slow."""
-        return {name for code in _nested(self.code) for name in code.co_names}
-
-
-@dataclass(frozen=True)
-class Binding:
-    statement: Statement
-    replaces: bool = False
-    is_callable: bool = False
-    is_inert: bool = False
+    def holds(self, incident: Incident) -> bool:
+        """Whether the incident's line is one of its own."""
+        lines = range(self.syntax.lineno, (self.syntax.end_lineno or 0) + 1)
+        return incident.cell == self.step[0] and incident.line in lines
 
 
 class History:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._before = dict(namespace)
-        self._bindings: dict[str, list[Binding]] = defaultdict(list)
-        self._lacking: dict[ast.stmt, Statement] = {}
+        self._samples: dict[str, Any] = {}
+        self._bindings: dict[str, list[tuple[Statement, Binding]]] = defaultdict(list)
+        #: By name, the statements that were meant to bind or change it, and had an incident.
+        self._intended: dict[str, list[Statement]] = defaultdict(list)
+        self._troubled: dict[ast.stmt, Statement] = {}
         #: The first tries of those that were run again.
         self._retried: list[Statement] = []
+        #: Incidents without an error. They may concern the function in which they arose.
+        self._noticed: list[Incident] = []
         #: The last cell that Jupyter, too, would have left at an error.
         self._abandoned: int | None = None
 
-    def record(
-        self, step: Step, syntax: ast.stmt, code: CodeType, error: BaseException | None
-    ) -> None:
-        before, now = self._before, dict(self._namespace)
-        self._before = now
-        statement = Statement(step, syntax, code, lack_behind(error) or self._disorder(error))
-        if "upload" in code.co_names and "google.colab" in sys.modules and len(paths.known) > 1:
-            statement.lack = statement.lack or ("upload", "")
-        if syntax in self._lacking:
-            self._retried.append(self._lacking[syntax])
-        changed = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
-        if step[0] == self._abandoned and not statement.lack:
-            spoilt = (name for name in changed if before.get(name) is not None)
-            statement.lack = next((("below an error", name) for name in spoilt), None)
-        if error and (not statement.lack or statement.lack[0] == "order"):
-            self._abandoned = step[0]
-        if statement.lack:
-            self._lacking[syntax] = statement
-        for name in [*changed, *before.keys() - now.keys()]:
-            value = now.get(name)
-            replaces = (name in before or name in vars(builtins)) and not self._repeats(
-                name, syntax
-            )
-            binding = Binding(statement, replaces, callable(value), issubclass(type(value), INERT))
-            self._bindings[name].append(binding)
-        for name in altered_by(syntax):
-            self._bindings[name].append(Binding(statement, replaces=True))
-        if error:  # what it would have bound or filled depends on it too
-            filled = [name for name in statement.reads if type(now.get(name)) in (list, dict, set)]
-            for name in [*_names(code, ("STORE_NAME",)), *filled, *_wildcard(code)]:
-                self._bindings[name].append(Binding(statement))
+    @property
+    def incidents(self) -> list[Incident]:
+        """Of all top-level statements."""
+        found = [one for statement in self._troubled.values() for one in statement.incidents]
+        return found[:MOST_RECORDS]
 
-    def rebindings(self, answers: Iterable[str]) -> list[tuple[Step, str]]:
-        """Where an answer, or something it uses, was rebound after the last answer was defined."""
-        definitions = {name: last for name in answers if (last := self._definition(name))}
-        if not definitions:
-            return []
-        defined = max(statement.step for statement in definitions.values())
-
-        def rebound(uses: Callable[[Statement], set[str]]) -> dict[Step, str]:
-            used = {name for statement in definitions.values() for name in uses(statement)}
-            return {
-                binding.statement.step: name
-                for name in sorted(self._reach(used, False, uses) | definitions.keys())
-                for binding in self._bindings[name]
-                if binding.replaces and binding.statement.step > defined
+    def prepare(self, syntax: ast.stmt, code: CodeType) -> None:
+        """Before a statement runs, so that its changes in place can be seen."""
+        if not isinstance(syntax, DEFINITIONS):
+            values = {name: self._namespace.get(name) for name in self._touched_by(code)}
+            self._samples = {
+                name: sample_of(one) for name, one in values.items() if can_change(one)
             }
+        if "upload" in code.co_names and "google.colab" in sys.modules and len(paths.known) > 1:
+            diagnosis.noticed.append(Incident(Cause.UPLOAD))
 
-        return sorted(rebound(READS).items()) if rebound(MENTIONS) else []
+    def record(
+        self, step: Step, syntax: ast.stmt, failure: Incident | None = None, missing: str = ""
+    ) -> None:
+        """After a statement. `missing` is the name that it failed for lack of, if any."""
+        statement = Statement(step, syntax)
+        incidents = [*diagnosis.noticed]
+        diagnosis.noticed.clear()
+        if failure and missing and self._intended[missing]:
+            failure = failure._replace(cause=Cause.PLAIN_ERROR, subject="")  # only a consequence
+        elif failure and missing and not self._bindings[missing]:
+            incidents.append(failure._replace(cause=Cause.OUT_OF_ORDER, subject=missing))
+        if failure and (failure.subject or failure.cause != Cause.PLAIN_ERROR):
+            incidents.append(failure)
+        inputs = self._inputs_of(statement) if incidents else ()
+        replaced = self._note_bindings(statement, has_failed=failure is not None)
+        if replaced and step[0] == self._abandoned and not failure:
+            incidents.append(Incident(Cause.BELOW_AN_ERROR, replaced))
+        if failure and failure.cause in OWN_ERRORS:
+            self._abandoned = step[0]
+        if syntax in self._troubled:
+            self._retried.append(self._troubled.pop(syntax))
+        for incident in incidents:
+            if not incident.line:
+                incident = incident._replace(cell=step[0], line=step[1])
+            statement.incidents.append(incident._replace(running=step[0], inputs=inputs))
+        if incidents:
+            self._troubled[syntax] = statement
+        if incidents and not failure:
+            self._noticed += statement.incidents
+        if incidents or failure:
+            for name in self._meant_to_change(statement):
+                self._intended[name].append(statement)
 
-    def lacks(self, answers: Iterable[str]) -> list[Lack]:
-        """What was lacking for the statements that the answers depend on."""
-        if not self._lacking:
-            return []
-        names = self._reach(answers, through_data=True)
+    def bindings(self, answers: Iterable[str]) -> list[Binding]:
+        """Of the answers, and of the names that they look up when they are used."""
+        watched, seen, pending = set(answers), set(), list(answers)
+        while pending:
+            if (name := pending.pop()) not in seen:
+                seen.add(name)
+                for statement, binding in self._bindings[name]:
+                    if binding.holds not in INERT:
+                        watched |= statement.names.late
+                        pending += statement.names.read
+        found = sorted(binding for name in watched for _, binding in self._bindings[name])
+        return found[:MOST_RECORDS]
+
+    def incidents_behind(self, answers: Iterable[str]) -> list[Incident]:
+        """Of the statements that the answers depend on."""
+        names, statements = self._dependencies(answers)
         if any(name not in self._namespace and name not in vars(builtins) for name in names):
-            names.add("*")
-        statements = [binding.statement for name in names for binding in self._bindings[name]]
+            statements |= self._dependencies([ANY_NAME])[1]
         # A line that was run again may have changed an object, as `x = rng.normal()` does.
-        objects = {name for name in names if _can_change(self._namespace.get(name))}
-        statements += [one for one in self._retried if objects & self._reach(one.reads, False)]
-        lacks = {statement.lack for statement in statements if statement.lack}
-        # A name that never came to be is the student's own slip, and no matter of order.
-        return sorted(lack for lack in lacks if lack[0] != "order" or lack[1] in self._namespace)
+        objects = {name for name in names if _is_changing(self._namespace.get(name))}
+        for statement in self._retried:
+            if objects & self._dependencies(statement.names.read)[0]:
+                statements.add(statement)
+        ordered = sorted(statements, key=lambda statement: statement.step)
+        found = [incident for statement in ordered for incident in statement.incidents]
+        for incident in [*self._noticed, *diagnosis.noticed]:
+            if incident.file or any(statement.holds(incident) for statement in ordered):
+                found.append(incident)
+        for statement in ordered:
+            if any(map(KERNEL_HISTORY.fullmatch, statement.names.read - self._own_names())):
+                found.append(Incident(Cause.KERNEL, cell=statement.step[0], line=statement.step[1]))
+        # A name that never came to be is no matter of order.
+        found = [
+            one
+            for one in found
+            if one.cause != Cause.OUT_OF_ORDER or one.subject in self._namespace
+        ]
+        return list(dict.fromkeys(found))[:MOST_RECORDS]
 
-    def _disorder(self, error: BaseException | None) -> Lack | None:
-        """A missing name, unless a line above was meant to define it."""
-        name = error.name if isinstance(error, NameError) else None
-        return ("order", name) if name and not self._bindings[name] else None
+    def _own_names(self) -> set[str]:
+        """Those of IPython's names that the notebook uses for something else."""
+        return {name for name in ("In", "Out") if self._bindings[name]}
+
+    def _note_bindings(self, statement: Statement, has_failed: bool) -> str:
+        """Gives one of the names whose value it has replaced, if there is one."""
+        before, now = self._before, dict(self._namespace)
+        samples, self._before, self._samples = self._samples, now, {}
+        bound = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
+        changed = [name for name in samples if sample_of(now.get(name)) != samples[name]]
+        if samples and not has_failed and not isinstance(statement.syntax, ast.Expr):
+            changed += statement.names.assigned_into & samples.keys()
+        objects = {id(now[name]) for name in changed if name in now and name not in bound}
+        effects = {name: How.CHANGED for name in now if id(now[name]) in objects} if objects else {}
+        effects |= dict.fromkeys(before.keys() - now.keys(), How.DELETED)
+        effects |= {name: How.BOUND for name in bound if not self._repeats(name, statement.syntax)}
+        for name, how in effects.items():
+            binding = Binding(statement.step, name, how, _sort_of(now.get(name), statement.syntax))
+            self._bindings[name].append((statement, binding))
+        replaced = (name for name in bound if before.get(name) is not None and name.strip("_"))
+        return next(replaced, "")
 
     def _repeats(self, name: str, syntax: ast.stmt) -> bool:
         """A function that is pasted twice changes nothing."""
-        earlier = self._bindings[name][-1:] if isinstance(syntax, ast.FunctionDef) else []
-        return any(
-            one.is_callable and ast.dump(one.statement.syntax) == ast.dump(syntax)
-            for one in earlier
-        )
+        if not (isinstance(syntax, ast.FunctionDef) and self._bindings[name]):
+            return False
+        return ast.dump(self._bindings[name][-1][0].syntax) == ast.dump(syntax)
 
-    def _definition(self, name: str) -> Statement | None:
-        """Where the name last became a function or, if it never was one, an object."""
-        bindings = self._bindings[name]
-        functions = [binding for binding in bindings if binding.is_callable]
-        found = functions or [binding for binding in bindings[-1:] if not binding.is_inert]
-        return found[-1].statement if found else None
-
-    def _reach(
-        self,
-        start: Iterable[str],
-        through_data: bool,
-        uses: Callable[[Statement], set[str]] = READS,
-    ) -> set[str]:
-        reached, pending = set(), list(start)
+    def _touched_by(self, code: CodeType) -> set[str]:
+        """The names in its code, and in that of the notebook's functions that it names."""
+        names, pending = set[str](), [code]
         while pending:
-            if (name := pending.pop()) not in reached:
-                reached.add(name)
-                for binding in self._bindings[name]:
-                    if through_data or not binding.is_inert:
-                        pending.extend(uses(binding.statement))
-        return reached
+            code = pending.pop()
+            pending += [one for one in code.co_consts if type(one) is CodeType]
+            for name in set(code.co_names) - names:
+                names.add(name)
+                value = self._namespace.get(name)
+                if type(value) is FunctionType and value.__globals__ is self._namespace:
+                    pending.append(value.__code__)
+        return names
+
+    def _meant_to_change(self, statement: Statement) -> set[str]:
+        if isinstance(statement.syntax, Unparsed):
+            return {statement.syntax.name} if statement.syntax.name else statement.syntax.words
+        names, values = statement.names, self._namespace
+        changed = {name for name in names.changed if type(values.get(name)) is not ModuleType}
+        if isinstance(statement.syntax, DEFINITIONS):
+            return changed
+        functions = [
+            definition
+            for name in names.read
+            for definition, binding in self._bindings[name][-1:]
+            if binding.holds.startswith(FUNCTION) and not definition.names.imports
+        ]
+        changed.update(*(definition.names.changed_late for definition in functions))
+        # The notebook's own functions may change what they are given. Any may fill a container.
+        for name in names.read:
+            value = values.get(name)
+            if type(value) in (list, dict, set) or (functions and _is_changing(value)):
+                changed.add(name)
+        match statement.syntax:
+            case ast.Expr(ast.Call(ast.Attribute(_, "run_line_magic"), [ast.Constant(magic), _])):
+                if magic in ("run", "store", "time"):
+                    changed.add(ANY_NAME)
+            case ast.Expr():
+                changed |= {"_", "__"}
+        return changed
+
+    def _inputs_of(self, statement: Statement) -> tuple[int, ...]:
+        latest = [
+            binding for name in statement.names.read for _, binding in self._bindings[name][-1:]
+        ]
+        return tuple({binding.step[0] for binding in latest if binding.holds != "module"})
+
+    def _dependencies(self, start: Iterable[str]) -> tuple[set[str], set[Statement]]:
+        """These names and all that went into them, and the statements that took part."""
+        names, statements, pending = set(), set[Statement](), list(start)
+        while pending:
+            if (name := pending.pop()) not in names:
+                names.add(name)
+                makers = {*self._intended[name], *(one for one, _ in self._bindings[name])}
+                pending += [read for one in makers - statements for read in one.names.read]
+                statements |= makers
+        return names, statements
 
 
-def lack_behind(error: BaseException | None) -> Lack | None:
-    for _ in range(5):  # libraries wrap the error that matters
-        match error:
-            case None:
-                break
-            case ImportError() if error.name:
-                missing = isinstance(error, ModuleNotFoundError)
-                return "module" if missing else "version", error.name
-            case ImportError() if error.__cause__ is None and error.__context__ is None:
-                return "import", ""
-            case TimeLimit(importing=str(module)):
-                return "slow import", module
-            case PermissionError() | OSError(errno=errno.EXDEV | errno.ENOSYS):
-                return "forbidden", ""
-            case AttributeError() if RETIRED.search(str(error)):
-                return "version", "numpy"
-            case NameError() | RuntimeError() if NEEDS_A_KERNEL.match(str(error)):
-                return "kernel", ""
-            case FileNotFoundError():
-                # numpy gives the name in its message only.
-                path = error.filename or str(error).removesuffix(" not found.")
-                return "file", PureWindowsPath(str(path)).name
-            case socket.gaierror() | OSError(errno=errno.ENETUNREACH):
-                return "network", ""
-        error = error.__cause__ or error.__context__
-    return None
+def _is_changing(value: Any) -> bool:
+    return can_change(value) and not callable(value)
 
 
-def _can_change(value: Any) -> bool:
-    return not (callable(value) or issubclass(type(value), UNCHANGING))
-
-
-def _names(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:
-    for part in _nested(code):
-        yield from (op.argval for op in dis.get_instructions(part) if op.opname in operations)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
-def _wildcard(code: CodeType) -> set[str]:
-    """Holds "*" after `from module import *`, which could have bound any name."""
-    return {"*"} if ("*",) in code.co_consts else set()
+def _sort_of(value: Any, syntax: ast.stmt) -> str:
+    """Two versions of one thing are of the same sort. Two uses of one name often are not."""
+    kind = type(value)
+    if kind is FunctionType:
+        return f"{FUNCTION} of {value.__code__.co_argcount - len(value.__defaults__ or ())}"
+    if issubclass(kind, type | BuiltinFunctionType | MethodType):
+        return FUNCTION
+    if isinstance(syntax, DEFINITIONS) and callable(value):  # as a decorator left it
+        return FUNCTION
+    if value is None or value is ...:
+        return BLANK
+    if issubclass(kind, int | float | np.number | np.bool_):
+        return "number"
+    return {str: "text", np.ndarray: "array", ModuleType: "module"}.get(kind, kind.__name__)

@@ -2,6 +2,7 @@
 
 import builtins
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,18 @@ def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return function(*args, **kwargs)
 
 
+def _is_sparse(value: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return bool(sparse and sparse.issparse(value))
+
+
+def _length(value: Any) -> Any:
+    return value.shape[0] if _is_sparse(value) else len(value)
+
+
 def _array(value: Any) -> np.ndarray:
+    if _is_sparse(value):
+        value = value.toarray()
     if getattr(value, "requires_grad", None) is True:  # which PyTorch refuses to convert
         value = value.detach()
     is_symbolic_number = getattr(value, "is_number", None) is True and value.is_real
@@ -32,7 +44,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "getitem": operator.getitem,
     "setitem": operator.setitem,
     "isinstance": isinstance,
-    "len": len,
+    "len": _length,
     "iter": iter,
     "next": next,
     "str": str,

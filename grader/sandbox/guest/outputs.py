@@ -10,9 +10,9 @@ from collections import deque
 from typing import Any
 
 from grader.result import DISPLAY_TYPES
+from grader.sandbox.guest import own
 from grader.sandbox.limits import MAX_CELL_TEXT
 
-CELL_PREFIX = "Cell "
 MAX_DISPLAYS = 100
 MAX_DISPLAY_CHARACTERS = 4_000_000
 
@@ -84,26 +84,26 @@ class Stream(io.TextIOBase):
         """Scripts written on Windows ask for UTF-8."""
 
 
-def headline(error: BaseException, folder: str) -> str:
+def headline(error: BaseException) -> str:
     """An error's kind and message, without the paths of the grader's machine."""
     try:
         text = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
         text = ""
-    for place in sorted({folder, *map(str, sys.path)} - {""}, key=len, reverse=True):
+    for place in sorted({own.folder, *map(str, sys.path)} - {""}, key=len, reverse=True):
         text = text.replace(place + os.sep, "")
     return f"{type(error).__name__}: {text}".removesuffix(": ")[:2000]
 
 
-def own_lines(error: BaseException, folder: str) -> str:
+def own_lines(error: BaseException) -> str:
     """Where an error arose, leaving out all frames but those of the student's cells and files."""
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 1))
     shown = [
-        f"{file.removeprefix(folder + os.sep)}, line {line}\n"
+        f"{file.removeprefix(own.folder + os.sep)}, line {line}\n"
         f"    {linecache.getline(file, line or 0).strip()[:200]}\n"
         for file, line in dict.fromkeys(places)
-        if file.startswith((CELL_PREFIX, folder))
+        if own.is_own_code(file)
     ]
     return "".join(shown[-8:])

@@ -4,64 +4,115 @@ import builtins
 import functools
 import io
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 
+from grader.sandbox.guest import diagnosis, own
+from grader.sandbox.incidents import Cause
+
 #: The files of this run by lower-case name, and those that have stood in for another path.
 known: dict[str, str] = {}
 used: dict[str, str] = {}
-_home = os.devnull
+#: The files and folders of this run, by the lower-case parts of their paths.
+_files: dict[tuple[str, ...], str] = {}
+_folders: dict[tuple[str, ...], str] = {}
+_ABSENT = FileNotFoundError, PermissionError
+_stat = os.stat
 
 
 def install() -> None:
-    builtins.open = io.open = _redirecting(io.open)  # pathlib and pandas come through these
+    builtins.open = io.open = _opening(io.open)  # pathlib and pandas come through these
     # numpy looks for the file before it opens it.
-    np.lib._datasource.open = _redirecting(np.lib._datasource.open)
-    for owner, name in (
-        (os.path, "exists"),
-        (os.path, "isfile"),
-        (Path, "exists"),
-        (Path, "is_file"),
-    ):
-        setattr(owner, name, _finding(getattr(owner, name)))
+    np.lib._datasource.open = _opening(np.lib._datasource.open)
+    for name in "exists", "lexists", "isfile", "isdir":
+        setattr(os.path, name, _finding(getattr(os.path, name)))
+    for name in "exists", "is_file", "is_dir":
+        setattr(Path, name, _finding(getattr(Path, name)))
+    for name in "listdir", "scandir", "chdir":  # glob and os.walk come through these
+        setattr(os, name, _entering(getattr(os, name)))
+    vars(os.path)["getsize"] = _opening(os.path.getsize)
     for name in "chmod", "utime":
         setattr(os, name, _harmless_at_home(getattr(os, name)))
 
 
-def offer(folder: str, names: list[str]) -> None:
+def offer(names: list[str]) -> None:
     """Of two files with one name, the later counts."""
-    global _home
-    _home = folder
-    known.update({os.path.basename(name).lower(): os.path.join(folder, name) for name in names})
+    for name in names:
+        parts = name.split("/")
+        known[parts[-1].lower()] = _files[_parts(name)] = os.path.join(own.folder, name)
+        for end in range(1, len(parts)):
+            _folders[_parts(name)[:end]] = os.path.join(own.folder, *parts[:end])
 
 
-def _redirecting(opener: Callable[..., Any]) -> Callable[..., Any]:
+def folder_for(path: Any) -> str | None:
+    """The folder of this run that a path which leads nowhere ends with."""
+    if _is_usable(path):
+        return None
+    is_data = _parts(path)[-1:] in (("data",), ("datasets",), ("dataset",))
+    return _ending(path, _folders) or (_data_folder() if is_data else None)
+
+
+def _file_for(path: Any) -> str | None:
+    return _ending(path, _files) or known.get("".join(_parts(path)[-1:]))
+
+
+def _opening(opener: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(opener)
-    def open_here(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+    def open_here(file: Any, *args: Any, **options: Any) -> Any:
         try:
-            return opener(file, mode, *args, **kwargs)
-        except (FileNotFoundError, PermissionError):
-            name = _name(file)
-            if not mode.startswith("r") or name not in known:
+            return opener(file, *args, **options)
+        except _ABSENT:
+            mode = args[0] if args else options.get("mode", "r")
+            if not mode.startswith("r") or not (given := _file_for(file)):
                 raise
-        used[str(file)] = known[name]
-        return opener(known[name], mode, *args, **kwargs)
+        if _may_be_a_cache(file):
+            diagnosis.notice(Cause.MISSING_FILE, os.path.basename(given))
+        used[str(file)] = given
+        return opener(given, *args, **options)
 
     return open_here
 
 
 def _finding(exists: Callable[..., bool]) -> Callable[..., bool]:
+    @functools.wraps(exists)
     def exists_here(path: Any, **options: Any) -> bool:
         if exists(path, **options):
             # It cannot be read. scikit-learn looks for it first, and can do without.
             return not str(path).startswith("/proc/self")
-        is_foreign = bool(known and PureWindowsPath(str(path)).root) and not _is_at_home(path)
-        return is_foreign and _name(path) in known
+        if not known or not own.is_behind(sys._getframe()):
+            return False
+        if _is_elsewhere(path):
+            given = _file_for(path) or folder_for(path)
+        else:
+            given = _file_for(path)
+            if given and _may_be_a_cache(path):
+                diagnosis.notice(Cause.MISSING_FILE, os.path.basename(given))
+                return False
+        return bool(given) and exists(Path(str(given)), **options)
 
     return exists_here
+
+
+def _entering(enter: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(enter)
+    def enter_here(path: Any = ".") -> Any:
+        try:
+            return enter(path)
+        except _ABSENT:
+            if not own.is_behind(sys._getframe()):
+                raise
+            if not (given := folder_for(path)):
+                if _is_elsewhere(path):  # glob and os.walk say nothing, and find nothing
+                    diagnosis.notice(Cause.MISSING_FILE, PureWindowsPath(str(path)).name)
+                raise
+        used[str(path)] = given
+        return enter(given)
+
+    return enter_here
 
 
 def _harmless_at_home(change: Callable[..., None]) -> Callable[..., None]:
@@ -71,15 +122,45 @@ def _harmless_at_home(change: Callable[..., None]) -> Callable[..., None]:
         try:
             change(path, *args, **options)
         except PermissionError:
-            if isinstance(path, int) or not _is_at_home(os.path.realpath(path, strict=True)):
+            if isinstance(path, int) or not own.is_in_folder(os.path.realpath(path, strict=True)):
                 raise
 
     return change_if_allowed
 
 
-def _name(path: Any) -> str:
-    return PureWindowsPath(str(path)).name.lower()
+def _parts(path: Any) -> tuple[str, ...]:
+    return PureWindowsPath(str(path).lower()).parts
 
 
-def _is_at_home(path: Any) -> bool:
-    return f"{path}{os.sep}".startswith(_home + os.sep)
+def _ending(path: Any, places: dict[tuple[str, ...], str]) -> str | None:
+    """The place whose path is the longest ending of this one."""
+    parts = _parts(path)
+    endings = (parts[start:] for start in range(len(parts)))
+    return next((places[ending] for ending in endings if ending in places), None)
+
+
+def _data_folder() -> str | None:
+    """An imported set's data lies beside the notebook."""
+    return own.folder if known else None
+
+
+def _is_usable(path: Any) -> bool:
+    try:
+        _stat(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _is_elsewhere(path: Any) -> bool:
+    windows = PureWindowsPath(str(path))
+    is_windows = bool(windows.drive) or "\\" in str(path)
+    return is_windows or not own.is_in_folder(os.path.abspath(str(path)))
+
+
+def _may_be_a_cache(path: Any) -> bool:
+    """`out/train.csv` may be the student's own copy of the data, or a file that they make."""
+    if _is_elsewhere(path) or _ending(path, _files):
+        return False
+    folder = os.path.dirname(os.path.abspath(str(path)))
+    return folder != own.folder and not folder_for(folder)

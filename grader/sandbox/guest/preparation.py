@@ -10,7 +10,19 @@ import numpy as np
 
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, encode
-from grader.sandbox.guest import browser, parallel, paths, plots, pytorch, seeds
+from grader.sandbox.guest import (
+    browser,
+    chained,
+    diagnosis,
+    imports,
+    parallel,
+    paths,
+    plots,
+    pytorch,
+    seeds,
+    temporary,
+    versions,
+)
 from grader.sandbox.guest.server import Guest
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.imported import stand_ins
@@ -30,15 +42,17 @@ plt.legend(); plt.grid(); plt.title("title"); plt.xlabel("x"); plt.ylabel("y"); 
 
 def prepare(preload: list[str]) -> Guest:
     shell = Shell.start()
-    for part in seeds, parallel, paths, browser, pytorch, stand_ins:
+    for part in seeds, parallel, temporary, paths, imports, browser, pytorch, chained, stand_ins:
         part.install()
     plots.install(shell)
+    versions.install()
     for module in preload:
         importlib.import_module(module)
     untouched = dict(shell.user_ns)
     _rehearse(Guest(shell))
     shell.user_ns.clear()
     shell.user_ns.update(untouched)
+    shell.jupyter.forget()
     warnings.showwarning = _show_warning
     return Guest(shell)
 
@@ -46,7 +60,7 @@ def prepare(preload: list[str]) -> Guest:
 def _rehearse(guest: Guest) -> None:
     call: Any = "call", (Reference(True, "summary", ""), (np.ones((2, 2)),), {})
     requests = [
-        ("cells", "", [(1, REHEARSAL)], [], set(), None),
+        ("cells", "", [(1, REHEARSAL, 1)], [], {}, None),
         *[("do", 0, 0, "", *call)] * 10,
         ("do", 0, 0, "", "explain", (["summary"],)),
     ]
@@ -64,3 +78,5 @@ def _rehearse(guest: Guest) -> None:
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     """Without the file that raised it, which would be a path on the grader's machine."""
     print(f"{category.__name__}: {message}", file=sys.stderr)
+    if issubclass(category, FutureWarning | DeprecationWarning):
+        diagnosis.notice_warning(category, str(message))

@@ -1,31 +1,12 @@
 """Fits PyTorch to the sandbox, if a notebook imports it."""
 
-import sys
-from collections.abc import Sequence
-from importlib.abc import MetaPathFinder
-from importlib.machinery import PathFinder
 from typing import Any
 
-from grader.sandbox.guest import seeds
-
-
-class Finder(MetaPathFinder):
-    def find_spec(self, name: str, path: Sequence[str] | None, *_: Any, **__: Any) -> Any:
-        spec: Any = name == "torch" and PathFinder.find_spec(name, path)
-        if not (spec and spec.loader):
-            return None
-        run = spec.loader.exec_module
-
-        def run_and_adapt(torch: Any) -> None:
-            run(torch)
-            _adapt(torch)
-
-        spec.loader.exec_module = run_and_adapt
-        return spec
+from grader.sandbox.guest import imports, seeds
 
 
 def install() -> None:
-    sys.meta_path.insert(0, Finder())
+    imports.when_imported("torch", _adapt)
 
 
 def _adapt(torch: Any) -> None:

@@ -2,7 +2,7 @@
 
 Requests, each followed by its replies:
 
-    cells     setup, cells, files, steps to skip, step to stop at -> step or import..., done
+    cells     setup, cells, files, fatal steps,   step to stop at -> step or import..., done
               without a setup, it goes on from where it stopped
     do        ticket, seed, typed text, operation, arguments     -> callback..., value or raised
     hold      -> holding; each descriptor sent from then on gets a fork: ready there, ended here
@@ -24,10 +24,12 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from grader.sandbox import containers
 from grader.sandbox.channel import Channel
 from grader.sandbox.codec import Reference, decode, encode
-from grader.sandbox.guest import paths, plots, seeds
-from grader.sandbox.guest.history import History, TimeLimit, lack_behind
+from grader.sandbox.guest import own, paths, plots, seeds
+from grader.sandbox.guest.diagnosis import TimeLimit, diagnose
+from grader.sandbox.guest.history import History
 from grader.sandbox.guest.operations import OPERATIONS, outcome_of
 from grader.sandbox.guest.outputs import headline, own_lines
 from grader.sandbox.guest.shell import Shell
@@ -46,15 +48,15 @@ class Guest:
             **self._sharing.operations,
             "shared": self._shared,
             "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
-            "explain": lambda names: (shell.history.rebindings(names), shell.history.lacks(names)),
+            "explain": self._explain,
         }
 
     def move_into(self, folder: str) -> None:
         os.chdir(folder)
-        self._shell.folder = tempfile.tempdir = folder
+        own.folder = tempfile.tempdir = folder
         os.environ.update(HOME=folder, TMPDIR=folder, MPLCONFIGDIR=folder)
         sys.path.insert(0, folder)
-        sys.argv[:] = ["notebook"]
+        sys.argv[:] = ["ipykernel_launcher.py"]
         sys.dont_write_bytecode = True
         signal.signal(signal.SIGXCPU, self._interrupt)
 
@@ -72,9 +74,9 @@ class Guest:
     def _run_cells(
         self,
         setup: str | None,
-        cells: list[tuple[int, str]],
+        cells: list[tuple[int, str, int | None]],
         files: list[str],
-        skipped: set[Step],
+        fatal: dict[Step, str],
         stop: Step | None,
     ) -> None:
         shell = self._shell
@@ -82,7 +84,7 @@ class Guest:
 
         def may_take(step: Step, kind: str) -> bool:
             nonlocal last_cell
-            if step in skipped or (stop and step >= stop):
+            if step in fatal or (stop and step >= stop):
                 return False
             self._send(kind, step, last_cell, shell.outputs.take())
             last_cell = step[0]
@@ -90,17 +92,19 @@ class Guest:
 
         if setup is not None:
             seeds.restart(0)
-            paths.offer(shell.folder, files)
+            paths.offer(files)
             shell.history = History(shell.user_ns)
-            cells = [(0, setup), *cells]
+            cells = [(0, setup, None), *cells]
         plots.drawing = setup is not None and not stop  # only a whole run is shown
         shell.may_take = may_take
-        for number, source in cells:
-            shell.run_numbered_cell(number, source)
+        shell.fatal = {step: how for step, how in fatal.items() if not stop or step < stop}
+        for cell in cells:
+            shell.run_numbered_cell(*cell)
         plots.drawing = False
         shell.may_take = lambda step, kind: True
-        moved = {asked: os.path.relpath(given, shell.folder) for asked, given in paths.used.items()}
-        self._send("done", moved, last_cell, shell.outputs.take())
+        moved = {asked: os.path.relpath(given, own.folder) for asked, given in paths.used.items()}
+        incidents = [*map(tuple, shell.history.incidents)]
+        self._send("done", (moved, incidents), last_cell, shell.outputs.take())
 
     def _do(self, ticket: int, seed: int | None, typed: str | None, name: str, args: Any) -> None:
         shell = self._shell
@@ -118,15 +122,15 @@ class Guest:
             self._channel.send(shell.guarded(answer))
         except BaseException as error:
             kinds = _lineage(type(error))
-            described = (
-                kinds,
-                headline(error, shell.folder),
-                own_lines(error, shell.folder),
-                lack_behind(error),
-            )
+            described = kinds, headline(error), own_lines(error), [tuple(diagnose(error))]
             self._send("raised", ticket, self._printed(), described)
         if plots.are_open():
             plots.discard()
+
+    def _explain(self, answers: list[str]) -> tuple[list[Any], list[Any]]:
+        history = self._shell.history
+        bindings, incidents = history.bindings(answers), history.incidents_behind(answers)
+        return [*map(tuple, bindings)], [*map(tuple, incidents)]
 
     def _shared(self, name: str, args: Any, keys: list[int]) -> Any:
         self._is_exact = True
@@ -159,7 +163,7 @@ class Guest:
         if self._is_exact and isinstance(value, type):
             return Reference(True, id(value), " ".join(["class", *_lineage(value)]))
         library = str(kind.__module__).partition(".")[0]
-        is_own = library in ("__main__", "builtins", "functools")
+        is_own = library in ("builtins", "functools") or kind.__module__ in containers.own_modules
         return Reference(True, id(value), kind.__name__ if is_own else f"{library}.{kind.__name__}")
 
     def _borrow(self, reference: Reference) -> Any:
@@ -177,7 +181,7 @@ class Guest:
     def _interrupt(self, _: int, frame: FrameType | None) -> None:
         if self._shell.interruptible:
             error = TimeLimit("this took too long and was stopped here")
-            error.importing = _library_being_imported(frame, self._shell.folder)
+            error.importing = _library_being_imported(frame)
             raise error
 
     def _send(self, *message: Any) -> None:
@@ -191,13 +195,13 @@ def _lineage(kind: type) -> list[str]:
     return [base.__name__ for base in kind.__mro__]
 
 
-def _library_being_imported(frame: FrameType | None, folder: str) -> str | None:
+def _library_being_imported(frame: FrameType | None) -> str | None:
     """The outermost one, which is the one that the student's code asked for."""
     modules = [
         outer.f_globals.get("__name__")
         for outer, _ in traceback.walk_stack(frame)
         if outer.f_code.co_name == "<module>"
         if outer.f_code.co_filename.startswith(os.sep)
-        and not outer.f_code.co_filename.startswith(folder)
+        and not own.is_in_folder(outer.f_code.co_filename)
     ]
     return modules[-1] if modules else None

@@ -1,5 +1,7 @@
 """IPython, changed so that a statement that fails costs nothing but itself."""
 
+import __future__
+
 import ast
 import builtins
 import inspect
@@ -10,8 +12,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from types import CodeType
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,20 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
-from grader.sandbox.guest import plots, seeds
-from grader.sandbox.guest.history import History
-from grader.sandbox.guest.outputs import CELL_PREFIX, Outputs, Stream, headline, own_lines
-from grader.sandbox.guest.statements import defined_by, separated
+from grader.sandbox.guest import chained, own, plots, seeds
+from grader.sandbox.guest.diagnosis import diagnose
+from grader.sandbox.guest.history import DEFINITIONS, History
+from grader.sandbox.guest.kernel import Kernel
+from grader.sandbox.guest.outputs import Outputs, Stream, headline, own_lines
+from grader.sandbox.incidents import Cause, Incident
 from grader.sandbox.limits import OUT_OF_MEMORY, Step
+from grader.syntax import Names, Unparsed, cells, statements_of
 
 INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|update|add)\b")
 NOT_INSTALLED = "Nothing is installed while grading, so this command was left out."
 TRIED_AGAIN = "Line {} was run again once `{}` had been defined."
-#: These would wait for a person, open a window or reload the grader itself.
-IGNORED_MAGICS = "matplotlib gui autoreload aimport pdb debug autosave colors xmode".split()
+#: These would wait for a person or open a window.
+IGNORED_MAGICS = "matplotlib gui aimport pdb debug autosave colors xmode".split()
 #: These have only one form, which spares asking each of IPython's formatters.
 PLAIN_TYPES = {bool, int, float, str, tuple, np.ndarray, np.float64, np.int64}
 
@@ -51,16 +55,14 @@ class Shell(InteractiveShell):
         config = Config(HistoryManager={"enabled": False})
         shell: Shell = cls.instance(config=config, display_pub_class=Publisher, colors="nocolor")
         shell.outputs = Outputs()
-        shell.folder = os.getcwd()
         shell.interruptible, shell.too_early = False, []
         shell.display_page = True
         shell.builtin_trap.activate()
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         shell.user_ns.pop("open", None)  # IPython's own would bypass the one in `paths`
-        del shell.user_ns["Out"]  # so that using it fails, and asks for a review
-        shell.db = {}  # %cd and %store would write outside the run's folder
+        shell.db = {}  # %cd would write outside the run's folder
+        shell.jupyter = Kernel(shell)
         shell.set_hook("show_in_pager", lambda _, data, *__, **___: shell.page(data))
-        shell.extension_manager.loaded.add("autoreload")
         shell.register_magic_function(shell.timed_cell, "cell", "time")
         for name in IGNORED_MAGICS:
             shell.register_magic_function(lambda line: None, "line", name)
@@ -75,25 +77,33 @@ class Shell(InteractiveShell):
     db: Any
     display_formatter: Any
     events: Any
-    extension_manager: Any
+    input_transformer_manager: Any
+    jupyter: Kernel
     outputs: Outputs
     history: History
     #: Definitions that failed, each with the name that it needed.
     too_early: list[tuple[Step, ast.stmt, str]]
-    folder: str
+    #: The statements that ended an earlier run, and how.
+    fatal: dict[Step, str]
+    #: The current cell's execution count, and whether it may use pandas.
+    count: int | None
+    may_use_pandas: bool
     #: Whether the student's code is running, as opposed to ours.
     interruptible: bool
     step: Step = (0, 0, 0)
 
-    def run_numbered_cell(self, number: int, source: str) -> None:
-        name = f"{CELL_PREFIX}{number}"
+    def run_numbered_cell(self, number: int, source: str, count: int | None) -> None:
+        name = f"{own.CELL_PREFIX}{number}"
         lines = source.splitlines(keepends=True)
         linecache.cache[name] = (len(source), None, lines, name)
         self.outputs.restart()
-        self.step = (number, 0, 0)
+        self.step, self.count = (number, 0, 0), count
+        self.execution_count = count or self.execution_count + 1
         if self.may_take(self.step, "step"):
+            self.attempt(lambda: self.jupyter.before_cell(source))
             self.run_cell(source)
             self.catch_up()
+            self.attempt(self.jupyter.after_cell)
             if self.events.callbacks["post_run_cell"]:
                 self.attempt(lambda: self.events.trigger("post_run_cell", None))
         if plots.are_open():
@@ -105,13 +115,17 @@ class Shell(InteractiveShell):
         """Magics such as %%capture come here too, with the body that follows their own line."""
         number, lines_above, _column = self.step
         statements: list[ast.stmt] = []
-        self.attempt(lambda: statements.extend(separated(self.parse(raw_cell, lines_above))))
+        self.attempt(lambda: statements.extend(_separated(self.parse(raw_cell, lines_above))))
+        self.may_use_pandas = chained.may_matter(raw_cell)
         for statement in statements:
             self.step = (number, statement.lineno, statement.col_offset)
             is_import = isinstance(statement, ast.Import | ast.ImportFrom)
             if self.may_take(self.step, "import" if is_import else "step"):
                 shown = statement is statements[-1] and not raw_cell.rstrip().endswith(";")
                 self.run_statement(statement, shown)
+            elif self.step in self.fatal:
+                incident = Incident(Cause.CUT_SHORT, text=self.fatal[self.step])
+                self.history.record(self.step, statement, incident)
         return ExecutionResult(ExecutionInfo(raw_cell, False, False, True, None))
 
     def catch_up(self) -> None:
@@ -122,56 +136,73 @@ class Shell(InteractiveShell):
         while ready := next((one for one in self.too_early if one[2] in self.user_ns), None):
             self.too_early.remove(ready)
             self.step, statement, needed = ready
-            is_new = (defined_by(statement) - {"_"}).isdisjoint([*self.user_ns, *vars(builtins)])
+            is_new = (_defined_by(statement) - {"_"}).isdisjoint([*self.user_ns, *vars(builtins)])
             if is_new and self.may_take(self.step, "step"):
                 self.outputs.add("note", TRIED_AGAIN.format(statement.lineno, needed))
                 with seeds.kept():
                     self.run_statement(statement, shown=False)
 
     def parse(self, source: str, lines_above: int) -> list[ast.stmt]:
-        name = f"{CELL_PREFIX}{self.step[0]}"
-        try:  # IPython's translation is slow, and most cells are plain Python
-            return ast.parse("\n" * lines_above + source, name).body
+        source = "\n" * lines_above + source
+        try:
+            return cells.parse(source, self.transform_cell)
         except SyntaxError:
-            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-            source = "\n" * (lines_above + blank_lines) + self.transform_cell(source)
-        return ast.parse(source, name).body
+            # Only a cell's sole line is a magic without its %. Prose such as `rm outliers` is not.
+            return statements_of(source, self.input_transformer_manager.transform_cell)
 
     def run_statement(self, statement: ast.stmt, shown: bool) -> None:
-        step, name = self.step, f"{CELL_PREFIX}{self.step[0]}"
-        code: CodeType | None = None
+        step, file = self.step, f"{own.CELL_PREFIX}{self.step[0]}"
+        if isinstance(statement, Unparsed):
+            statement.error.filename = file
+            self.show_error(statement.error)
+            text, line = headline(statement.error), statement.error.lineno or 0
+            incident = Incident(
+                Cause.SYNTAX_ERROR, "SyntaxError", text, "Python", step[0], "", line
+            )
+            self.history.record(step, statement, incident)
+            return
 
         def run() -> None:
-            nonlocal code
-            with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-                if shown and isinstance(statement, ast.Expr):
-                    code = self.compile(ast.Expression(statement.value), name, "eval")
-                else:
-                    code = self.compile(ast.Module([statement], []), name, "exec")
-            value = eval(code, self.user_ns)
-            if code.co_flags & inspect.CO_COROUTINE:
-                value = self.loop_runner(value)
+            try:
+                value = self.evaluate(statement, file, shown)
+            except NameError:
+                if not isinstance(statement, DEFINITIONS):
+                    raise
+                # From Python 3.14, an annotation may name what is not defined yet.
+                value = self.evaluate(statement, file, shown, __future__.annotations.compiler_flag)
             if value is not None:
-                self.user_ns["_"] = value
+                self.jupyter.remember(value, self.count)
                 plain = type(value) in PLAIN_TYPES
                 formats = plain and {"text/plain": repr(value)}
                 self.display_pub.publish(formats or self.display_formatter.format(value)[0])
 
-        error = self.attempt(run)
-        needed = error.name if isinstance(error, NameError) else None
-        if needed and needed not in self.user_ns and defined_by(statement):
-            self.too_early.append((step, statement, needed))
-        if code:
-            self.history.record(step, statement, code, error)
+        failure, missing = self.attempt(run)
+        if missing and missing not in self.user_ns and _defined_by(statement):
+            self.too_early.append((step, statement, missing))
+        self.history.record(step, statement, failure, missing)
 
-    def attempt(self, action: Callable[[], object]) -> BaseException | None:
-        """Run student code, and show what it raises."""
+    def evaluate(self, statement: ast.stmt, file: str, shown: bool, flags: int = 0) -> Any:
+        runnable = chained.restored(statement) if self.may_use_pandas else statement
+        with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | flags):
+            if shown and isinstance(runnable, ast.Expr):
+                code = self.compile(ast.Expression(runnable.value), file, "eval")
+            else:
+                code = self.compile(ast.Module([runnable], []), file, "exec")
+        self.history.prepare(statement, code)
+        value = eval(code, self.user_ns)
+        return self.jupyter.wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def attempt(self, action: Callable[[], object]) -> tuple[Incident | None, str]:
+        """Run student code, and show what it raises. Gives that, and any name that it missed."""
         try:
             self.guarded(action)
         except BaseException as error:
-            self.outputs.add("error", own_lines(error, self.folder) + headline(error, self.folder))
-            return error.with_traceback(None)
-        return None
+            self.show_error(error)
+            return diagnose(error), str(error.name or "") if isinstance(error, NameError) else ""
+        return None, ""
+
+    def show_error(self, error: BaseException) -> None:
+        self.outputs.add("error", own_lines(error) + headline(error))
 
     def guarded(self, action: Callable[[], Any]) -> Any:
         pid, was_interruptible = os.getpid(), self.interruptible
@@ -206,7 +237,29 @@ class Shell(InteractiveShell):
 
     def showtraceback(self, *_: Any, **__: Any) -> None:
         if error := sys.exception():
-            self.outputs.add("error", own_lines(error, self.folder) + headline(error, self.folder))
+            self.show_error(error)
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen."""
+
+
+def _separated(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """The smallest parts that can run on their own, so that one's failure spares the others."""
+    for statement in statements:
+        match statement:
+            case ast.Import(names=[_, _, *_] as modules):
+                yield from (ast.copy_location(ast.Import([module]), module) for module in modules)
+            case ast.If(
+                test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])
+            ):
+                yield from _separated(statement.body)
+            case _:
+                yield statement
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    """The names that it binds, if it is a definition and nothing else."""
+    if not isinstance(statement, (*DEFINITIONS, ast.Assign, ast.AnnAssign)):
+        return set()
+    names = Names([statement])
+    return set() if names.assigned_into else names.bound
