@@ -8,7 +8,7 @@ from typing import Self
 from grader.assignment import SOLUTIONS, Assignment, NotebookSet
 from grader.assignment.variants import Variant
 from grader.errors import UserError
-from grader.judge import preview, scoring
+from grader.judge import preview, scoring, written
 from grader.judge.caller import Attempt
 from grader.judge.differences import Differences
 from grader.judge.examination import Examination, Sitting
@@ -192,6 +192,7 @@ class Judge:
         places = examination.places if isinstance(examination, PlacedExamination) else None
         stop = notebook.given_up_at
         scoring.add_exercises(result, sittings, self.assignment, answers, stop, differences, places)
+        written.doubt_blanks(result, submission.files, self.assignment)
         if is_preview:
             preview.add_lacks(result, submission, sittings, self._answers_by_exercise)
         else:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 SAMPLE = 32
-SCALARS = frozenset({bool, int, float, complex, str, bytes, NoneType})
+SCALARS: frozenset[type] = frozenset({bool, int, float, complex, str, bytes, NoneType})
 UNCHANGING: tuple[type, ...] = (
     *SCALARS,
     np.generic,
