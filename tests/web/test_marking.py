@@ -525,7 +525,7 @@ def regraded(attempt, **changes):
 )
 def test_a_colleagues_decision_is_replaced_only_once_it_was_shown(ta, colleague, attempts, fields):
     page = ta.get(f"/staff/submissions/{attempts[0]}")
-    save(colleague, page, **fields, reason="Theirs.")
+    save(colleague, page, **fields | {"points": 2}, reason="Theirs.")
     refused = save(ta, save(ta, page, **fields, reason=" "), **fields, reason="Mine.")
     assert "(Theirs.). Yours was not saved" in refused.text and "Mine.</textarea>" in refused.text
     assert Decision.objects.last().reason == "Theirs."
