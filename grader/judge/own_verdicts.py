@@ -18,6 +18,7 @@ import pytest
 from grader.assignment import SOLUTIONS, load_assignment
 from grader.errors import UserError
 from grader.result import Failure, Result
+from grader.submission import FlagCode
 
 if TYPE_CHECKING:
     from grader.judge import Judge
@@ -104,7 +105,9 @@ def _read(result: Result) -> dict[str, OwnVerdict]:
     verdicts: dict[str, OwnVerdict] = {}
     outputs = [output for cell in result.outputs.values() for output in cell]
     errors = [output.content for output in outputs if output.kind == "error"]
-    reviews = [f"The grader would ask for a review: {flag.reason}" for flag in result.flags]
+    # The written answers are in assignment.toml, and not in the solutions.
+    flags = [flag for flag in result.flags if flag.code != FlagCode.WRITTEN_ANSWER_NOT_FOUND]
+    reviews = [f"The grader would ask for a review: {flag.reason}" for flag in flags]
     for exercise in result.exercises:
         remarks = [*reviews, *(f"Note: {note}" for note in exercise.notes)]
         for check in exercise.checks:
