@@ -17,7 +17,7 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.utils import timezone
 
-from grader.batch.hidden import TeamRun
+from grader.batch.hidden import STUCK_SECONDS, TeamRun
 from grader.batch.pools import Pool
 from grader.batch.tasks import WORKER_DIED, Grading, bug
 from grader.batch.workers import PATIENCE, Died, Interrupted
@@ -166,16 +166,23 @@ class Dispatcher(threading.Thread):
                 self._warm(width)
         if not self._has_disk_room:
             return
-        for kind in KINDS:
-            while self._has_room(kind, width) and (item := self._next(kind)):
+        has_published = queue.has_published_work()  # mostly not, which spares slower queries
+        unrevealed = queue.unrevealed(Course(self._root)) if has_published else []
+        for kind in sorted(KINDS, key=lambda kind: kind in queue.HIDDEN):
+            if kind == "published" and not has_published:
+                continue
+            while self._has_room(kind, width) and (item := self._next(kind, unrevealed)):
                 self._start(item)
 
     def _has_room(self, kind: Kind, width: int) -> bool:
         """Slow jobs give up their turn at the cores, and other work never takes every worker.
 
-        Hidden jobs and shown ones have separate workers, and neither counts the other.
+        Hidden jobs and shown ones have separate workers, and shown ones never count the others.
         """
         is_hidden, now = kind in queue.HIDDEN, time.monotonic()
+        shown = [job for job in self.running.values() if not job.item.is_hidden]
+        if is_hidden and any(now - job.started < STUCK_SECONDS for job in shown):
+            return False  # it would only stand still
         jobs = [job for job in self.running.values() if job.item.is_hidden == is_hidden]
         brisk = sum(now - job.started < PATIENCE for job in jobs)
         others = sum(job.item.kind != "preview" for job in jobs)
@@ -183,7 +190,7 @@ class Dispatcher(threading.Thread):
             brisk < width and len(jobs) < width + SPARE and (kind == "preview" or others <= width)
         )
 
-    def _next(self, kind: Kind) -> Item | None:
+    def _next(self, kind: Kind, unrevealed: list[int]) -> Item | None:
         """A team has at most one preview, one other shown job and one hidden job under way."""
         lately = time.monotonic() - SECONDS_POSTPONED
         items = [job.item for job in self.running.values()]
@@ -194,7 +201,6 @@ class Dispatcher(threading.Thread):
         round_, unready = self._rounds[kind], set[str]()
         while True:
             if not round_:
-                unrevealed = queue.unrevealed(Course(self._root)) if KINDS[kind] == "run" else []
                 fingerprints = self.versions.fingerprints
                 round_ += queue.next_round(kind, fingerprints, busy, unready, unrevealed)
             if not round_:

@@ -65,6 +65,10 @@ def waiting(
     return ungraded.filter(is_shown if kind == "published" else ~is_shown)
 
 
+def has_published_work() -> bool:
+    return Submission.objects.filter(PUBLISHED, run=None).exists()
+
+
 def unrevealed(course: Course) -> list[int]:
     """The ungraded work on published sets that an extension holds open for its team."""
     extensions = Decision.objects.filter(
