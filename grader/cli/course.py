@@ -73,7 +73,7 @@ def invite(course: Course, who: str, role: str | None, yes: bool) -> None:
     configure(course)
     known = Person.objects.filter(email__iexact=who).first()
     if role:
-        with telling(course, None, yes=yes) as preview:
+        with telling(course, [], yes=yes) as preview:
             person = appoint(who, role, user(), preview=preview)
     else:
         person = known or find_student(who)

@@ -136,9 +136,7 @@ def _students(file: File, ignored: tuple[str, ...], claim: Claim) -> list[Source
 
 def parts(source: Source) -> list[Source]:
     """What it would be taken for if it were a class's zip or folder."""
-    found = [file if file.parts else file.moved((source.name,)) for file in source.files]
-    innermost, beside = [(found, []), *_layers(found, source.ignore)][-1]
-    return group(innermost) + beside
+    return list(_readings(source))[-1]
 
 
 def by_student(source: Source, names_a_student: Callable[[str], object]) -> list[Source]:
@@ -147,13 +145,21 @@ def by_student(source: Source, names_a_student: Callable[[str], object]) -> list
     Data and modules stay with the work, if that is the only work."""
     if names_a_student(source.name):
         return [source]
-    inside = parts(source)
-    named = [one for one in inside if names_a_student(one.name)]
-    if not named:
-        return [source]
-    if len(named) == 1 and _without_modules(list(filter(_is_hand_in, inside))) == named:
-        return [replace(source, name=named[0].name)]
-    return inside
+    for inside in _readings(source):
+        named = [one for one in inside if names_a_student(one.name)]
+        if len(named) == 1 and _without_modules(list(filter(_is_hand_in, inside))) == named:
+            return [replace(source, name=named[0].name)]
+        if named:
+            return inside
+    return [source]
+
+
+def _readings(source: Source) -> Iterator[list[Source]]:
+    """Its pieces, and then those of each zip or folder that only wraps them."""
+    found = [file if file.parts else file.moved((source.name,)) for file in source.files]
+    yield group(found)
+    for inner, beside in _layers(found, source.ignore):
+        yield group(inner) + beside
 
 
 def _layers(

@@ -53,7 +53,12 @@ class Chores:
 
     def _try(self, chore: Chore, snapshot: Snapshot) -> None:
         try:
-            (self._compare if chore.kind == Chore.Kind.SIMILAR else self._verify)(chore, snapshot)
+            if chore.kind == Chore.Kind.SIMILAR:
+                self._compare(chore, snapshot)
+            elif chore.kind == Chore.Kind.SOLUTIONS:
+                self._renew_solutions(chore, snapshot)
+            else:
+                self._verify(chore, snapshot)
         except db.Error:
             raise
         except Interrupted:
@@ -73,6 +78,13 @@ class Chores:
         _, page = compare(Course(self._root), chore.problem_set_id, notebooks)
         _finish(chore, page=page)
 
+    def _renew_solutions(self, chore: Chore, snapshot: Snapshot) -> None:
+        """The handout stays as it was released. If it has gained data, both need a new release."""
+        _, made = self._pool.submit(snapshot, tasks.unverified_release).result()
+        released = Release.objects.filter(pk=chore.problem_set_id, file_name=made["file_name"])
+        released.update(worked=made["worked"])
+        _finish(chore)
+
     def _verify(self, chore: Chore, snapshot: Snapshot) -> None:
         claims, release = self._pool.submit(snapshot, tasks.verify).result()
         of_set: dict[str, Any] = {"problem_set_id": chore.problem_set_id}
@@ -80,8 +92,6 @@ class Chores:
             if release and chore.kind == Chore.Kind.RELEASE:
                 Release(**of_set, **release).save()
                 note(f"released version {release['fingerprint'][:12]}", chore.by, **of_set)
-            elif release and chore.kind == Chore.Kind.SOLUTIONS:
-                Release.objects.filter(**of_set).update(worked=release["worked"])
             _finish(chore, claims=claims)
 
 

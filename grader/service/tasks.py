@@ -66,7 +66,7 @@ def verify(judge: "Judge") -> tuple[list[tuple[str, list[str]]], dict[str, Any] 
 
 
 def unverified_release(judge: "Judge") -> tuple["Notebooks", dict[str, Any]]:
-    """For the demo, which need not wait: the project's tests verify the bundled sets."""
+    """For the worked notebook after a regrade, and for the demo's sets, which are sound."""
     both = notebooks(judge)
     return both, _release(judge, both)
 

@@ -1,5 +1,6 @@
 """The PDFs and photos of an attempt, which its students see just as the marker does."""
 
+import threading
 from pathlib import Path
 
 import filetype
@@ -21,6 +22,8 @@ from grader.web.students.sets import OWN, find_set
 
 SUBMISSION = "staff/submissions/<int:submission>"
 PICTURES = ("image/png", "image/jpeg", "image/webp")
+#: A PDF can take many seconds. Students take turns, so that uploads always find a free thread.
+_drawing = threading.Lock()
 
 
 @students.page(f"{OWN}/attachments", "students/marker_view.html")
@@ -31,7 +34,15 @@ def own_attachments(request: Request, name: str) -> Shown:
 
 @students.page(f"{OWN}/attachments/<int:index>")
 def own_attachment(request: Request, name: str, index: int) -> Shown:
-    return _drawn(request, attachments.for_marker(find_set(request, name).history), index)
+    attached = attachments.for_marker(find_set(request, name).history)
+    if "as" in request.GET:
+        return _drawn(request, attached, index)
+    if not _drawing.acquire(blocking=False):
+        return render(request, "students/drawing.html")
+    try:
+        return _drawn(request, attached, index)
+    finally:
+        _drawing.release()
 
 
 @students.action(f"{OWN}/attach")

@@ -13,10 +13,12 @@ MOST_LISTED = 10
 
 
 @contextmanager
-def asking(request: Request, action: str, *students: Person) -> Iterator[Preview]:
-    """`students` are those whose teams the action can touch. With none, it can touch anybody."""
+def asking(
+    request: Request, action: str, *students: Person, of_anybody: bool = False
+) -> Iterator[Preview]:
+    """`students` are those whose teams the action can touch, unless it is `of_anybody`."""
     agreed = request.form.text("agreed")
-    with previewed(request.course, agreed, students or None) as preview:
+    with previewed(request.course, agreed, None if of_anybody else students) as preview:
         preview.action = action
         yield preview
     if preview.lines and not agreed:

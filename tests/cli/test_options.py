@@ -11,6 +11,7 @@ from grader.assignment import settings
 from grader.cli import main
 from grader.cli.arguments import COMMANDS
 from grader.course import policy
+from grader.submission import FlagCode
 
 
 def keys(schema, path=""):
@@ -22,7 +23,7 @@ def test_there_are_fewer_than_40_options():
     commands = [command for group in COMMANDS.values() for command in group.values()]
     flags = {name for *_, arguments in commands for name, _ in arguments if name.startswith("-")}
     source = "".join(path.read_text() for path in Path(grader.__file__).parent.rglob("*.py"))
-    variables = set(re.findall(r"\bGRADER_[A-Z_]+", source))
+    variables = set(re.findall(r"\bGRADER_[A-Z_]+", source)) - set(FlagCode.__members__)
     options = [*flags, *keys(policy.SCHEMA), *keys(settings.SCHEMA), *variables]
     assert {"--out", "sets.*.due", "limits.cell_seconds", "GRADER_TOKEN"} <= set(options)
     assert len(options) < 40, options

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.courses import standing
+from tests.courses import standing, student
 
 # isort: split
 from grader.course.handins import runs
-from grader.course.models import Decision, Run
-from grader.course.upkeep import backup
+from grader.course.marking import answers
+from grader.course.models import Decision, Run, Submission
+from grader.course.upkeep import backup, privacy
 from grader.submission import FlagCode
 
 #: What 0.3.0 gave each of the ten students.
@@ -57,3 +58,10 @@ def test_flags_and_acceptances_have_codes(course):
         4: [["unknown_order", "3"]],
         5: [],
     }
+
+
+def test_owners_and_attachments_are_recorded_as_they_were_derived(course):
+    counted = Submission.objects.get(pk=standing(course, 8, "ps1").history.counted.id)
+    assert [file.name for file in answers.attached(course, counted)] == ["0012008.pdf"]
+    privacy.erase(student(6), "ta", apply=True)
+    assert standing(course, 7, "ps1").points == 3

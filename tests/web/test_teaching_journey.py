@@ -6,11 +6,12 @@ from playwright.sync_api import expect
 from tests import lms_files
 from tests.browsing import inspect, serving, visitor
 from tests.courses import client_for, make_course, notebook, staff_member, student
+from tests.service.running import wait_until
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
 from grader.course.handins import recording
-from grader.course.models import Submission
+from grader.course.models import Release, Submission
 
 SLOW = {"timeout": 90_000}
 FILES = {
@@ -87,6 +88,8 @@ def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browse
         page.get_by_role("link", name="See the preview").click(**SLOW)
         expect(page.get_by_text("+1")).to_have_count(3)
         inspect(page, "teaching-regrade")
+        handout = Release.objects.get().handout
+        Release.objects.update(worked=b"Those of the old version.")
         press("Apply the regrade")
         page.get_by_label("Close all late days").check()
         inspect(page, "teaching-manage")
@@ -118,3 +121,5 @@ def test_an_instructor_runs_a_set_from_the_roster_to_the_export(tmp_path, browse
         expect(page).to_have_url(f"{address}/sets")
         press("Stop viewing")
         expect(page.get_by_role("heading", level=1)).to_have_text("Student 002")
+        release = wait_until(Release.objects.exclude(worked=b"Those of the old version.").first)
+        assert b"def total" in bytes(release.worked) and release.handout == handout

@@ -43,6 +43,9 @@ class Staff:
         rubric = self.rubric(exercise)
         if not set(given) <= set(range(1, len(rubric) + 1)):
             raise UserError(f"The steps of `{exercise}` are numbered 1 to {len(rubric)}.")
+        owners = self._book.owners(attempt)
+        if owners and all(self._standing(one).excuse for one in owners):
+            self._check_takes_points(owners[0])
         steps = [[step, number in given] for number, step in enumerate(rubric, 1)]
         self._decide(Kind.MARK, steps, comment, submission_id=attempt, exercise=exercise)
 

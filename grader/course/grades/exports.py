@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from grader.course.grades.gradebook import Gradebook, unmatched
 from grader.course.grades.standing import Standing, State
-from grader.course.grades.working import marking, plural
+from grader.course.grades.working import bonus_rule, marking, percent_rule, plural
 from grader.course.handins.runs import result_of
 from grader.course.models import Participant, Person, Submission
 from grader.errors import UserError
@@ -38,7 +38,8 @@ class Export:
 
 
 def semester(book: Gradebook, kind: Literal["csv", "xlsx"]) -> Export:
-    export = Export(notes=_warnings(book, *book.sets))
+    rules = filter(None, [percent_rule(book.policy), bonus_rule(book.policy)])
+    export = Export(notes=[*rules, *_warnings(book, *book.sets)])
     export.add(f"semester.{kind}", table_bytes(_semester_rows(book), kind))
     if not book.bonus.is_final:
         causes = (f"{cause}: {', '.join(names)}." for cause, names in book.bonus.awaited.items())

@@ -6,6 +6,7 @@ that comes without a notebook joins the attempts that are there.
 
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,6 +28,8 @@ from grader.intake.files import File
 State = Attachment.State
 #: Readers look for a PDF's first and last marks within so many bytes of its ends.
 PDF_MARGIN = 1024
+#: Readers also open one that ends with its trailer, and lacks only the mark.
+PDF_END = re.compile(rb"%%EOF|trailer\s*<<.*>>\Z", re.S)
 
 
 def listed(history: AttemptHistory) -> list[Attachment]:
@@ -69,7 +72,7 @@ def is_damaged(name: str, content: bytes) -> bool:
     [True, True, False]
     """
     if b"%PDF" in content[:PDF_MARGIN]:
-        return b"%%EOF" not in content.rstrip(b"\0 \r\n")[-PDF_MARGIN:]
+        return not PDF_END.search(content.rstrip(b"\0 \r\n")[-PDF_MARGIN:])
     if content.startswith(b"\x89PNG"):
         return b"IEND" not in content
     if content.startswith(b"PK"):

@@ -92,8 +92,9 @@ def import_download(request: Request, name: str) -> Done:
         return "The worksheet is kept for the export. Its times are used only with the zip."
     # The first download can change no grade, and is spared one long transaction.
     can_change_grades = name in Gradebook(course, team=()).sets
+    question = asking(request, f"Record {file_name}", of_anybody=True)
     try:
-        with asking(request, f"Record {file_name}") if can_change_grades else nullcontext():
+        with question if can_change_grades else nullcontext():
             recorded = importing.take_download(course, name, file_name, content, times, request.by)
     except Unconfirmed:
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (it waits for the answer)

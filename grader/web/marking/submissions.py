@@ -139,7 +139,7 @@ def withdraw_submission(request: Request, submission: Submission) -> Done:
 
 @staff.action(f"{SUBMISSION}/split")
 def split_submission(request: Request, submission: Submission) -> Done:
-    with asking(request, f"Split attempt #{submission.id}") as preview:
+    with asking(request, f"Split attempt #{submission.id}", of_anybody=True) as preview:
         made = recording.split(submission, request.course.policy, request.by, preview)
     said = f"It is split into {plural(len(made), 'submission')}."
     return done(request, said, url("staff_set", submission.problem_set_id))

@@ -77,7 +77,7 @@ def roster_import(request: Request) -> Done:
     except signing.BadSignature:
         raise UserError("The preview did not arrive whole. Choose the file again.") from None
     drop = "drop" in request.form
-    with asking(request, "Update the roster"):
+    with asking(request, "Update the roster", of_anybody=True):
         changes = update_roster(rows, request.course.policy, request.by, drop, force=True)
     return (
         f"The roster is updated: {len(changes.added)} added, {len(changes.changed)} changed, "

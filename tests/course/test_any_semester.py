@@ -1,0 +1,274 @@
+"""Random runs of a course: each preview is its effect, and no action moves a stranger's grade."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from random import Random
+
+import pytest
+
+from tests.courses import BERLIN, book, drop_sets, hand_in, make_course
+
+# isort: split
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from grader.course.grades import decisions, regrading, reviews
+from grader.course.grades.decisions import Staff
+from grader.course.grades.preview import Unconfirmed, previewed
+from grader.course.handins import recording, runs, uploads
+from grader.course.models import Decision, Ownership, Person, ProblemSet, Release, Submission
+from grader.course.people import roster
+from grader.course.upkeep import privacy
+from grader.errors import UserError
+from grader.result import Check, Exercise, Result
+from grader.submission import Flag, FlagCode
+
+SETS, STEPS = ["ps1", "ps2"], 90
+TORCH = Flag("No torch.", "", FlagCode.MISSING_MODULE, "torch")
+
+
+def outline(standing):
+    """What anybody can see of a grade. It is written here anew, to check the product's own."""
+    counted, is_scored = standing.history.counted, standing.state in ("pending", "review")
+    points = standing.so_far if is_scored and standing.earned else standing.points
+    out_of = None if points is None else standing.scheme.out_of
+    return standing.state, points, out_of, standing.history.late_days, counted and counted.id
+
+
+def grades(course):
+    """By student's id and set, from the whole gradebook."""
+    now = book(course)
+    found = {(s.id, name): outline(now.standing(s, name)) for s in now.students for name in SETS}
+    for one in now.students:
+        is_earned = now.bonus.is_final and not one.left_at and now.bonus.is_earned(now.total(one))
+        found[one.id, "bonus"] = now.policy.bonus if is_earned else 0
+    return found
+
+
+def shown(preview):
+    changes = {(one.student.id, one.name): outline(one.after) for one in preview.changes}
+    return changes | {(one.student.id, "bonus"): one.after or 0 for one in preview.bonuses}
+
+
+def circle(students):
+    """They, their teams, and whoever shares work with them."""
+    ids = [one.id for one in students]
+    teams = Person.objects.filter(id__in=ids).values("team")
+    work = Ownership.objects.filter(person__team__in=teams).values("submission")
+    sharing = Ownership.objects.filter(submission__in=work).values_list("person", flat=True)
+    return {*sharing, *Person.objects.filter(team__in=teams).values_list("id", flat=True)}
+
+
+class Semester:
+    """Each action gives the students whom it is about, or None for all, and how to take it."""
+
+    def __init__(self, root, seed):
+        self.random, now = Random(seed), datetime.now(UTC)
+        due = {
+            name: (now - timedelta(hours=h)).isoformat(" ", "minutes")
+            for name, h in zip(SETS, (30, 6), strict=True)
+        }
+        policy = "late_days = 2\nbonus_share = 0.3"
+        self.course = make_course(root, 7, due=due, written=seed % 2 == 0, policy=policy)
+        drop_sets(self.course, "ps3")
+        for name in SETS:
+            Release.objects.create(problem_set=ProblemSet.objects.create(name=name))
+        self.seen = Counter()
+
+    def step(self):
+        pick = self.random.choice
+        self.who, self.name = pick(Person.objects.order_by("id")), pick(SETS)
+        self.other, self.points = pick(Person.objects.order_by("id")), self.random.randrange(4)
+        self.work = pick(Submission.objects.order_by("id") or [None])
+        action = pick(self.ACTIONS)
+        if self.work or action in (Semester.upload, Semester.download):
+            action(self)
+
+    def arrive(self, send):
+        """New work needs nobody's consent, but must touch only its own team."""
+        before, near = grades(self.course), circle([self.who])
+        with suppress(UserError):
+            send()
+        assert {who for who, what in self.moved(before) if what != "bonus"} <= near
+
+    def moved(self, before):
+        return {key: now for key, now in grades(self.course).items() if before[key] != now}
+
+    def check(self, students, act):
+        """`act` takes what was agreed to, and gives the preview."""
+        before, near = grades(self.course), circle(students or [])
+        marks = Decision.objects.filter(kind="mark").order_by("id")
+        marked = {one.submission_id: one.value for one in marks}
+        try:
+            preview, was_asked = act(""), False
+        except Unconfirmed as question:
+            assert grades(self.course) == before
+            preview, was_asked = question.preview, True
+            act(preview.digest)
+        except UserError:
+            assert grades(self.course) == before
+            return
+        moved = self.moved(before)
+        assert shown(preview) == moved
+        for who, name in (key for key in moved if key[1] != "bonus"):
+            assert students is None or who in near
+            state, *_, attempt = before[who, name]
+            is_put_aside = marked.get(attempt) and attempt != moved[who, name][-1]
+            assert was_asked or not (state in ("final", "excused", "missing") or is_put_aside)
+        self.seen["asked" if was_asked else "moved" if moved else "quiet"] += 1
+        self.seen["bonus"] += len(preview.bonuses)
+
+    def decide(self, students, decision):
+        def act(agreed):
+            with previewed(self.course, agreed, students) as preview:
+                decision(Staff(book(self.course), self.name, "ta"), preview)
+            return preview
+
+        self.check(students, act)
+
+    def columns(self, name, worth=None):
+        row = ProblemSet.objects.get(name=name)
+        worth = worth or dict(row.points).get("total", 3)
+        status = self.random.choice(["graded"] * 3 + ["review", "review", "unreadable"])
+        result = Result("", "Sums", status, worth, row.fingerprint or "v1")
+        result.exercises = [Exercise("total", [Check("a", "", self.random.randrange(3), False)])]
+        result.flags = [] if status == "graded" else [TORCH]
+        return runs.columns(result, {"total": worth})
+
+    def upload(self):
+        name = self.random.choice(["a.ipynb", "a.ipynb", "a.pdf"])
+        content = b"%%PDF %d %%%%EOF" % self.random.randrange(4)
+
+        def send():
+            sent = [SimpleUploadedFile(name, content)]
+            number, _ = uploads.accept(self.course, self.who, self.name, sent, datetime.now(UTC), 2)
+            fields = self.columns(self.name) | ({"status": "unreadable"} if name == "a.pdf" else {})
+            runs.keep(Submission.objects.get(pk=number), fields)
+
+        self.arrive(send)
+
+    def download(self):
+        time = datetime.now(BERLIN) - timedelta(hours=self.random.randrange(60))
+        time = self.random.choice([time.isoformat(), time.isoformat(), None])
+
+        def record():
+            number = hand_in(int(self.who.name[-3:]), self.name, time, status=None)
+            runs.keep(Submission.objects.get(pk=number), self.columns(self.name))
+
+        self.arrive(record)
+
+    def mark(self):
+        self.decide([self.who], lambda staff, _: staff.mark(staff.counted(self.who), "why", [1]))
+
+    def override(self):
+        alone = self.random.random() < 0.5
+        self.decide([self.who], lambda s, _: s.override_set(self.who, self.points, "So.", alone))
+
+    def override_exercise(self):
+        given = self.who, "total", self.points, "So."
+        self.decide([self.who], lambda staff, _: staff.override_exercise(*given))
+
+    def accept(self):
+        self.decide([self.who], lambda staff, _: staff.accept(self.who))
+
+    def accept_all(self):
+        given = self.course, self.name, reviews.Cause(*TORCH.cause), "", "ta"
+        self.check(None, lambda agreed: reviews.accept_all(*given, agreed))
+
+    def extend(self):
+        until = datetime.now(UTC) + timedelta(hours=self.random.choice([-5, 5]))
+        self.decide([self.who], lambda staff, _: staff.extend(self.who, until, "Ill."))
+
+    def excuse(self):
+        self.decide([self.who], lambda staff, _: staff.excuse(self.who, "Ill."))
+
+    def choose(self):
+        self.name, owners = self.work.problem_set_id, list(self.work.owners.all())
+        self.decide(owners, lambda staff, _: staff.choose(owners[0], self.work.id, "Asked."))
+
+    def withdraw(self):
+        owners = list(self.work.owners.all())
+        self.decide(owners, lambda *_: decisions.withdraw([self.work], "A slip.", "ta"))
+
+    def assign(self):
+        students = [self.who, *self.work.owners.all()]
+        self.decide(students, lambda *_: recording.assign(self.work.id, self.who, "ta"))
+
+    def undo(self):
+        if latest := list(Decision.objects.exclude(kind="event").order_by("-id")[:3]):
+            number = self.random.choice(latest).id
+            self.decide(decisions.concerned(number), lambda *_: decisions.undo(number, "ta"))
+
+    def team(self):
+        pair = [self.who, self.other]
+
+        def form(_, preview):
+            roster.form_team(pair, self.course.policy, "ta", preview)
+
+        self.decide(pair, form)
+
+    def split(self):
+        work = Submission.objects.exclude(owners=None).count()
+        self.decide([self.who], lambda *_: roster.split_team(self.who, "ta"))
+        assert Submission.objects.exclude(owners=None).count() == work
+
+    def leave_or_return(self):
+        has_left = not self.who.left_at
+
+        def change(*_):
+            roster.set_left(Person.objects.get(pk=self.who.id), has_left, "ta")
+
+        self.decide([self.who], change)
+
+    def erase(self):
+        if Person.objects.count() > 4:
+            theirs = set(
+                Ownership.objects.exclude(person=self.who).values_list("submission", "person")
+            )
+            self.decide([self.who], lambda *_: privacy.erase(self.who, "ta", apply=True))
+            assert set(Ownership.objects.values_list("submission", "person")) == theirs
+
+    def publish(self):
+        self.decide(None, lambda staff, preview: staff.publish(True, preview=preview))
+
+    def settle(self):
+        """Makes every grade final, so that the next actions can move the bonus."""
+        for name in SETS:
+            staff = Staff(now := book(self.course), name, "ta")
+            staff.publish(close=True)
+            for one in now.students:
+                standing = now.standing(one, name)
+                if standing.points is None and not standing.excuse:
+                    staff.override_set(one, self.random.randrange(3), "At last.", alone=True)
+
+    def regrade(self):
+        version = {"fingerprint": self.course.assignment(self.name).fingerprint}
+        worth = self.random.choice([2, 3, 5])
+        for one in Submission.objects.filter(problem_set=self.name):
+            runs.keep(one, self.columns(self.name, worth) | version, "proposed")
+        read = regrading.preview_regrade(self.course, self.name)
+
+        def act(agreed):
+            made = regrading.apply_regrade(self.course, self.name, "ta", agreed)
+            assert made.digest == read.digest
+            return made
+
+        self.check(None, act)
+
+    ACTIONS = (
+        *[upload, download, mark, team, undo] * 3,
+        *[mark, withdraw, assign],
+        *[override, override_exercise, accept, accept_all, extend, excuse, choose, withdraw],
+        *[assign, split, leave_or_return, erase, publish, regrade],
+    )
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_previews_are_true_and_strangers_are_untouched(tmp_path, seed):
+    semester = Semester(tmp_path, seed)
+    for step in range(STEPS):
+        if step > STEPS * 2 / 3 and step % 5 == 0:
+            semester.settle()
+        semester.step()
+    assert min(semester.seen["asked"], semester.seen["moved"]) >= 3
+    assert semester.seen["bonus"]
