@@ -153,11 +153,12 @@ def _copy(first, name):
         copied(row, problem_set_id=name)
     for one in first.submission_set.all():
         result, files, time = one.run, list(one.files.all()), one.handed_in_at
+        owners = list(one.ownership_set.all())
         one = copied(one, problem_set_id=name, handed_in_at=time + (DUE[name] - DUE["ps1"]))
         one.run = copied(result, submission_id=one.id)
         one.save()
-        for file in files:
-            copied(file, submission_id=one.id)
+        for row in *files, *owners:
+            copied(row, submission_id=one.id)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ def grades(course):
     now = book(course)
     found = {(s.id, name): outline(now.standing(s, name)) for s in now.students for name in SETS}
     for one in now.students:
-        is_earned = now.bonus.is_final and not one.left_at and now.bonus.is_earned(now.total(one))
-        found[one.id, "bonus"] = now.policy.bonus if is_earned else 0
+        bonus = now.policy.bonus if now.bonus.is_earned(now.total(one)) else 0
+        found[one.id, "bonus"] = bonus if now.bonus.is_final and not one.left_at else None
     return found
 
 
@@ -92,7 +92,9 @@ class Semester:
         assert {who for who, what in self.moved(before) if what != "bonus"} <= near
 
     def moved(self, before):
-        return {key: now for key, now in grades(self.course).items() if before[key] != now}
+        """A bonus counts only if it was final."""
+        after = {key: now or 0 for key, now in grades(self.course).items()}
+        return {key: now for key, now in after.items() if before[key] not in (None, now)}
 
     def check(self, students, act):
         """`act` takes what was agreed to, and gives the preview."""

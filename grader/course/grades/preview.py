@@ -12,7 +12,7 @@ from grader.course.folder import Course
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.standing import Standing, State
 from grader.course.grades.working import headline, plural
-from grader.course.models import Person, ProblemSet
+from grader.course.models import Person
 from grader.errors import UserError
 from grader.report.text import number
 
@@ -94,13 +94,13 @@ class Change:
 
 class BonusChange(NamedTuple):
     student: Person
-    #: None while the bonus is provisional.
-    before: float | None
+    before: float
+    #: None if it is no longer final.
     after: float | None
 
     def __str__(self) -> str:
-        was, now = ("provisional" if one is None else number(one) for one in self[1:])
-        return f"{self.student}, bonus: {was} -> {now}"
+        now = "not final" if self.after is None else number(self.after)
+        return f"{self.student}, bonus: {number(self.before)} -> {now}"
 
 
 @dataclass
@@ -115,8 +115,7 @@ class Preview:
 
     @property
     def needs_consent(self) -> bool:
-        moves_bonus = any(one.before is not None for one in self.bonuses)
-        return bool(self.warnings) or moves_bonus or any(one.needs_consent for one in self.changes)
+        return bool(self.warnings or self.bonuses) or any(one.needs_consent for one in self.changes)
 
     @property
     def gaining(self) -> int:
@@ -167,9 +166,10 @@ def compare(before: Gradebook, after: Gradebook, preview: Preview | None = None)
             old, new = before.standing(earlier[student.id], name), after.standing(student, name)
             if Grade.of(old) != Grade.of(new):
                 preview.changes.append(Change(student, name, old, new))
-        was, now = before.final_bonus(earlier[student.id]), after.final_bonus(student)
-        if (was or 0) != (now or 0):
-            preview.bonuses.append(BonusChange(student, was, now))
+        if (was := before.final_bonus(earlier[student.id])) is not None:
+            now = after.final_bonus(student)
+            if was != (now or 0):
+                preview.bonuses.append(BonusChange(student, was, now))
     preview.changes.sort(key=lambda change: change.gain)
     return preview
 
@@ -184,10 +184,12 @@ def previewed(
     the action can touch."""
     with transaction.atomic():
         touched = None
-        if students is not None and not _is_all_published(course):
+        if students is not None:
             teams = Person.objects.filter(pk__in=[one.id for one in students]).values("team")
             touched = list(Person.objects.filter(team__in=teams))
         before, preview = Gradebook.of_students(course, touched), Preview()
+        if not before.is_whole and _may_have_final_bonus(before):
+            before, touched = Gradebook(course), None
         yield preview
         compare(before, Gradebook.of_students(course, touched), preview).confirm(agreed)
 
@@ -201,6 +203,7 @@ def rehearsed(course: Course, students: Collection[Person] | None = None) -> Ite
         transaction.set_rollback(True)
 
 
-def _is_all_published(course: Course) -> bool:
-    """From then on, one student's points can move another's bonus."""
-    return ProblemSet.objects.exclude(published_at=None).count() >= len(course.names)
+def _may_have_final_bonus(part: Gradebook) -> bool:
+    """If so, one student's points can move anybody's bonus."""
+    is_all_published = len(part.published) == len(part.course.names)
+    return is_all_published and not any(part.total(one).unsettled for one in part.enrolled)
