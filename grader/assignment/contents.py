@@ -21,7 +21,7 @@ from grader.assignment.settings import (
 from grader.assignment.variants import Variant, read_variants
 from grader.errors import UserError
 from grader.result import total
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 

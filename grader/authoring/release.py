@@ -9,7 +9,7 @@ from nbformat import v4
 from grader.assignment import Assignment
 from grader.authoring.notebooks import WORKED, Check
 from grader.errors import UserError
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 from grader.submission import Cell
 
 METADATA = {

@@ -12,7 +12,7 @@ from grader.assignment import load_assignment
 from grader.batch.snapshots import Snapshot
 from grader.errors import UserError
 from grader.judge import Judge
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 
 KEPT = 4
 #: Of real time, to load a set and import its tests. One that sleeps uses no CPU time.

@@ -143,14 +143,14 @@ class _HiddenWorkers(Workers):
 
 
 def _signal(worker: Worker, number: signal.Signals) -> None:
-    """To a worker and its run. The run never moves while its warden, the worker, stands still."""
+    """To a worker and its run. The run never moves while the worker stands still."""
     if worker.process.exitcode is not None:
         return
     pid = worker.process.pid
-    lanes = [lane for zygote in _children(pid) for lane in _children(zygote)]
+    parents = [parent for zygote in _children(pid) for parent in _children(zygote)]
     if number != signal.SIGCONT:
         _send(pid, number)
-    for leader in (child for lane in lanes for child in _children(lane)):
+    for leader in (child for parent in parents for child in _children(parent)):
         _send(-leader, number)  # a run is one process group
     if number == signal.SIGCONT:
         _send(pid, number)

@@ -10,7 +10,7 @@ from typing import Any
 from grader.batch.hidden import SplitWorkers, TeamRun
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Task
-from grader.sandbox import room
+from grader.sandbox.host import room
 
 
 class Pool(ABC):

@@ -11,7 +11,7 @@ from grader.demo import packaging
 from grader.demo.student import Students, Work
 from grader.judge import Judge
 from grader.result import Status
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 from grader.submission import Cell
 
 # The mishaps that befall one student each, by that student's number.

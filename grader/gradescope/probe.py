@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from grader.errors import UserError
-from grader.sandbox.lane import Lane
-from grader.sandbox.launcher import SandboxError, Zygote
-from grader.sandbox.notebook import Notebook
+from grader.sandbox.host.launcher import SandboxError, Zygote
+from grader.sandbox.host.notebook import Notebook
+from grader.sandbox.host.warm_parent import WarmParent
 from grader.submission import Cell
 
 SHARED_FOLDERS = "tmp", "var/tmp", "dev/shm", "run/lock"
@@ -42,17 +42,17 @@ def prove_confinement(zygote: Zygote, root: Path) -> None:
         "needed": [os.__file__, np.__file__],
         "shared": [str(root / folder) for folder in SHARED_FOLDERS],
     }
-    lane = Lane(zygote)
+    parent = WarmParent(zygote)
     try:
-        notebook = Notebook(lane, f"globals().update({given!r})", [Cell("code", PROBE)], {})
-        warden, transcript = notebook.run()
-        is_timed = warden.tree.cpu_seconds() > 0
-        warden.close()
+        notebook = Notebook(parent, f"globals().update({given!r})", [Cell("code", PROBE)], {})
+        supervisor, transcript = notebook.run()
+        is_timed = supervisor.tree.cpu_seconds() > 0
+        supervisor.close()
         found = "".join(output.content for output in transcript.outputs[1]) or "did not answer"
     except SandboxError as error:
         found, is_timed = f"did not start ({error})", True
     finally:
-        lane.close()
+        parent.close()
     if found != "confined" or not is_timed:
         raise UserError(
             f"No student code was run, because a trial run {found if is_timed else 'was not timed'}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.assignment import Assignment, load_assignment
 from grader.errors import UserError
 from grader.gradescope.memory import fitted
-from grader.sandbox.launcher import ENVIRONMENT
+from grader.sandbox.host.launcher import ENVIRONMENT
 
 
 def check(root: Path) -> None:

@@ -12,7 +12,7 @@ from grader.importing.writing import write_notebook, write_tests
 from grader.judge import Judge
 from grader.judge.imported.caller import NO_OPERATORS
 from grader.result import Failure, Result
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
 from grader.submission import Submission
 
 NEEDS_OPERATOR = re.compile(rf"{re.escape(NO_OPERATORS)}(?: The check uses `([^`\"]+)`)?")

@@ -18,7 +18,7 @@ from grader.importing.context import KNOWN_LIBRARIES, Context
 from grader.importing.draft import Draft, Test, unique
 from grader.importing.translation import Translation, Untranslatable
 from grader.result import total
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 from grader.syntax import names_in
 
 TESTS, BY_HAND = "test_answers.py", "by-hand.md"

@@ -12,18 +12,18 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grader.judge.student import NOTHING, Handle, Misuse
-from grader.sandbox.codec import Reference
-from grader.sandbox.incidents import MOST_RECORDS, Incident
+from grader.sandbox.host.notebook import too_slow
+from grader.sandbox.host.session import Lost, Raised, Session
 from grader.sandbox.limits import Limits
-from grader.sandbox.notebook import too_slow
-from grader.sandbox.session import Lost, Raised, Session
+from grader.sandbox.wire.codec import Reference
+from grader.sandbox.wire.incidents import MOST_RECORDS, Incident
 
 #: After an exercise's first time-out its calls get little time, and after this many, none.
 MAX_TIME_OUTS = 4
 REMEMBERED_CALLS = 8
 
 
-class Forfeit(BaseException):
+class CheckLost(BaseException):
     """The test is lost whatever it does next: not even `pytest.raises(Exception)` catches this."""
 
     def __init__(self, message: str, traceback: str = "", unanswered: bool = False) -> None:
@@ -37,7 +37,7 @@ class StudentError(Exception):
 
 
 @dataclass
-class Attempt:
+class Activity:
     """What one exercise has used and touched, in one state of the notebook."""
 
     names: set[str] = field(default_factory=set)
@@ -83,13 +83,13 @@ class Caller:
         self._handles: dict[int | str, Handle] = {}
         self._generation = session.generation
         self._callbacks: list[Callable[..., Any]] = []
-        self.begin(Attempt(), 0)
+        self.begin(Activity(), 0)
 
-    def begin(self, attempt: Attempt, seed: int) -> None:
+    def begin(self, activity: Activity, seed: int) -> None:
         """Start a test."""
-        self.attempt = attempt
+        self.activity = activity
         self.typed: str | None = ""
-        self.forfeit: Forfeit | None = None
+        self.loss: CheckLost | None = None
         self.flags: list[str] = []
         self.calls: deque[Call] = deque(maxlen=REMEMBERED_CALLS)
         self._seed: int | None = seed
@@ -108,7 +108,7 @@ class Caller:
 
     def look_up(self, name: str) -> Any:
         """The name's value, or NOTHING."""
-        self.attempt.names.add(name)
+        self.activity.names.add(name)
         value = self._current_handles().get(name)
         if value is None:
             match self.request("get", name):
@@ -119,16 +119,16 @@ class Caller:
                     self._note_value(value)
                 case _:
                     return NOTHING
-        self.attempt.found[name] = None
+        self.activity.found[name] = None
         is_function = name in self._functions and type(value) is Handle
-        self.attempt.has_answered |= not is_function
+        self.activity.has_answered |= not is_function
         return value
 
     def call(self, function: Handle, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        self.attempt.has_given_input |= bool(args or kwargs)
+        self.activity.has_given_input |= bool(args or kwargs)
         self.calls.append(call := Call(function._label, args, kwargs))
         call.returned = self.request("call", function, args, kwargs)
-        if not self.attempt.has_given_input:
+        if not self.activity.has_given_input:
             self._note_value(call.returned)
         return call.returned
 
@@ -136,22 +136,22 @@ class Caller:
         """All of an iterator's items share one limit, which covers what they cost the judge."""
         spent, allowed = 0.0, self._seconds_for_a_call()
         while spent < allowed:
-            before = self.attempt.seconds + time.thread_time()
+            before = self.activity.seconds + time.thread_time()
             try:
                 item = self.request("next", iterator)
             except StopIteration:
                 return
-            spent += self.attempt.seconds + time.thread_time() - before
+            spent += self.activity.seconds + time.thread_time() - before
             yield item
-        self.attempt.time_outs += 1
+        self.activity.time_outs += 1
         self.give_up(f"Your code {too_slow(self._limits)}: it keeps yielding values.")
 
     def request(self, operation: str, *args: Any) -> Any:
-        attempt, session, total = self.attempt, self.session, self._limits.total_seconds
-        if attempt.time_outs >= MAX_TIME_OUTS:
+        activity, session, total = self.activity, self.session, self._limits.total_seconds
+        if activity.time_outs >= MAX_TIME_OUTS:
             self._not_run("your code kept running out of time in this exercise")
-        if attempt.seconds > total:
-            attempt.is_over_budget = True
+        if activity.seconds > total:
+            activity.is_over_budget = True
             self._not_run(f"this exercise has used all of its {total:g} s")
         seconds, used_before = self._seconds_for_a_call(), session.seconds_used
         request, self._seed, self.typed = (self._seed, self.typed, operation, args), None, None
@@ -161,43 +161,43 @@ class Caller:
             )
         except Lost as lost:
             how = lost.how
-            if lost.out_of_time and attempt.time_outs:
+            if lost.out_of_time and activity.time_outs:
                 how = f"ran out of time again (after a first time-out, a call gets {seconds:g} s)"
-            attempt.time_outs += lost.out_of_time
-            attempt.was_cut_short = True
+            activity.time_outs += lost.out_of_time
+            activity.was_cut_short = True
             self._note_incident(lost.raised)
             self.give_up(f"Your code {how}.", lost.raised.traceback if lost.raised else "")
         except Raised as raised:
             self._raise(raised, operation)
         finally:
-            attempt.seconds += session.seconds_used - used_before
-        attempt.has_answered |= operation != "get"
+            activity.seconds += session.seconds_used - used_before
+        activity.has_answered |= operation != "get"
         return value
 
     def give_up(self, message: str, traceback: str = "", unanswered: bool = False) -> NoReturn:
-        self.forfeit = self.forfeit or Forfeit(message, traceback, unanswered)
-        raise self.forfeit from None
+        self.loss = self.loss or CheckLost(message, traceback, unanswered)
+        raise self.loss from None
 
     def _not_run(self, because: str) -> NoReturn:
         self.calls.clear()
         self.give_up(f"Not run, because {because}.")
 
     def _seconds_for_a_call(self) -> float:
-        limits, attempt = self._limits, self.attempt
+        limits, activity = self._limits, self.activity
         return min(
-            attempt.patience, limits.short_seconds if attempt.time_outs else limits.cell_seconds
+            activity.patience, limits.short_seconds if activity.time_outs else limits.cell_seconds
         )
 
     def _note_incident(self, raised: Raised | None) -> None:
-        if raised and len(self.attempt.incidents) < MOST_RECORDS:
-            self.attempt.incidents[raised.incident._replace(running=0)] = None
+        if raised and len(self.activity.incidents) < MOST_RECORDS:
+            self.activity.incidents[raised.incident._replace(running=0)] = None
 
     def _note_value(self, value: Any) -> None:
-        if len(self.attempt.values) < REMEMBERED_CALLS:
-            self.attempt.values.append(value)
+        if len(self.activity.values) < REMEMBERED_CALLS:
+            self.activity.values.append(value)
 
     def _raise(self, raised: Raised, operation: str) -> NoReturn:
-        self.attempt.has_answered = True
+        self.activity.has_answered = True
         self._note_incident(raised)
         if "NotImplementedError" in raised.kinds:
             hint = "Once you have written your answer, remove the `raise NotImplementedError` line."
@@ -234,12 +234,12 @@ class Caller:
         if type(reference.key) is not int or type(reference.type_name) is not str:
             raise ValueError("not a reference")
         handle = self.handle_type(self, reference.key, reference.type_name[:60])
-        if len(self.attempt.types) < 100:
-            self.attempt.types.add(handle._type_name)
+        if len(self.activity.types) < 100:
+            self.activity.types.add(handle._type_name)
         return self._current_handles().setdefault(reference.key, handle)
 
     def _call_back(self, key: Any, args: Any, kwargs: Any) -> tuple[Any, ...]:
-        self.attempt.has_answered = True
+        self.activity.has_answered = True
         try:
             return "return", self._callbacks[key](*args, **kwargs)
         except AssertionError:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from importlib import metadata
 
-from grader.judge.caller import Attempt
-from grader.sandbox.incidents import Cause, Incident
+from grader.judge.caller import Activity
+from grader.sandbox.wire.incidents import Cause, Incident
 from grader.submission import Cell, Flag, FlagCode, SavedRun, Submission
 from grader.syntax import Names, code_in
 
@@ -111,10 +111,10 @@ class Differences:
         """`incidents` are those of the notebook's top-level statements."""
         self._submission, self._incidents = submission, incidents
 
-    def flags(self, attempt: Attempt) -> list[Flag]:
+    def flags(self, activity: Activity) -> list[Flag]:
         """For an exercise that has lost marks."""
-        found = [one for one in attempt.incidents if self._may_be_ours(one)]
-        found += [one for one in self._incidents if self._explains(one, attempt)]
+        found = [one for one in activity.incidents if self._may_be_ours(one)]
+        found += [one for one in self._incidents if self._explains(one, activity)]
         by_cause: dict[tuple[FlagCode, str], Flag] = {}
         for flag in map(self._flag, found):
             by_cause.setdefault((flag.code, flag.subject), flag)
@@ -158,7 +158,7 @@ class Differences:
                 return not self._is_stale(incident)
         return True
 
-    def _explains(self, incident: Incident, attempt: Attempt) -> bool:
+    def _explains(self, incident: Incident, activity: Activity) -> bool:
         """Whether the student's own try of an answer ran for them, and fails as a test's does.
 
         To define a function proves nothing about its body, but to call it does.
@@ -167,10 +167,10 @@ class Differences:
         if saved is None or saved.error or self._is_stale(incident):
             return False
         if incident.cause == Cause.CUT_SHORT:
-            return attempt.was_cut_short and not attempt.names.isdisjoint(self._read_by(incident))
+            return activity.was_cut_short and not activity.names.isdisjoint(self._read_by(incident))
         if incident.cause != Cause.OTHER_ERROR:
             return False
-        return any(_is_same_error(incident, other) for other in attempt.incidents)
+        return any(_is_same_error(incident, other) for other in activity.incidents)
 
     def _is_stale(self, incident: Incident) -> bool:
         """Whether what the statement reads was edited, or at least run, after its own last run."""

@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from grader.sandbox.codec import Borrow, Lend, Reference, decode, encode
 from grader.sandbox.guest.operations import OPERATIONS, outcome_of
+from grader.sandbox.wire.codec import Borrow, Lend, Reference, decode, encode
 
 
 class InProcess:

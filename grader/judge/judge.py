@@ -9,9 +9,9 @@ from grader.assignment import SOLUTIONS, Assignment, NotebookSet
 from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge import preview, scoring, written
-from grader.judge.caller import Attempt
+from grader.judge.caller import Activity
 from grader.judge.differences import Differences
-from grader.judge.examination import Examination, Sitting
+from grader.judge.examination import Examination, ExerciseRun
 from grader.judge.imported.examination import PlacedExamination
 from grader.judge.imported.places import Places, landmarks
 from grader.judge.imported.plugin import SharingPlugin
@@ -20,11 +20,11 @@ from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
 from grader.result import Exercise, Result, Status, total
-from grader.sandbox.lane import Lanes
-from grader.sandbox.launcher import SandboxError, Zygote, cannot_confine, no_room
-from grader.sandbox.notebook import Notebook
-from grader.sandbox.room import ADVICE, NoRoom
-from grader.sandbox.session import Session
+from grader.sandbox.host.launcher import SandboxError, Zygote, cannot_confine, no_room
+from grader.sandbox.host.notebook import Notebook
+from grader.sandbox.host.room import ADVICE, NoRoom
+from grader.sandbox.host.session import Session
+from grader.sandbox.host.warm_parent import WarmParents
 from grader.submission import Cell, Flag, FlagCode, Submission
 
 
@@ -43,7 +43,7 @@ class Judge:
             self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
             self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
             self._cleanup = cleanup.pop_all()
-        self._lanes = Lanes(self.zygote)
+        self._parents = WarmParents(self.zygote)
         cases = self.suite.cases
         self.max_scores = {
             name: total([case.points for case in cases if case.exercise == name])
@@ -111,7 +111,7 @@ class Judge:
         self.release()
         self._renewed.close()
         self.zygote = self._renewed.enter_context(self.assignment.start_zygote(self.zygote.secrets))
-        self._lanes = Lanes(self.zygote)
+        self._parents = WarmParents(self.zygote)
         self.prove()
 
     def _result(
@@ -143,8 +143,8 @@ class Judge:
         return Result(name, title, status, self.max_score, fingerprint, flags=list(flags))
 
     def release(self) -> None:
-        """Give up this process's lanes, which no other may share. The next run takes a new one."""
-        self._lanes.close()
+        """Give up this process's warm parents, which no other may share."""
+        self._parents.close()
 
     def __enter__(self) -> Self:
         return self
@@ -157,16 +157,16 @@ class Judge:
     def _start(self, submission: Submission) -> tuple[Notebook, Session]:
         setup, data = self.assignment.setup, self.assignment.data
         code = [cell.source for cell in submission.cells if cell.kind == "code"]
-        lane = self._lanes.suiting([setup, *code])
+        parent = self._parents.suiting([setup, *code])
         own = {name: body for name, body in submission.files.items() if not _clashes(name, data)}
-        notebook = Notebook(lane, setup, submission.cells, own | data)
-        return notebook, Session(lane, notebook)
+        notebook = Notebook(parent, setup, submission.cells, own | data)
+        return notebook, Session(parent, notebook)
 
     @contextlib.contextmanager
     def _examination(
         self, submission: Submission
     ) -> Iterator[tuple[Notebook, Session, Examination]]:
-        with self._lanes.needing_room(), contextlib.ExitStack() as cleanup:
+        with self._parents.needing_room(), contextlib.ExitStack() as cleanup:
             notebook, session = self._start(submission)
             cleanup.callback(session.close)
             parts = session, self.suite, self._plugin, self.zygote.limits, self._is_proven
@@ -186,38 +186,38 @@ class Judge:
             scoring.add_transcript(result, notebook, session.transcript)
             differences = Differences(submission, session.transcript.incidents)
             result.notes += differences.notes()
-            sittings = examination.sit(cases)
-        self._confirm(examination, sittings.values())
+            runs = examination.run_all(cases)
+        self._confirm(examination, runs.values())
         answers = None if is_preview else self.answers
         places = examination.places if isinstance(examination, PlacedExamination) else None
         stop = notebook.given_up_at
-        scoring.add_exercises(result, sittings, self.assignment, answers, stop, differences, places)
+        scoring.add_exercises(result, runs, self.assignment, answers, stop, differences, places)
         written.doubt_blanks(result, submission.files, self.assignment)
         if is_preview:
-            preview.add_lacks(result, submission, sittings, self._answers_by_exercise)
+            preview.add_lacks(result, submission, runs, self._answers_by_exercise)
         else:
-            self._name_mistakes(result, sittings.values())
+            self._name_mistakes(result, runs.values())
         result.status = "review" if result.flags else "graded"
         result.seconds = time.monotonic() - started
         return result
 
-    def _confirm(self, examination: Examination, sittings: Iterable[Sitting]) -> None:
+    def _confirm(self, examination: Examination, runs: Iterable[ExerciseRun]) -> None:
         """Classmates with one mistake get one counterexample, which need be confirmed only once."""
-        lessons = [lesson for sitting in sittings for lesson in sitting.lessons.values()]
+        lessons = [lesson for run in runs for lesson in run.lessons.values()]
         new = [one for one in lessons if one.smaller and one.key not in self._confirmed]
         if new and self.assignment.solutions:
             with self._examination(self.assignment.solutions) as (_, solutions, _):
                 examination.confirm(new, solutions)
             self._confirmed.update(one.key for one in new if one.smaller)
 
-    def _name_mistakes(self, result: Result, sittings: Iterable[Sitting]) -> None:
-        for exercise, sitting in zip(result.exercises, sittings, strict=True):
-            if sitting.has_failed and not sitting.is_unanswered:
+    def _name_mistakes(self, result: Result, runs: Iterable[ExerciseRun]) -> None:
+        for exercise, run in zip(result.exercises, runs, strict=True):
+            if run.has_failed and not run.is_unanswered:
                 with contextlib.suppress(BrokenTest):  # a hint is not worth a score
-                    exercise.mistake = self._recogniser.name(sitting, self._observe)
+                    exercise.mistake = self._recogniser.name(run, self._observe)
 
-    def _impatient(self) -> Attempt:
-        return Attempt(patience=max(self.assignment.limits.short_seconds, 1))
+    def _impatient(self) -> Activity:
+        return Activity(patience=max(self.assignment.limits.short_seconds, 1))
 
     def _observe(self, mistake: Variant, cases: list[Case]) -> Generator[Verdict, None, None]:
         with self._examination(self.assignment.answered_with(mistake)) as (_, _, examination):

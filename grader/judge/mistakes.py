@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from grader.assignment.variants import Variant
-from grader.judge.examination import Sitting
+from grader.judge.examination import ExerciseRun
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
 from grader.kit.wrong import wording
@@ -37,12 +37,12 @@ class Recogniser:
         #: a student's, so a class waits for an endless one only if somebody has made it.
         self._seen: dict[tuple[Variant, str], list[Outcome | None]] = defaultdict(list)
 
-    def name(self, sitting: Sitting, observe: Observe) -> str:
-        cases = [case for case, _ in sitting.verdicts]
-        outcomes = [_outcome(verdict) for _, verdict in sitting.verdicts]
+    def name(self, run: ExerciseRun, observe: Observe) -> str:
+        cases = [case for case, _ in run.verdicts]
+        outcomes = [_outcome(verdict) for _, verdict in run.verdicts]
         best, most_alike = "", (len(outcomes) - outcomes.count(None)) / 2
         for mistake in self._mistakes:
-            if not mistake.defines & sitting.attempt.names:
+            if not mistake.defines & run.activity.names:
                 continue
             seen = self._seen[mistake, cases[0].exercise]
             if len(seen) < len(cases) and _fail_together(seen, outcomes):

@@ -20,7 +20,7 @@ import pytest
 from grader.assignment import SOLUTIONS, NotebookSet, load_assignment
 from grader.assignment.imports import OwnImports
 from grader.errors import UserError
-from grader.judge.caller import Attempt, Caller
+from grader.judge.caller import Activity, Caller
 from grader.judge.freshness import repeatable_generators, seed_globally
 from grader.judge.imported.plain_pytest import register_fixtures
 from grader.judge.in_process import InProcess
@@ -86,7 +86,7 @@ class ProblemSet:
             elif not (verdict.is_broken_test or self._is_watched(item.config)):
                 _leave_unrun(item)
         self._seed = case_seed(self._assignment, id_in_set(item, self.folder))
-        self._caller.begin(Attempt(), 0)
+        self._caller.begin(Activity(), 0)
         with self.entered():
             yield
 

@@ -50,11 +50,11 @@ class Sandbox:
 
     def note(self, text: str) -> None:
         """Add a remark under the exercise in the report, whether or not the test passes."""
-        self._caller.attempt.notes.append(text)
+        self._caller.activity.notes.append(text)
 
     def show(self, picture: str) -> None:
         """The same for an SVG document."""
-        self._caller.attempt.pictures.append(picture)
+        self._caller.activity.pictures.append(picture)
 
 
 class Plugin:
@@ -117,7 +117,7 @@ class Plugin:
         try:
             return (yield)
         except BaseException as error:
-            # pytest records only Exceptions. After a Forfeit it would never set this one up again.
+            # pytest records only Exceptions. After a CheckLost it would not set this up again.
             fixturedef.cached_result = None, fixturedef.cache_key(request), (error, None)
             raise
 

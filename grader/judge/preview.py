@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from grader.judge.examination import Sitting
+from grader.judge.examination import ExerciseRun
 from grader.judge.findings import another_sets
 from grader.result import Output, Result
 from grader.submission import UNTOUCHED, Cell, Flag, FlagCode, Submission
@@ -20,18 +20,18 @@ DEFINING = ast.Assign | ast.AnnAssign | ast.FunctionDef | ast.ClassDef | ast.Imp
 def add_lacks(
     result: Result,
     submission: Submission,
-    sittings: Mapping[str, Sitting],
+    runs: Mapping[str, ExerciseRun],
     answers: Mapping[str, Collection[str]],
 ) -> None:
     """`answers` are each exercise's names. Where no test ran, the code's text decides."""
     _forget_errors_overcome(result)
     names = {name for own in answers.values() for name in own}
-    found = {name for sitting in sittings.values() for name in sitting.attempt.found}
+    found = {name for run in runs.values() for name in run.activity.found}
     blank, undefined = _unanswered(names, submission.cells, result.outputs)
     lacking = [
         exercise
         for exercise, own in answers.items()
-        if (sittings[exercise].is_unanswered if exercise in sittings else own and {*own} <= blank)
+        if (runs[exercise].is_unanswered if exercise in runs else own and {*own} <= blank)
         if undefined.keys().isdisjoint(own)
     ]
     if flag := another_sets(names, submission.cells, found, 1 - len(lacking) / (len(answers) or 1)):

@@ -6,13 +6,13 @@ from statistics import fmean
 from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.differences import Differences
-from grader.judge.examination import Sitting
+from grader.judge.examination import ExerciseRun
 from grader.judge.imported.places import Places
 from grader.judge.states import State, could_be_guessed
 from grader.judge.written import written_answers
 from grader.result import Exercise, Output, Result
+from grader.sandbox.host.notebook import Notebook, Transcript
 from grader.sandbox.limits import Step
-from grader.sandbox.notebook import Notebook, Transcript
 from grader.submission import UNTOUCHED, Cell, Flag, FlagCode
 from grader.syntax import cell_defining
 
@@ -22,7 +22,7 @@ MAX_PICTURES = 4
 def add_transcript(result: Result, notebook: Notebook, transcript: Transcript) -> None:
     """Record what the cells did, before any hidden input has entered the sandbox."""
     outputs, numbers = transcript.outputs, range(1, len(result.cells) + 1)
-    for (cell, line, _), how in sorted(notebook.mishaps.items()):
+    for (cell, line, _), how in sorted(notebook.failures.items()):
         if cell in numbers:
             is_line = 0 < line <= len(result.cells[cell - 1].source.splitlines())
             place = f"Cell {cell}, line {line}," if is_line else f"Cell {cell}"
@@ -46,7 +46,7 @@ def add_transcript(result: Result, notebook: Notebook, transcript: Transcript) -
 
 def add_exercises(
     result: Result,
-    sittings: Mapping[str, Sitting],
+    runs: Mapping[str, ExerciseRun],
     assignment: Assignment,
     answers: Collection[str] | None,
     given_up_at: Step | None,
@@ -55,14 +55,14 @@ def add_exercises(
 ) -> None:
     """With the written answers and the flags. `answers` is None if these are not all exercises."""
     cells = places.own_cells() if places else result.cells
-    for name, sitting in sittings.items():
-        exercise, flags = _exercise(name, sitting, cells, differences)
+    for name, run in runs.items():
+        exercise, flags = _exercise(name, run, cells, differences)
         exercise.is_practice = assignment.use_of(name) == "practice"
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags
     if answers is not None:
-        found = {name for sitting in sittings.values() for name in sitting.attempt.found}
-        answered = fmean([not sitting.is_unanswered for sitting in sittings.values()] or [0])
+        found = {name for run in runs.values() for name in run.activity.found}
+        answered = fmean([not run.is_unanswered for run in runs.values()] or [0])
         if flag := findings.another_sets(answers, result.cells, found, answered):
             result.flags.append(flag)
         elif not answered and not result.flags:
@@ -81,32 +81,32 @@ def add_exercises(
 
 
 def _exercise(
-    name: str, sitting: Sitting, cells: Sequence[Cell], differences: Differences
+    name: str, run: ExerciseRun, cells: Sequence[Cell], differences: Differences
 ) -> tuple[Exercise, list[Flag]]:
-    attempt = sitting.attempt
-    exercise = Exercise(name, sitting.checks, list(dict.fromkeys(attempt.notes)))
-    exercise.answers = list(attempt.found)
-    exercise.pictures = attempt.pictures[:MAX_PICTURES]
-    flags = [flag for _, verdict in sitting.verdicts for flag in verdict.flags]
-    if sitting.before and sitting.replaces:
-        exercise.superseded = [check for check in sitting.replaces.checks if check.public]
+    activity = run.activity
+    exercise = Exercise(name, run.checks, list(dict.fromkeys(activity.notes)))
+    exercise.answers = list(activity.found)
+    exercise.pictures = activity.pictures[:MAX_PICTURES]
+    flags = [flag for _, verdict in run.verdicts for flag in verdict.flags]
+    if run.before and run.replaces:
+        exercise.superseded = [check for check in run.replaces.checks if check.public]
         exercise.notes.append(
-            f"{_change(sitting.before)}, which breaks this answer. "
+            f"{_change(run.before)}, which breaks this answer. "
             "It was judged as your notebook stood before that line."
         )
-    if rival := _rival(sitting):
+    if rival := _rival(run):
         reason = f"{name} may have several versions. {_change(rival)}, and it did better before."
         fix = "Check which version was meant, and that the notebook does not try several answers."
         flags.append(Flag(reason, fix, FlagCode.RIVAL_VERSIONS, name))
-    if not sitting.lost:
+    if not run.lost:
         return exercise, flags
-    flags += differences.flags(attempt)
-    if attempt.is_over_budget:
+    flags += differences.flags(activity)
+    if activity.is_over_budget:
         reason = f"The checks of {name} took longer in all than an exercise may."
         fix = "If the answer is fast enough, raise `cell_seconds`."
         flags.append(Flag(reason, fix, FlagCode.CUT_SHORT, name))
-    for answer in sorted(attempt.names):
-        missing = answer not in attempt.found
+    for answer in sorted(activity.names):
+        missing = answer not in activity.found
         if (missing or not exercise.score) and (n := cell_defining(answer, cells, False)):
             flags.append(findings.misplaced_code(answer, n))
         elif missing and (n := cell_defining(answer, cells, True)):
@@ -114,15 +114,15 @@ def _exercise(
     return exercise, flags
 
 
-def _rival(sitting: Sitting) -> State | None:
+def _rival(run: ExerciseRun) -> State | None:
     """The earlier state that does better, unless it is beyond doubt the answer."""
-    state, attempt = sitting.before, sitting.attempt
-    if state is None or sitting.better_before:
-        return sitting.better_before
+    state, activity = run.before, run.activity
+    if state is None or run.better_before:
+        return run.better_before
     if not state.is_own_place:
         return state
-    is_guess = any(could_be_guessed(value, state) for value in attempt.values)
-    return state if is_guess and not attempt.has_given_input else None
+    is_guess = any(could_be_guessed(value, state) for value in activity.values)
+    return state if is_guess and not activity.has_given_input else None
 
 
 def _change(state: State) -> str:

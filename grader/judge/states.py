@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.incidents import BLANK, FUNCTION, Binding, How
 from grader.sandbox.limits import Step
+from grader.sandbox.wire.incidents import BLANK, FUNCTION, Binding, How
 from grader.submission import Cell
 from grader.syntax import Names, code_in, is_stub
 

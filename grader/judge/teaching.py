@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from grader.judge.caller import Attempt, Caller, Forfeit
+from grader.judge.caller import Activity, Caller, CheckLost
 from grader.judge.plugin import Endless, Plugin, cpu_limit
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict, verdict_on
@@ -41,11 +41,11 @@ class Lesson:
     def confirm(self, caller: Caller) -> None:
         """With the solutions as the student: an input that they fail too is no counterexample."""
         if self.check:
-            caller.begin(Attempt(time_outs=1), self.case.sandbox_seed)
+            caller.begin(Activity(time_outs=1), self.case.sandbox_seed)
             try:
                 with cpu_limit(MAX_JUDGE_SECONDS):
                     self.check()
-            except (Exception, Forfeit, Endless, pytest.fail.Exception):
+            except (Exception, CheckLost, Endless, pytest.fail.Exception):
                 self.smaller = None
 
 
@@ -56,18 +56,18 @@ def can_teach(verdict: Verdict) -> bool:
 def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Lesson:
     lesson, tries = Lesson(case, _illustrated(verdict, verdict)), 0
     smallest: Callable[[], Verdict] | None = None  # only the last is worth putting into words
-    attempt = Attempt(names={case.exercise}, time_outs=1)  # which shortens each call's limit
+    activity = Activity(names={case.exercise}, time_outs=1)  # which shortens each call's limit
 
     def fails(check: Callable[[], object]) -> bool:
         nonlocal smallest, tries
         tries += 1
-        if tries > MAX_TRIES or attempt.seconds > MAX_STUDENT_SECONDS or caller.forfeit:
+        if tries > MAX_TRIES or activity.seconds > MAX_STUDENT_SECONDS or caller.loss:
             raise Spent
-        caller.begin(attempt, case.sandbox_seed)
+        caller.begin(activity, case.sandbox_seed)
         try:
             check()
         except Exception as error:
-            if type(error) is type(verdict.error) and not caller.forfeit:
+            if type(error) is type(verdict.error) and not caller.loss:
                 smallest = partial(verdict_on, case, error, copy(caller), plugin.comparison, True)
                 lesson.check = check
                 return True
@@ -76,9 +76,9 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Less
     # The student's code has seen hidden inputs by now, so a public check may not call it again.
     shrink = None if case.public else getattr(verdict.error, "shrink", None)
     if shrink:
-        caller.begin(attempt, case.sandbox_seed)
+        caller.begin(activity, case.sandbox_seed)
         with (
-            contextlib.suppress(Exception, Spent, Forfeit, Endless, pytest.fail.Exception),
+            contextlib.suppress(Exception, Spent, CheckLost, Endless, pytest.fail.Exception),
             cpu_limit(MAX_JUDGE_SECONDS),
         ):
             shrink(fails)
@@ -93,6 +93,6 @@ def _illustrated(verdict: Verdict, original: Verdict) -> Failure | None:
     if failure and hasattr(original.error, "shrink"):
         failure = replace(failure, snippet=snippet_for(failure.call))
     if failure and (draw := getattr(verdict.error, "picture", None)):
-        with contextlib.suppress(Exception, Forfeit, Endless), cpu_limit(MAX_JUDGE_SECONDS):
+        with contextlib.suppress(Exception, CheckLost, Endless), cpu_limit(MAX_JUDGE_SECONDS):
             failure = replace(failure, picture=draw())
     return failure

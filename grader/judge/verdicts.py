@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from grader.errors import UserError
-from grader.judge.caller import Call, Caller, Forfeit, StudentError
+from grader.judge.caller import Call, Caller, CheckLost, StudentError
 from grader.judge.comparisons import Comparison
 from grader.judge.plugin import Endless
 from grader.judge.student import Handle, Misuse
@@ -16,7 +16,7 @@ from grader.judge.suite import Case
 from grader.judge.wording import describe_assertion, failure_of
 from grader.kit import TooSlow
 from grader.result import Failure
-from grader.sandbox.launcher import SandboxError
+from grader.sandbox.host.launcher import SandboxError
 from grader.submission import Flag, FlagCode
 
 #: What a sound test raises when it is given a value of a kind or shape that it did not expect.
@@ -61,14 +61,14 @@ def verdict_on(
     """`is_proven` says that the set's solutions pass this test."""
     fix = f"Look at the answer to {case.exercise}."
     flags = [Flag(reason, fix, FlagCode.ASKED_BY_TEST, reason) for reason in caller.flags]
-    calls, has_answered = caller.calls, caller.attempt.has_answered
+    calls, has_answered = caller.calls, caller.activity.has_answered
     if isinstance(error, SandboxError | UserError):
         raise error
-    error = caller.forfeit or error
+    error = caller.loss or error
     match error:
         case None:
             return Verdict(None, flags)
-        case Forfeit():
+        case CheckLost():
             failure = failure_of(error.message, calls, traceback=error.traceback)
             return Verdict(failure, flags, error.unanswered)
         case Exception() if calls and all(map(_is_blank, calls)):
@@ -83,9 +83,9 @@ def verdict_on(
         case pytest.skip.Exception() | pytest.xfail.Exception():
             flags.append(_doubt(case, "was skipped"))
             return Verdict(Failure("This check was skipped, so it earns no points."), flags)
-        case AssertionError() if caller.attempt.names:
+        case AssertionError() if caller.activity.names:
             failure = describe_assertion(error, comparison, calls)
-        case pytest.fail.Exception() if caller.attempt.names:
+        case pytest.fail.Exception() if caller.activity.names:
             text = re.sub(r"^DID NOT RAISE.*?(\w+)'?>?$", r"Your code should raise \1.", str(error))
             failure = failure_of(text, calls)
         case _ if has_answered and _may_be_the_answers_fault(error, is_proven):
@@ -97,7 +97,7 @@ def verdict_on(
         case _:
             raise BrokenTest(case, error) from error
     # A test may well expect more of a library's object than its handle can give.
-    if not is_proven and any("." in name for name in caller.attempt.types):
+    if not is_proven and any("." in name for name in caller.activity.types):
         flags.append(_doubt(case, "failed on an object that stays in the sandbox"))
     return Verdict(failure, flags, error=error)
 
@@ -123,7 +123,7 @@ def _is_clearly_unfit(case: Case, error: BaseException, caller: Caller) -> bool:
     """The answer gave nothing, or the line that called it could not unpack what it gave."""
     returned = caller.calls[-1].returned if caller.calls else ""
     parts = returned if isinstance(returned, tuple | list) else [returned]
-    if any(part is None for part in parts) or "ellipsis" in caller.attempt.types:
+    if any(part is None for part in parts) or "ellipsis" in caller.activity.types:
         return True
     frame = _last_frame_in_the_test(case, error)
     unpacks_the_answer = "unpack" in str(error) and frame and "student." in (frame.line or "")

@@ -25,7 +25,7 @@ from grader.course.folder import Course
 from grader.course.handins import runs
 from grader.course.models import Chore, Release, Submission
 from grader.errors import UserError
-from grader.sandbox import room
+from grader.sandbox.host import room
 from grader.service import queue, tasks
 from grader.service.chores import Chores
 from grader.service.queue import KINDS, Item, Kind

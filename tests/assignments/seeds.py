@@ -25,7 +25,7 @@ import pytest
 
 from grader.assignment import load_assignment
 from grader.judge import Judge
-from grader.judge.caller import Attempt, Caller, Forfeit
+from grader.judge.caller import Activity, Caller, CheckLost
 from grader.judge.freshness import seed_globally
 from grader.judge.in_process import InProcess
 from grader.judge.plugin import Endless, Sandbox, cpu_limit
@@ -155,7 +155,7 @@ class Sweep:
             "rng": np.random.default_rng(number),
             **(item.callspec.params if hasattr(item, "callspec") else {}),
         }
-        answer.begin(Attempt(), case.sandbox_seed)
+        answer.begin(Activity(), case.sandbox_seed)
         seed_globally(case.sandbox_seed)
         try:
             with (
@@ -164,7 +164,7 @@ class Sweep:
                 warnings.catch_warnings(action="ignore"),
             ):
                 test(**{name: given[name] for name in signature(test).parameters})
-        except (Exception, Forfeit, Endless, pytest.fail.Exception) as error:
+        except (Exception, CheckLost, Endless, pytest.fail.Exception) as error:
             return error
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from grader.assignment import Assignment
 from grader.authoring.new import new_set
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
 from grader.sandbox.limits import Limits
 
 

@@ -13,7 +13,7 @@ from grader.batch.pools import LocalPool
 from grader.errors import UserError
 from grader.gradescope.export import autograder_zip
 from grader.judge import Judge
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 from tests.sets import grade, write_set
 
 START = "import os, sys\nfrom pathlib import Path\n"

@@ -2,7 +2,7 @@
 
 from grader.assignment import load_assignment
 from grader.batch import snapshots
-from grader.sandbox import scratch
+from grader.sandbox.host import scratch
 from tests.sets import write_set
 
 

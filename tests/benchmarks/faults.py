@@ -82,7 +82,7 @@ def kill(processes):
 
 def zygotes(program):
     """With the forks that start runs, but not the runs: a run that is killed has crashed."""
-    forks = program.named("sandbox.zygote")
+    forks = program.named("sandbox.host.zygote")
     parents = {one: one.info["ppid"] for one in psutil.process_iter(["ppid"]) if one in forks}
     firsts = {one.pid for one in parents} - {
         one.pid for one, parent in parents.items() if parent in {fork.pid for fork in forks}

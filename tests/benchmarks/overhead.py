@@ -16,10 +16,10 @@ from collections import Counter
 
 from grader.sandbox.guest import plots, preparation
 from grader.sandbox.guest.shell import Shell
-from grader.sandbox.lane import Lane
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
+from grader.sandbox.host.supervisor import Supervisor
+from grader.sandbox.host.warm_parent import WarmParent
 from grader.sandbox.limits import Limits
-from grader.sandbox.warden import Warden
 from tests.benchmarks import ours
 from tests.benchmarks.checks import CHECKS, exercise_of
 from tests.benchmarks.classroom import WARM_UP, count, make_class
@@ -51,9 +51,9 @@ def _empty_runs(size):
     """Confined processes that run nothing, which is the least that keeping students apart costs."""
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # as a worker shares a core with them
     before = time.process_time() + children_cpu()
-    with Zygote(Limits(), []) as zygote, contextlib.closing(Lane(zygote)) as lane:
+    with Zygote(Limits(), []) as zygote, contextlib.closing(WarmParent(zygote)) as parent:
         for _ in range(size):
-            Warden(lane, {}).close()
+            Supervisor(parent, {}).close()
     return time.process_time() + children_cpu() - before
 
 

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from grader.report import report_html
-from grader.sandbox.channel import frame
-from grader.sandbox.codec import Reference, decode, encode
+from grader.sandbox.wire.channel import frame
+from grader.sandbox.wire.codec import Reference, decode, encode
 from tests import sets
 from tests.fuzz.inputs import mutated
 

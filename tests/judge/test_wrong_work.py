@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from grader.report.gradescope import results_json
-from grader.sandbox.channel import frame
-from grader.sandbox.codec import encode
+from grader.sandbox.wire.channel import frame
+from grader.sandbox.wire.codec import encode
 from tests.sets import DOUBLE, TOTAL, failures, grade, judge_for, scores, shown
 
 AGREEABLE = """

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.sandbox.codec import MAX_ITEMS, decode, encode
+from grader.sandbox.wire.codec import MAX_ITEMS, decode, encode
 from tests.fuzz import replies
 from tests.fuzz.inputs import try_seeds
 

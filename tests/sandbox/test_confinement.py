@@ -24,7 +24,7 @@ import reference
 from grader.assignment import load_assignment
 from grader.errors import UserError
 from grader.judge import Judge
-from grader.sandbox import launcher
+from grader.sandbox.host import launcher
 from tests.sets import DOUBLE, TOTAL, grade, shown, write_notebook, write_set
 
 #: Landlock as Linux 5.15 and 6.8 have it, and as this kernel does.
@@ -300,22 +300,22 @@ def test_a_dead_zygote_is_our_error(tmp_path):
     assignment = load_assignment(write_set(tmp_path))
     with assignment.start_zygote() as zygote, Judge(assignment, zygote) as judge:
         judge.prove()
-        (lane,) = psutil.Process(zygote._process.pid).children()
-        lane.kill()
+        (parent,) = psutil.Process(zygote._process.pid).children()
+        parent.kill()
         with contextlib.suppress(psutil.TimeoutExpired):
-            lane.wait(0.1)
+            parent.wait(0.1)
         results = [grade(judge, TOTAL, DOUBLE) for _ in range(2)]
     assert [(result.status, result.score) for result in results] == [("error", None), ("graded", 3)]
     assert not Path(zygote.home).exists()
 
 
-def test_closed_lanes_leave_no_processes_or_folders_to_pile_up(tmp_path):
+def test_closed_parents_leave_no_processes_or_folders_to_pile_up(tmp_path):
     with Judge(load_assignment(write_set(tmp_path))) as judge:
         judge.prove()
         zygote = psutil.Process(judge.zygote._process.pid)
-        (lane,) = zygote.children()
+        (parent,) = zygote.children()
         judge.release()
-        while lane.status() != psutil.STATUS_ZOMBIE:
+        while parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.01)
         judge.prove()
         assert len(zygote.children()) == len(list(judge.zygote.home.glob("tmp*"))) == 1

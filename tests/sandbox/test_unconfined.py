@@ -11,7 +11,7 @@ import pytest
 
 from grader.assignment import load_assignment
 from grader.judge import Judge
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
 from tests.environments import environment
 from tests.sets import DOUBLE, TOTAL, grade, shown, write_notebook, write_set
 
@@ -80,7 +80,7 @@ GRADE_ALL = """
 import json, sys
 from grader.assignment import load_assignment
 from grader.judge import Judge
-from grader.sandbox.launcher import Zygote
+from grader.sandbox.host.launcher import Zygote
 from tests.sets import failures, grade, shown
 
 assignment, results = load_assignment(sys.argv[1]), {}

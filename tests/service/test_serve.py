@@ -129,7 +129,7 @@ def test_one_students_endless_work_holds_up_nobody_else(service, tmp_path):
     assert graded([endless, *again]) == [FULL_MARKS] * 2
 
 
-@pytest.mark.parametrize("victim", ["sandbox.zygote", "spawn_main", "server"])
+@pytest.mark.parametrize("victim", ["sandbox.host.zygote", "spawn_main", "server"])
 def test_a_kill_in_mid_run_changes_no_score(service, tmp_path, victim):
     number = held(service, tmp_path / "gate")
     if victim == "server":

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from grader.judge.caller import KINDS, Attempt, Call, Caller, StudentError
+from grader.judge.caller import KINDS, Activity, Call, Caller, StudentError
 from grader.judge.imported import fence
 from grader.judge.imported.handles import Shared, name_of
 from grader.judge.student import NOTHING, Handle
-from grader.sandbox.codec import Reference
 from grader.sandbox.imported import mirror
+from grader.sandbox.wire.codec import Reference
 
 MAX_SHARED = 8
 NO_OPERATORS = "Your code gave an object where a plain value is needed."
@@ -28,8 +28,8 @@ class SharingCaller(Caller):
     #: The text of the code cells that have run.
     history: Sequence[str] = ()
 
-    def begin(self, attempt: Attempt, seed: int) -> None:
-        super().begin(attempt, seed)
+    def begin(self, activity: Activity, seed: int) -> None:
+        super().begin(activity, seed)
         self._seed = None  # the notebook's draws go on
         #: The latest values that can change in place, by their key in the sandbox.
         self._shared: dict[int, tuple[Any, bytes]] = {}
@@ -51,7 +51,7 @@ class SharingCaller(Caller):
         recent = dict(zip(("_i", "_ii", "_iii"), reversed(self.history), strict=False))
         if not is_defined or name in ("In", *recent):
             return {"In": ["", *self.history, ""], **recent}.get(name, NOTHING)
-        self.attempt.found[name] = None
+        self.activity.found[name] = None
         if isinstance(value := self.request("variable", name), Handle):
             value._label = name
         else:
@@ -59,7 +59,7 @@ class SharingCaller(Caller):
         return value
 
     def defines(self, name: str) -> bool:
-        self.attempt.names.add(name)
+        self.activity.names.add(name)
         return self._ask("defines", name) is True
 
     def request(self, operation: str, *args: Any) -> Any:

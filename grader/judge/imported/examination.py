@@ -6,8 +6,8 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from grader.judge.caller import Attempt
-from grader.judge.examination import Examination, Sitting
+from grader.judge.caller import Activity
+from grader.judge.examination import Examination, ExerciseRun
 from grader.judge.imported.caller import SharingCaller
 from grader.judge.imported.fixtures import PartlyRight
 from grader.judge.imported.places import Places
@@ -30,43 +30,43 @@ class PlacedExamination(Examination):
         self.places = places
         self._plugin.is_proven = self._is_proven
 
-    def sit(self, cases: Iterable[Case]) -> dict[str, Sitting]:
+    def run_all(self, cases: Iterable[Case]) -> dict[str, ExerciseRun]:
         cases = list(cases)
-        sittings = {case.exercise: Sitting() for case in cases}
+        runs = {case.exercise: ExerciseRun() for case in cases}
         cases.sort(key=lambda case: (not case.public, self.places.of(case.exercise) or math.inf))
         with self._judging():
             for case in cases:
-                sitting = sittings[case.exercise]
-                [verdict] = self._verdicts([case], sitting.attempt)
-                sitting.verdicts += _parts(case, verdict)
+                run = runs[case.exercise]
+                [verdict] = self._verdicts([case], run.activity)
+                run.verdicts += _parts(case, verdict)
                 if verdict.failure and case.points:
-                    self._explain(sitting)
-            for name, sitting in sittings.items():
-                if sitting.lost and (flag := self._doubt(name, sitting)):
-                    sitting.verdicts[0][1].flags.append(flag)
-        return sittings
+                    self._explain(run)
+            for name, run in runs.items():
+                if run.lost and (flag := self._doubt(name, run)):
+                    run.verdicts[0][1].flags.append(flag)
+        return runs
 
-    def _verdicts(self, cases: list[Case], attempt: Attempt) -> Generator[Verdict, None, None]:
+    def _verdicts(self, cases: list[Case], activity: Activity) -> Generator[Verdict, None, None]:
         for case in cases:
             go_to(self.places.of(case.exercise), self._cells, self._caller)
-            yield from super()._verdicts([case], attempt)
+            yield from super()._verdicts([case], activity)
 
-    def _doubt(self, name: str, sitting: Sitting) -> Flag | None:
+    def _doubt(self, name: str, run: ExerciseRun) -> Flag | None:
         """Whether marks may have been lost to the order of the cells, or to a part left out."""
         cells, fix = self._cells, f"Look at the answer to {name}."
         if self.places.is_lost(name):
-            for used in sitting.attempt.found:
+            for used in run.activity.found:
                 last = cell_defining(used, cells, in_code=True)
                 if last and cell_defining(used, cells[: last - 1], in_code=True):
                     reason = f"It is unclear which `{used}` answers {name}."
                     return Flag(reason, fix, FlagCode.UNCLEAR_ANSWER, name)
-        blank = [case for case, verdict in sitting.verdicts if verdict.unanswered and case.points]
+        blank = [case for case, verdict in run.verdicts if verdict.unanswered and case.points]
         if blank and self.places.of(name):
             go_to(None, cells, self._caller)
-            if not any(one.failure for one in super()._verdicts(blank, Attempt(time_outs=1))):
+            if not any(one.failure for one in super()._verdicts(blank, Activity(time_outs=1))):
                 reason = f"The answer to {name} seems to stand below its checks."
                 return Flag(reason, fix, FlagCode.OUT_OF_ORDER, name)
-        if sitting.attempt.found and any(map(_credits_each_part, blank)):
+        if run.activity.found and any(map(_credits_each_part, blank)):
             reason = f"A part of {name} is unanswered, so the rest was not scored."
             return Flag(reason, fix, FlagCode.UNANSWERED, name)
         return None

@@ -12,9 +12,9 @@ from grader.judge.imported.fixtures import SharingSandbox
 from grader.judge.imported.handles import SharingStudent
 from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import beside_the_data
-from grader.sandbox.lane import Lane
-from grader.sandbox.notebook import Notebook
-from grader.sandbox.session import Session
+from grader.sandbox.host.notebook import Notebook
+from grader.sandbox.host.session import Session
+from grader.sandbox.host.warm_parent import WarmParent
 
 
 def register_fixtures(assignment: NotebookSet, node: pytest.Collector) -> None:
@@ -22,9 +22,9 @@ def register_fixtures(assignment: NotebookSet, node: pytest.Collector) -> None:
     places = Places(assignment.slots, cells)
 
     def _worked() -> Iterator[Session]:
-        with assignment.start_zygote(trusted=True) as zygote, closing(Lane(zygote)) as lane:
-            notebook = Notebook(lane, assignment.setup, cells, assignment.data)
-            with closing(Session(lane, notebook)) as session:
+        with assignment.start_zygote(trusted=True) as zygote, closing(WarmParent(zygote)) as parent:
+            notebook = Notebook(parent, assignment.setup, cells, assignment.data)
+            with closing(Session(parent, notebook)) as session:
                 yield session
 
     def _seat(request: pytest.FixtureRequest, _worked: Session) -> Iterator[SharingCaller]:

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from grader.assignment import HIDDEN
-from grader.judge.caller import Forfeit, StudentError
+from grader.judge.caller import CheckLost, StudentError
 from grader.judge.imported import fence
 from grader.judge.imported.caller import SharingCaller
 from grader.judge.imported.fixtures import SharingSandbox
@@ -22,7 +22,7 @@ from grader.judge.plugin import Plugin
 from grader.judge.suite import Case
 from grader.kit import Wrong
 from grader.kit.wrong import split_message
-from grader.sandbox.launcher import SandboxError
+from grader.sandbox.host.launcher import SandboxError
 
 
 class SharingPlugin(Plugin):
@@ -59,17 +59,17 @@ class SharingPlugin(Plugin):
             fence.within(fence.Fence(Path.cwd(), self._may_read)),
         ):
             error = super().run(case, None, seconds)
-        self.caller.attempt.notes += self.caller.hints if error else []
-        if isinstance(error, AssertionError) and not self.caller.attempt.names:
-            return Forfeit(split_message(error)[0] or "Your notebook does not pass this check.")
-        if not error or isinstance(error, AssertionError | StudentError | SandboxError | Forfeit):
+        self.caller.activity.notes += self.caller.hints if error else []
+        if isinstance(error, AssertionError) and not self.caller.activity.names:
+            return CheckLost(split_message(error)[0] or "Your notebook does not pass this check.")
+        if not error or isinstance(error, AssertionError | StudentError | SandboxError | CheckLost):
             return error
         # Such tests raise any exception to say that an answer is wrong.
         is_sound = self.is_proven or type(error) is Exception
         is_verdict = isinstance(error, Exception) and not isinstance(error, ImportError)
         if self.is_rehearsal or (is_sound and is_verdict):
             stop = Wrong(f"The check stopped with {type(error).__name__}: {error}")
-            return stop if self.caller.attempt.names else Forfeit(str(stop))
+            return stop if self.caller.activity.names else CheckLost(str(stop))
         return error
 
 

@@ -18,7 +18,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, cast
 
 from grader.sandbox.guest import diagnosis
-from grader.sandbox.incidents import Cause
+from grader.sandbox.wire.incidents import Cause
 
 INDEXERS = "loc", "iloc", "at", "iat"
 #: The methods that keep a column's length, and so wrote through to its table.

@@ -12,7 +12,7 @@ from types import FrameType, ModuleType
 
 from grader.sandbox.guest import own
 from grader.sandbox.guest.outputs import headline
-from grader.sandbox.incidents import MOST_RECORDS, Cause, Incident
+from grader.sandbox.wire.incidents import MOST_RECORDS, Cause, Incident
 
 #: By module, class or function: its library, and the names that it has only in other versions.
 OTHER_VERSIONS = {

@@ -15,7 +15,8 @@ import numpy as np
 
 from grader.sandbox.guest import diagnosis, paths
 from grader.sandbox.guest.samples import can_change, sample_of
-from grader.sandbox.incidents import (
+from grader.sandbox.limits import Step
+from grader.sandbox.wire.incidents import (
     BLANK,
     FUNCTION,
     MOST_RECORDS,
@@ -24,7 +25,6 @@ from grader.sandbox.incidents import (
     How,
     Incident,
 )
-from grader.sandbox.limits import Step
 from grader.syntax import ANY_NAME, Names, Unparsed
 
 UNBOUND = object()

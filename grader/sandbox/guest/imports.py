@@ -11,8 +11,8 @@ from importlib.util import decode_source
 from types import CodeType, ModuleType
 from typing import Any
 
-from grader.sandbox import containers
 from grader.sandbox.guest import chained, own, paths
+from grader.sandbox.wire import containers
 from grader.syntax import cells
 
 _adapters: dict[str, list[Callable[[Any], None]]] = defaultdict(list)

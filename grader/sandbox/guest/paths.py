@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.guest import diagnosis, own
-from grader.sandbox.incidents import Cause
+from grader.sandbox.wire.incidents import Cause
 
 #: The files of this run by lower-case name, and those that have stood in for another path.
 known: dict[str, str] = {}

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.channel import Channel
-from grader.sandbox.codec import Reference, encode
 from grader.sandbox.guest import (
     browser,
     chained,
@@ -26,6 +24,8 @@ from grader.sandbox.guest import (
 from grader.sandbox.guest.server import Guest
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.imported import stand_ins
+from grader.sandbox.wire.channel import Channel
+from grader.sandbox.wire.codec import Reference, encode
 
 #: Libraries fill caches and import their parts on first use, and Python tunes code that has run.
 REHEARSAL = """

@@ -24,9 +24,6 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from grader.sandbox import containers
-from grader.sandbox.channel import Channel
-from grader.sandbox.codec import Reference, decode, encode
 from grader.sandbox.guest import own, paths, plots, seeds
 from grader.sandbox.guest.diagnosis import TimeLimit, diagnose
 from grader.sandbox.guest.history import History
@@ -35,6 +32,9 @@ from grader.sandbox.guest.outputs import headline, own_lines
 from grader.sandbox.guest.shell import Shell
 from grader.sandbox.imported.requests import Sharing
 from grader.sandbox.limits import Step
+from grader.sandbox.wire import containers
+from grader.sandbox.wire.channel import Channel
+from grader.sandbox.wire.codec import Reference, decode, encode
 
 
 class Guest:

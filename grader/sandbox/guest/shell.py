@@ -25,8 +25,8 @@ from grader.sandbox.guest.diagnosis import diagnose
 from grader.sandbox.guest.history import DEFINITIONS, History
 from grader.sandbox.guest.kernel import Kernel
 from grader.sandbox.guest.outputs import Outputs, Stream, headline, own_lines
-from grader.sandbox.incidents import Cause, Incident
 from grader.sandbox.limits import OUT_OF_MEMORY, Step
+from grader.sandbox.wire.incidents import Cause, Incident
 from grader.syntax import Names, Unparsed, cells, statements_of
 
 INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get|uv)\b.*\b(install|update|add)\b")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox import codec, frames
+from grader.sandbox.wire import codec, frames
 
 
 def can_change(value: Any) -> bool:

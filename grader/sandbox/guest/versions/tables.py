@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.sandbox.guest import diagnosis, own
 from grader.sandbox.guest.versions.adapting import add_keyword, add_missing, rename_keyword
-from grader.sandbox.incidents import Cause
+from grader.sandbox.wire.incidents import Cause
 
 FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
 

@@ -12,9 +12,9 @@ import socket
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.sandbox import steps, syscalls
+from grader.sandbox.confine import steps, syscalls
+from grader.sandbox.host.tree import Tree
 from grader.sandbox.limits import MAX_THREADS, Limits
-from grader.sandbox.tree import Tree
 
 NOBODY = 65534
 PR_SET_DUMPABLE = 4
@@ -23,7 +23,7 @@ _FILTERS = syscalls.zygote_filter(), syscalls.unattended_filter()
 
 
 def confine_zygote() -> None:
-    """It stays root, out of a run's reach. It is in the lane's folder, in the zygote's home."""
+    """It stays root, out of a run's reach. It is in the parent's folder, in the zygote's home."""
     with contextlib.suppress(OSError):  # older gVisor cannot; they are killed all the same
         steps.adopt_orphans()
     steps.forgo_new_privileges()
@@ -43,7 +43,7 @@ def confine_run(limits: Limits, channel: socket.socket) -> None:
     os.setgroups([])
     os.setresgid(NOBODY, NOBODY, NOBODY)
     os.setresuid(NOBODY, NOBODY, NOBODY)
-    # A change of user clears both. The first lets the warden measure the run.
+    # A change of user clears both. The first lets the supervisor measure the run.
     steps.checked(steps.libc.prctl(PR_SET_DUMPABLE, 1, 0, 0, 0))
     steps.checked(steps.libc.prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     for program in _FILTERS:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.errors import UserError
-from grader.sandbox import room
+from grader.sandbox.host import room
 from grader.sandbox.limits import ON_LINUX, Limits
 
 WAY_OUT = (
@@ -27,8 +27,8 @@ WAY_OUT = (
 )
 
 #: Imports leave little garbage, and looking for it would take a sixth of their time.
-START = "import gc; gc.disable(); import grader.sandbox.zygote as zygote; zygote.start()"
-TRY_OUT = "import grader.sandbox.confine as confine; confine.try_out()"
+START = "import gc; gc.disable(); import grader.sandbox.host.zygote as zygote; zygote.start()"
+TRY_OUT = "import grader.sandbox.confine.landlock as confine; confine.try_out()"
 
 #: A run sees these variables and no others. They make it repeatable and keep it from waiting.
 ENVIRONMENT = {
@@ -87,7 +87,7 @@ def no_room(folder: Path) -> UserError:
 
 
 class Zygote:
-    """Starts warming up at once. Forks of this process may share it, each with its own `Lane`."""
+    """Starts warming up at once. Forks of this process may share it, each with a `WarmParent`."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class Zygote:
         self.home = Path(tempfile.mkdtemp(prefix="shatterproof-")).resolve()
         kind = socket.SOCK_SEQPACKET if ON_LINUX else socket.SOCK_STREAM
         self.control, theirs = socket.socketpair(type=kind)
-        confinement = "confine" if self.is_confined else "unconfined"
+        confinement = "landlock" if self.is_confined else "unconfined"
         settings = {
             "socket": theirs.fileno(),
             "limits": asdict(self.limits),
@@ -166,7 +166,7 @@ class Zygote:
         return said.rpartition("\n")[2] or "the sandbox's process ended without a word"
 
     def close(self) -> None:
-        """Returns when every run is dead and its folder is gone. Close each lane first."""
+        """Returns when every run is dead and its folder is gone. Close each parent first."""
         with contextlib.suppress(OSError):  # macOS objects if the zygote has gone
             self.control.shutdown(socket.SHUT_RDWR)
         self.control.close()

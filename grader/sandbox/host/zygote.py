@@ -20,9 +20,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from grader.sandbox import scratch
 from grader.sandbox.guest.preparation import prepare
 from grader.sandbox.guest.server import Guest
+from grader.sandbox.host import scratch
 from grader.sandbox.limits import Limits
 
 
@@ -42,7 +42,7 @@ def main(control: socket.socket, limits: Limits, preload: list[str], confine: Mo
             request, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
             if not request:
                 return
-            with contextlib.suppress(ChildProcessError):  # lanes that have been closed
+            with contextlib.suppress(ChildProcessError):  # parents that have been closed
                 while os.waitpid(-1, os.WNOHANG)[0]:
                     pass
             if os.fork() == 0:
@@ -137,5 +137,5 @@ def start() -> NoReturn:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the launcher held these back
     settings = json.loads(sys.argv.pop())
     control = socket.socket(fileno=settings["socket"])
-    confine = import_module(f".{settings['confinement']}", __package__)
+    confine = import_module(f"grader.sandbox.confine.{settings['confinement']}")
     _exit_after(main, control, Limits(**settings["limits"]), settings["preload"], confine)

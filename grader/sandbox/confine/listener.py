@@ -1,4 +1,4 @@
-"""The warden's answers when a confined run asks to fork, to signal or to share memory."""
+"""The supervisor's answers when a confined run asks to fork, to signal or to share memory."""
 
 import contextlib
 import ctypes
@@ -6,10 +6,10 @@ import errno
 import fcntl
 import struct
 
-from grader.sandbox import syscalls
+from grader.sandbox.confine import syscalls
+from grader.sandbox.confine.syscalls import CLONE_NAMESPACES, CLONE_PARENT, CLONE_THREAD
+from grader.sandbox.host.tree import Tree
 from grader.sandbox.limits import MAX_PROCESSES, MAX_THREADS, Limits
-from grader.sandbox.syscalls import CLONE_NAMESPACES, CLONE_PARENT, CLONE_THREAD
-from grader.sandbox.tree import Tree
 
 # From linux/seccomp.h.
 NOTIFICATION, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")

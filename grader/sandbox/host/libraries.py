@@ -1,7 +1,7 @@
 """Libraries that take far longer to import than a notebook takes to grade.
 
-A notebook that asks for some runs in a lane that has them loaded. That depends on its own text
-alone, so its run is the same whatever was graded before. A lane imports before it is confined,
+A notebook that asks for some runs in a parent that has them loaded. That depends on its own text
+alone, so its run is the same whatever was graded before. A parent imports before it is confined,
 which is why students choose only from this list.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from grader.sandbox.limits import Limits
 from grader.syntax import names_in
 
-#: Each with the others that it would load anyway, so that a class needs few lanes.
+#: Each with the others that it would load anyway, so that a class needs few parents.
 MODULES = {
     "pandas": ["pandas"],
     "scipy": ["scipy.stats"],

@@ -11,12 +11,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.result import Output
-from grader.sandbox import codec
-from grader.sandbox.incidents import Incident, checked
-from grader.sandbox.lane import Lane
-from grader.sandbox.launcher import SandboxError
+from grader.sandbox.host.launcher import SandboxError
+from grader.sandbox.host.supervisor import (
+    Breach,
+    Deadline,
+    Ended,
+    Overtime,
+    Supervisor,
+    out_of_memory,
+)
+from grader.sandbox.host.warm_parent import WarmParent
 from grader.sandbox.limits import MAX_OUTPUT_CHARACTERS, MAX_OUTPUTS, OUT_OF_MEMORY, Limits, Step
-from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden, out_of_memory
+from grader.sandbox.wire import codec
+from grader.sandbox.wire.incidents import Incident, checked
 from grader.submission import Cell
 
 START = (0, 0, 0)
@@ -44,64 +51,64 @@ class Transcript:
 
 class Notebook:
     def __init__(
-        self, lane: Lane, setup: str, cells: Sequence[Cell], files: Mapping[str, bytes]
+        self, parent: WarmParent, setup: str, cells: Sequence[Cell], files: Mapping[str, bytes]
     ) -> None:
-        self._lane, self._setup, self._files = lane, setup, files
+        self._parent, self._setup, self._files = parent, setup, files
         self._code = _numbered(cells)
         self._slow: set[Step] = set()
         #: The statements that ended a run, and how.
         self._fatal: dict[Step, str] = {}
         self._step: Step = START
         #: What went wrong where. Each text finishes the sentence "This line ...".
-        self.mishaps: dict[Step, str] = {}
+        self.failures: dict[Step, str] = {}
         #: Where we stopped trying, if the notebook would not run to its end.
         self.given_up_at: Step | None = None
 
-    def run(self, stop: Step | None = None) -> tuple[Warden, Transcript]:
+    def run(self, stop: Step | None = None) -> tuple[Supervisor, Transcript]:
         """A live run in the state before `stop`, or else after the last cell."""
         restarts, wasted = 0, 0.0
         while True:
-            warden = Warden(self._lane, self._files)
+            supervisor = Supervisor(self._parent, self._files)
             try:
-                return warden, self._follow(warden, stop)
+                return supervisor, self._follow(supervisor, stop)
             except (Ended, Overtime, Breach) as error:
-                wasted += warden.clock()
-                self.mishaps[self._step] = describe(error, warden.close(), self._lane.limits)
+                wasted += supervisor.clock()
+                self.failures[self._step] = describe(error, supervisor.close(), self._parent.limits)
             except BaseException:
-                warden.close()
+                supervisor.close()
                 raise
-            self._fatal[self._step] = self.mishaps[self._step]
+            self._fatal[self._step] = self.failures[self._step]
             restarts += 1
             if self.given_up_at == START:
                 raise SandboxError("a run with no cells in it failed")
-            if restarts >= MAX_RESTARTS or wasted > 2 * self._lane.limits.total_seconds:
+            if restarts >= MAX_RESTARTS or wasted > 2 * self._parent.limits.total_seconds:
                 # If stopping there does not help either, run nothing at all.
                 self.given_up_at = START if self.given_up_at else self._step
 
-    def resume(self, warden: Warden, start: Step, stop: Step | None) -> bool:
+    def resume(self, supervisor: Supervisor, start: Step, stop: Step | None) -> bool:
         """Take a run on from the cell at which it stopped. False if it did not survive that."""
         try:
-            self._follow(warden, stop, start[0])
+            self._follow(supervisor, stop, start[0])
         except (Ended, Overtime, Breach):
             return False
         return True
 
-    def _follow(self, warden: Warden, stop: Step | None, first: int = 0) -> Transcript:
-        limits, channel, transcript = self._lane.limits, warden.channel, Transcript()
+    def _follow(self, supervisor: Supervisor, stop: Step | None, first: int = 0) -> Transcript:
+        limits, channel, transcript = self._parent.limits, supervisor.channel, Transcript()
         stop = min(filter(None, (stop, self.given_up_at)), default=None)
-        setup, began = (None, warden.clock()) if first else (self._setup, 0.0)
+        setup, began = (None, supervisor.clock()) if first else (self._setup, 0.0)
         code = [cell for cell in self._code if first <= cell[0] <= (stop or cell)[0]]
         request = "cells", setup, code, list(self._files), self._fatal, stop
         self._step, cell_ends = START, limits.cell_seconds
-        deadline = Deadline(began + cell_ends, warden.tree.leader)
+        deadline = Deadline(began + cell_ends, supervisor.tree.leader)
         import_started: float | None = None
-        warden.send(channel, codec.encode(request), deadline)
+        supervisor.send(channel, codec.encode(request), deadline)
         while True:
-            message = warden.receive(channel, deadline)
+            message = supervisor.receive(channel, deadline)
             if deadline.passed:
                 self._slow.add(self._step)
-                self.mishaps[self._step] = too_slow(limits)
-            now = warden.clock() - began
+                self.failures[self._step] = too_slow(limits)
+            now = supervisor.clock() - began
             try:
                 kind, detail, cell, outputs = codec.decode(message)
                 kind = _text(kind)

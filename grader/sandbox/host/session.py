@@ -1,4 +1,4 @@
-"""A finished notebook that can be called into, and is put back as it was after a mishap."""
+"""A finished notebook that can be called into, and is put back as it was after a failure."""
 
 import contextlib
 import itertools
@@ -9,13 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from grader.sandbox import codec
-from grader.sandbox.channel import Channel, connect
-from grader.sandbox.incidents import Incident, checked
-from grader.sandbox.lane import Lane
+from grader.sandbox.host.notebook import Notebook, describe, too_slow
+from grader.sandbox.host.supervisor import Breach, Deadline, Ended, Overtime, Supervisor
+from grader.sandbox.host.warm_parent import WarmParent
 from grader.sandbox.limits import Step
-from grader.sandbox.notebook import Notebook, describe, too_slow
-from grader.sandbox.warden import Breach, Deadline, Ended, Overtime, Warden
+from grader.sandbox.wire import codec
+from grader.sandbox.wire.channel import Channel, connect
+from grader.sandbox.wire.incidents import Incident, checked
 
 #: A fork costs more than most notebooks do, and is wasted unless a call goes wrong. So a notebook
 #: that is quicker than this is called directly, and run again if one does.
@@ -43,11 +43,11 @@ class Lost(Exception):
 
 
 class Session:
-    def __init__(self, lane: Lane, notebook: Notebook) -> None:
-        self._limits, self._notebook = lane.limits, notebook
+    def __init__(self, parent: WarmParent, notebook: Notebook) -> None:
+        self._limits, self._notebook = parent.limits, notebook
         self._stop: Step | None = None
         self._tickets = itertools.count()
-        self._warden: Warden | None = None
+        self._supervisor: Supervisor | None = None
         #: Where requests go: the run's first process, or a fork that it `_holds` the state for.
         self._server: tuple[Channel, int] | None = None
         self._holds = False
@@ -56,13 +56,13 @@ class Session:
         self.printed = ""
         self.seconds_used = 0.0
         self._cpu_at_start = 0.0
-        self._warden, self.transcript = notebook.run()
+        self._supervisor, self.transcript = notebook.run()
         self._wants_fork = self.transcript.seconds > QUICK_SECONDS
 
     @property
     def cpu_seconds(self) -> float:
         """Since the last request began."""
-        return self._warden.tree.cpu_seconds() - self._cpu_at_start if self._warden else 0.0
+        return self._supervisor.tree.cpu_seconds() - self._cpu_at_start if self._supervisor else 0.0
 
     def rewind(self, stop: Step | None) -> None:
         """From now on, be the notebook as it stood before `stop`, or at its end."""
@@ -80,11 +80,11 @@ class Session:
         elif self._server:
             self.close()
         start, self._wants_fork = self._stop, True
-        if self._warden and start and (not stop or stop > start):
+        if self._supervisor and start and (not stop or stop > start):
             with contextlib.suppress(OSError):  # if it is gone, resuming fails
-                self._warden.channel.socket.send(b"R" * self._holds, socket.MSG_DONTWAIT)
+                self._supervisor.channel.socket.send(b"R" * self._holds, socket.MSG_DONTWAIT)
             self._holds = False
-            if self._notebook.resume(self._warden, start, stop):
+            if self._notebook.resume(self._supervisor, start, stop):
                 self._stop = stop
         self.rewind(stop)
 
@@ -101,21 +101,21 @@ class Session:
         ticket = next(self._tickets)
         message = codec.encode(("do", ticket, *operation), lend, exact)
         try:
-            warden, channel, pid = self._connect()
-            started = warden.clock()
-            self._cpu_at_start = warden.tree.cpu_seconds()
+            supervisor, channel, pid = self._connect()
+            started = supervisor.clock()
+            self._cpu_at_start = supervisor.tree.cpu_seconds()
             deadline = Deadline(started + seconds, pid)
             try:
                 while True:
                     judge_before = time.thread_time()
-                    warden.send(channel, message, deadline)
-                    kind, key, first, second = _reply(warden.receive(channel, deadline), borrow)
+                    supervisor.send(channel, message, deadline)
+                    kind, key, first, second = _reply(supervisor.receive(channel, deadline), borrow)
                     if kind != "callback" or not call_back:
                         break
                     message = codec.encode(call_back(key, first, second), lend, exact)
                     deadline.at -= time.thread_time() - judge_before  # its loop, at our cost
             finally:
-                self.seconds_used += warden.clock() - started
+                self.seconds_used += supervisor.clock() - started
             if type(key) is not int or key != ticket or type(first) is not str:
                 raise Ended
             self.printed = first
@@ -136,37 +136,37 @@ class Session:
     def close(self) -> int | None:
         """End the run, if there is one, and give its exit status. A request starts another."""
         self._let_go()
-        warden, self._warden, self._holds = self._warden, None, False
-        return warden.close() if warden else None
+        supervisor, self._supervisor, self._holds = self._supervisor, None, False
+        return supervisor.close() if supervisor else None
 
-    def _connect(self) -> tuple[Warden, Channel, int]:
-        if not self._warden:
-            self._warden, _ = self._notebook.run(self._stop)
+    def _connect(self) -> tuple[Supervisor, Channel, int]:
+        if not self._supervisor:
+            self._supervisor, _ = self._notebook.run(self._stop)
             self._wants_fork = True
-        warden = self._warden
+        supervisor = self._supervisor
         if not self._server:
-            warden.tree.refresh()
+            supervisor.tree.refresh()
             # A fork has only one thread, so a pool that a cell left running would hang in it.
-            if self._holds or (self._wants_fork and warden.tree.count_threads() == 1):
-                self._server = self._fork(warden)
+            if self._holds or (self._wants_fork and supervisor.tree.count_threads() == 1):
+                self._server = self._fork(supervisor)
             else:
-                self._server = warden.channel, warden.tree.leader
-        return warden, *self._server
+                self._server = supervisor.channel, supervisor.tree.leader
+        return supervisor, *self._server
 
-    def _fork(self, warden: Warden) -> tuple[Channel, int]:
-        deadline = self._short_deadline(warden)
+    def _fork(self, supervisor: Supervisor) -> tuple[Channel, int]:
+        deadline = self._short_deadline(supervisor)
         if not self._holds:
-            warden.send(warden.channel, codec.encode(("hold",)), deadline)
-            warden.receive(warden.channel, deadline)
+            supervisor.send(supervisor.channel, codec.encode(("hold",)), deadline)
+            supervisor.receive(supervisor.channel, deadline)
             self._holds = True
         try:
-            channel = Channel(connect(warden.channel.socket, b"F"))
+            channel = Channel(connect(supervisor.channel.socket, b"F"))
         except OSError as error:
             raise Ended from error
         try:
-            _, pid = codec.decode(warden.receive(channel, deadline))
-            warden.tree.refresh()
-            if type(pid) is not int or pid not in warden.tree.members:
+            _, pid = codec.decode(supervisor.receive(channel, deadline))
+            supervisor.tree.refresh()
+            if type(pid) is not int or pid not in supervisor.tree.members:
                 raise Ended
         except (OSError, ValueError, TypeError) as error:
             channel.socket.close()
@@ -175,18 +175,22 @@ class Session:
 
     def _replace(self, whole_run: bool = False) -> int | None:
         """Be rid of the serving process and all that it started, and give its exit status."""
-        warden = self._warden
-        if whole_run or not (warden and self._holds and self._server):
+        supervisor = self._supervisor
+        if whole_run or not (supervisor and self._holds and self._server):
             self.seconds_used += self.transcript.seconds  # for running the cells again
             return self.close()
         for _ in range(2):  # a fork that was allowed a moment ago shows up the second time
-            warden.tree.refresh()
-            for pid in warden.tree.members - {warden.tree.leader}:
-                warden.tree.signal(pid, signal.SIGKILL)
-        warden.tree.signal(warden.tree.leader, signal.SIGCONT)  # in case the fork stopped it
+            supervisor.tree.refresh()
+            for pid in supervisor.tree.members - {supervisor.tree.leader}:
+                supervisor.tree.signal(pid, signal.SIGKILL)
+        supervisor.tree.signal(
+            supervisor.tree.leader, signal.SIGCONT
+        )  # in case the fork stopped it
         self._let_go()
         with contextlib.suppress(Ended, Overtime, Breach, ValueError, TypeError, OverflowError):
-            _, status = codec.decode(warden.receive(warden.channel, self._short_deadline(warden)))
+            _, status = codec.decode(
+                supervisor.receive(supervisor.channel, self._short_deadline(supervisor))
+            )
             return int(status)
         return self.close()
 
@@ -196,8 +200,8 @@ class Session:
             self._server[0].socket.close()
         self._server = None
 
-    def _short_deadline(self, warden: Warden) -> Deadline:
-        return Deadline(warden.clock() + self._limits.short_seconds + 2, warden.tree.leader)
+    def _short_deadline(self, supervisor: Supervisor) -> Deadline:
+        return Deadline(supervisor.clock() + self._limits.short_seconds + 2, supervisor.tree.leader)
 
 
 def _reply(message: bytes, borrow: codec.Borrow | None) -> tuple[str, Any, Any, Any]:

@@ -4,8 +4,8 @@ import select
 import socket
 import struct
 
-from grader.sandbox.codec import MAX_BYTES
 from grader.sandbox.limits import ON_LINUX
+from grader.sandbox.wire.codec import MAX_BYTES
 
 # The mark exposes stray bytes at once, which would otherwise pass for the start of a long message.
 MARK = b"\x93msg"

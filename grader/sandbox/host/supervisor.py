@@ -9,12 +9,12 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.sandbox import room, scratch
-from grader.sandbox.channel import Channel, frame
-from grader.sandbox.lane import Lane
-from grader.sandbox.launcher import SandboxError
+from grader.sandbox.host import room, scratch
+from grader.sandbox.host.launcher import SandboxError
+from grader.sandbox.host.tree import Tree
+from grader.sandbox.host.warm_parent import WarmParent
 from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_SCRATCH_FILES, ON_LINUX
-from grader.sandbox.tree import Tree
+from grader.sandbox.wire.channel import Channel, frame
 
 TICK_SECONDS = 0.02
 #: Sleep is charged at this rate, so a deadlock ends. Waiting for a busy processor is free.
@@ -40,26 +40,26 @@ class Breach(Exception):
 
 @dataclass
 class Deadline:
-    """A reading of `Warden.clock` at which the process `pid` is interrupted."""
+    """A reading of `Supervisor.clock` at which the process `pid` is interrupted."""
 
     at: float
     pid: int
     passed: bool = False
 
 
-class Warden:
-    def __init__(self, lane: Lane, files: Mapping[str, bytes]) -> None:
-        pid, connection, descriptor = lane.start(files)
+class Supervisor:
+    def __init__(self, parent: WarmParent, files: Mapping[str, bytes]) -> None:
+        pid, connection, descriptor = parent.start(files)
         self.channel = Channel(connection)
-        self.tree = _tree(pid, lane.as_nobody)
+        self.tree = _tree(pid, parent.as_nobody)
         self._listener = None
         if descriptor is None:
             self.tree.has_forked = True  # such a run does not ask first
         else:
-            from grader.sandbox.listener import Listener
+            from grader.sandbox.confine.listener import Listener
 
-            self._listener = Listener(descriptor, self.tree, lane.limits)
-        self._lane = lane
+            self._listener = Listener(descriptor, self.tree, parent.limits)
+        self._parent = parent
         self._given_bytes = sum(len(content) + 4096 for content in files.values())
         self._most_entries = MAX_SCRATCH_FILES + sum(name.count("/") + 1 for name in files)
         self._ticks = 0
@@ -92,24 +92,24 @@ class Warden:
     def close(self) -> int:
         """End the run and give its exit status."""
         self.tree.refresh()
-        written = min(self.tree.bytes_written(), self._lane.limits.disk_mb << 20)
+        written = min(self.tree.bytes_written(), self._parent.limits.disk_mb << 20)
         self._look_at_the_disk()
         with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS, for the dead
             os.killpg(self.tree.leader, signal.SIGKILL)
         if self._listener:
             os.close(self._listener.descriptor)
         self.channel.socket.close()
-        status = self._lane.end()
+        status = self._parent.end()
         # A write may have failed, and its file have been removed, between two looks. If so, the
         # disk cannot take a little more than the run wrote.
         if not room.can_take(
-            self._lane.folder, self._given_bytes + int(written) + room.MARGIN_BYTES
+            self._parent.folder, self._given_bytes + int(written) + room.MARGIN_BYTES
         ):
-            self._lane.has_lacked_room = True
+            self._parent.has_lacked_room = True
         return status
 
     def _wait(self, channel: Channel, event: int, deadline: Deadline) -> bool:
-        """Do the warden's rounds for at most one tick. True if the channel is ready."""
+        """Do the supervisor's rounds for at most one tick. True if the channel is ready."""
         if time.monotonic() >= self._next_tick:
             started = time.thread_time()
             self._inspect(deadline)
@@ -129,7 +129,7 @@ class Warden:
         return channel.socket.fileno() in ready
 
     def _inspect(self, deadline: Deadline) -> None:
-        limits = self._lane.limits
+        limits = self._parent.limits
         self.tree.refresh()
         self._ticks += 1
         if self.tree.is_asleep():
@@ -151,25 +151,25 @@ class Warden:
 
     def _look_at_the_disk(self) -> None:
         """A full disk is the run's own doing only if it has gone past its limit."""
-        if room.is_full(self._lane.folder) and not self._uses_too_much_disk():
-            self._lane.has_lacked_room = True
+        if room.is_full(self._parent.folder) and not self._uses_too_much_disk():
+            self._parent.has_lacked_room = True
 
     def _uses_too_much_disk(self) -> bool:
-        folder = self._lane.folder
+        folder = self._parent.folder
         if self._ticks % 5 == 0 and self.tree.deleted_but_mapped(str(folder)) > MAX_HIDDEN_FILES:
             return True
         used = scratch.size(folder, self._most_entries) + self.tree.deleted_bytes()
-        return used - self._given_bytes > self._lane.limits.disk_mb << 20
+        return used - self._given_bytes > self._parent.limits.disk_mb << 20
 
 
 def _tree(leader: int, as_nobody: bool) -> Tree:
     if as_nobody:
-        from grader.sandbox.nobody import NobodysTree
+        from grader.sandbox.confine.nobody import NobodysTree
 
         return NobodysTree(leader)
     if ON_LINUX:
         return Tree(leader)
-    from grader.sandbox.portable_tree import PortableTree
+    from grader.sandbox.host.portable_tree import PortableTree
 
     return PortableTree(leader)
 

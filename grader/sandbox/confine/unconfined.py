@@ -12,7 +12,7 @@ def confine_zygote() -> None:
 
 
 def confine_run(limits: Limits, channel: socket.socket) -> None:
-    """Make a process group, which the warden can measure and kill."""
+    """Make a process group, which the supervisor can measure and kill."""
     os.setsid()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     channel.send(str(os.getpid()).encode())

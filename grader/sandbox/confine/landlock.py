@@ -8,9 +8,8 @@ import struct
 
 import py_landlock as landlock
 
-from grader.sandbox import syscalls
-from grader.sandbox.limits import Limits
-from grader.sandbox.steps import (
+from grader.sandbox.confine import syscalls
+from grader.sandbox.confine.steps import (
     adopt_orphans,
     checked,
     forgo_new_privileges,
@@ -19,6 +18,7 @@ from grader.sandbox.steps import (
     limit_resources,
     load_filter,
 )
+from grader.sandbox.limits import Limits
 
 SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
 CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
@@ -36,7 +36,7 @@ def confine_zygote() -> None:
 
 
 def confine_run(limits: Limits, channel: socket.socket, ruleset: int) -> None:
-    """Confine a fresh fork, and give the warden its pid and the descriptor for its requests."""
+    """Confine a fresh fork, and give the supervisor its pid and the descriptor for its requests."""
     checked(libc.prctl(syscalls.PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     os.setsid()
     limit_resources(limits)
@@ -50,7 +50,7 @@ def confine_run(limits: Limits, channel: socket.socket, ruleset: int) -> None:
 def try_out() -> None:
     """Take every step, in a process that has no other purpose."""
     ruleset = landlock.create_ruleset(landlock.RulesetAttr(landlock.AccessFs.EXECUTE, 0, 0))
-    _warden, channel = socket.socketpair()
+    _supervisor, channel = socket.socketpair()
     confine_zygote()
     confine_run(Limits(), channel, ruleset)
     os._exit(0)

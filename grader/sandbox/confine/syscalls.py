@@ -44,7 +44,7 @@ METADATA = """
     chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes utimensat futimesat
 """.split()
 
-#: The warden decides these, as they depend on how many processes there are and whose they are.
+#: The supervisor decides these, as they depend on how many processes there are and whose they are.
 STARTS = ("clone", "fork", "vfork")
 SIGNALS = ("kill", "tgkill")
 
@@ -102,7 +102,7 @@ def run_filter() -> bytes:
 
 
 def unattended_filter() -> bytes:
-    """In place of the two filters of a run, where the kernel cannot be told to ask the warden."""
+    """In place of a run's two filters, where the kernel cannot ask the supervisor."""
     rules = seccomp.SyscallFilter(ALLOW)
     for flag in (1 << bit for bit in range(32) if 1 << bit & (CLONE_PARENT | CLONE_NAMESPACES)):
         _add(rules, ERRNO(errno.EPERM), ["clone"], Arg(0, MASKED_EQ, flag, flag))
@@ -112,7 +112,7 @@ def unattended_filter() -> bytes:
 
 
 def last_filter() -> bytes:
-    """Loaded once the warden has been sent the descriptor on which it is asked."""
+    """Loaded once the supervisor has been sent the descriptor on which it is asked."""
     rules = seccomp.SyscallFilter(ALLOW)
     _add(rules, ERRNO(errno.EPERM), START_UP)
     return _compiled(rules)

@@ -7,7 +7,7 @@ import resource
 import socket
 import struct
 
-from grader.sandbox import syscalls
+from grader.sandbox.confine import syscalls
 from grader.sandbox.limits import MAX_OPEN_FILES, Limits
 
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
@@ -33,7 +33,7 @@ def keep_only(channel: socket.socket) -> None:
 
 
 def limit_resources(limits: Limits) -> None:
-    """These hold for each process. The warden adds them up over the whole tree."""
+    """These hold for each process. The supervisor adds them up over the whole tree."""
     memory = limits.memory_mb << 20
     for kind, most in (
         (resource.RLIMIT_DATA, memory),

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import psutil
 
-from grader.sandbox.tree import Tree
+from grader.sandbox.host.tree import Tree
 
 T = TypeVar("T")
 

@@ -8,16 +8,16 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from grader.sandbox import room, scratch
-from grader.sandbox.channel import connect
-from grader.sandbox.launcher import SandboxError, Zygote
-from grader.sandbox.libraries import wanted_by
+from grader.sandbox.host import room, scratch
+from grader.sandbox.host.launcher import SandboxError, Zygote
+from grader.sandbox.host.libraries import wanted_by
 from grader.sandbox.limits import ON_LINUX
+from grader.sandbox.wire.channel import connect
 
 KEPT = 4
 
 
-class Lane:
+class WarmParent:
     def __init__(self, zygote: Zygote, libraries: tuple[str, ...] = ()) -> None:
         self.limits, self.as_nobody = zygote.limits, zygote.as_nobody
         #: False from the start of a run until nothing is left of it.
@@ -32,7 +32,7 @@ class Lane:
         ruleset = []
         with contextlib.ExitStack() as cleanup:
             if zygote.uses_landlock:
-                from grader.sandbox import files
+                from grader.sandbox.confine import files
 
                 ruleset.append(files.ruleset(import_path, self.folder, zygote.secrets, zygote.abi))
                 cleanup.callback(os.close, *ruleset)
@@ -68,32 +68,32 @@ class Lane:
         self._socket.close()
 
 
-class Lanes:
-    """One worker's lanes: one for each choice of libraries that its latest notebooks made."""
+class WarmParents:
+    """One worker's parents: one for each choice of libraries that its latest notebooks made."""
 
     def __init__(self, zygote: Zygote) -> None:
         self._zygote = zygote
         #: The last used comes last.
-        self._open: dict[tuple[str, ...], Lane] = {}
+        self._open: dict[tuple[str, ...], WarmParent] = {}
         self._installed: list[int] = []
 
-    def suiting(self, sources: Iterable[str]) -> Lane:
+    def suiting(self, sources: Iterable[str]) -> WarmParent:
         libraries = wanted_by(sources, self._zygote.limits)
-        # A lane may read only the packages that were installed when it began.
+        # A parent may read only the packages that were installed when it began.
         folders = filter(os.path.isdir, self._zygote.import_path)
         before, self._installed = self._installed, [os.stat(one).st_mtime_ns for one in folders]
-        if before != self._installed or not all(lane.is_clean for lane in self._open.values()):
+        if before != self._installed or not all(parent.is_clean for parent in self._open.values()):
             self.close()
         if libraries not in self._open and len(self._open) == KEPT:
             self._open.pop(next(iter(self._open))).close()
-        lane = self._open.pop(libraries, None)
-        return self._open.setdefault(libraries, lane or Lane(self._zygote, libraries))
+        parent = self._open.pop(libraries, None)
+        return self._open.setdefault(libraries, parent or WarmParent(self._zygote, libraries))
 
     @contextlib.contextmanager
     def needing_room(self) -> Iterator[None]:
         """Raises NoRoom in the end, whatever came of the runs, if the disk was full for one."""
-        for lane in self._open.values():
-            lane.has_lacked_room = False
+        for parent in self._open.values():
+            parent.has_lacked_room = False
         try:
             yield
         except Exception as error:
@@ -104,7 +104,7 @@ class Lanes:
             raise room.NoRoom
 
     def _has_lacked_room(self) -> bool:
-        return any(lane.has_lacked_room for lane in self._open.values())
+        return any(parent.has_lacked_room for parent in self._open.values())
 
     def close(self) -> None:
         while self._open:

@@ -22,8 +22,8 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from grader.sandbox import containers, frames
-from grader.sandbox.containers import has_methods, own_modules
+from grader.sandbox.wire import containers, frames
+from grader.sandbox.wire.containers import has_methods, own_modules
 
 MAX_BYTES = 64 * 2**20
 MAX_ITEMS = 2_000_000

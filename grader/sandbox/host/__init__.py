@@ -1,0 +1,1 @@
+"""Starts, watches and ends runs, from outside them. It is trusted."""
