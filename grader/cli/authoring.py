@@ -104,7 +104,8 @@ def proved(assignment: Assignment, otherwise: str) -> Iterator["Proof"]:
         from grader.authoring.verify import Proof
 
         proof = Proof(judge)
-        print(f"{UNCONFINED * (not judge.zygote.is_confined)}{assignment.title}\n")
+        warning = "" if judge.zygote.is_confined else UNCONFINED
+        print(f"{warning}{assignment.title}\n")
         if count := len(proof.problems(tell)):
             raise UserError(f"{count} problem{'s' * (count > 1)} found. {otherwise}")
         yield proof

@@ -10,7 +10,8 @@ from grader.course.folder import Course
 from grader.course.grades import decisions, reviews
 from grader.course.grades.decisions import Staff
 from grader.course.grades.doubts import CODES, Cause
-from grader.course.grades.gradebook import Gradebook, withdrawals
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import withdrawals
 from grader.course.grades.working import plural
 from grader.course.handins import recording
 from grader.course.models import Person

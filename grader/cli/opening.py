@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import getpass
+import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -30,6 +31,7 @@ def in_course(command: Callable[..., None]) -> Callable[..., None]:
             command(course, **options)
         except Unconfirmed as question:
             say(*question.preview.lines)
+            sys.stdout.flush()
             advice = "Nothing was changed. To do this, add --yes."
             warnings = map(printable, question.preview.warnings)
             raise UserError(" ".join([*warnings, advice])) from None

@@ -9,7 +9,8 @@ from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
 from grader.course.grades import reviews, working
 from grader.course.grades.attempts import AttemptStatus
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import unmatched
 from grader.course.grades.standing import STATES, State
 from grader.course.handins import importing
 from grader.course.models import Person

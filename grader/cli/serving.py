@@ -72,7 +72,8 @@ def doctor(cluster: str | None) -> None:
     for name, verdict, text in findings(cluster):
         say(f"{name:10}{verdict:9}{text}")
         sys.stdout.flush()
-        failed += [name] * (verdict == "FAILED")
+        if verdict == "FAILED":
+            failed.append(name)
     if failed:
         raise UserError(f"Mend what failed ({', '.join(failed)}), and run this again.")
 
@@ -103,7 +104,7 @@ def _pool(workers: int | str) -> Pool:
         from grader.batch.cluster import ClusterPool
 
         return ClusterPool(workers, steps_aside=True)
-    return LocalPool(workers, spare=SPARE + 1)  # one is for a chore
+    return LocalPool(workers, spare=SPARE + 1)  # one is for a background job
 
 
 def _listen(course: Course, host: str, port: int) -> Any:

@@ -3,6 +3,7 @@
 From a file to a grade: in `handins`, `recording` stores it and `runs` keeps the judge's result. In
 `grades`, staff add their `decisions`, a `gradebook` loads all three, `attempts` picks the one that
 counts, and `standing` works out its points. `working` explains them, and `exports` writes them out.
+`preview` compares two gradebooks, to show what an action changes.
 """
 
 import os

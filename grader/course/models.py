@@ -215,7 +215,7 @@ class Share(models.Model):
     group = models.TextField(default="")
 
 
-class Chore(models.Model):
+class BackgroundJob(models.Model):
     """Slow work on a whole set, which a page asks for and the service does."""
 
     class Kind(models.TextChoices):

@@ -137,7 +137,7 @@ def _work_on(course: Course, name: str, notebooks: Notebooks, due: datetime) -> 
         is_marked = name != OPEN and special < FIRST_UNMARKED
         for exercise, share in work.shares.items() if is_marked else ():
             steps = range(1, round(share * len(staff.rubric(exercise))) + 1)
-            staff.mark(submission.id, exercise, steps, STOPS_EARLY * (share < 1))
+            staff.mark(submission.id, exercise, steps, STOPS_EARLY if share < 1 else "")
 
 
 def _pdf() -> bytes:

@@ -18,7 +18,8 @@ from pylti1p3.assignments_grades import AssignmentsGradesService
 from pylti1p3.grade import Grade
 
 from grader.course.folder import Course
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import unmatched
 from grader.course.grades.standing import STATES, Standing
 from grader.course.models import Decision, Person
 from grader.errors import UserError

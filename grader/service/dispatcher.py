@@ -23,11 +23,11 @@ from grader.batch.tasks import WORKER_DIED, Grading, bug
 from grader.batch.workers import PATIENCE, Died, Interrupted
 from grader.course.folder import Course
 from grader.course.handins import runs
-from grader.course.models import Chore, Release, Submission
+from grader.course.models import BackgroundJob, Release, Submission
 from grader.errors import UserError
 from grader.sandbox.host import room
 from grader.service import queue, tasks
-from grader.service.chores import Chores
+from grader.service.background import BackgroundJobs
 from grader.service.queue import KINDS, Item, Kind
 from grader.service.versions import Version, Versions
 from grader.submission import Flag
@@ -82,7 +82,7 @@ class Dispatcher(threading.Thread):
         self.versions = Versions(root, pool, self._wake)
         self.running: dict[Future[Any], Job] = {}
         self._rounds: dict[Kind, deque[Item]] = {kind: deque() for kind in KINDS}
-        self._chores = Chores(root, pool, self.versions, self._poll_now)
+        self._background = BackgroundJobs(root, pool, self.versions, self._poll_now)
         self._warmed: dict[str, tuple[str, int]] = {}
         self._warming: list[Future[None]] = []
         self._polled_at = 0.0
@@ -114,19 +114,19 @@ class Dispatcher(threading.Thread):
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
         """What is under way at the end is dropped. It still waits, for the next start."""
-        for model in Submission, Chore:
+        for model in Submission, BackgroundJob:
             post_save.connect(self._on_save, model)
         self.start()
         try:
             yield
         finally:
-            for model in Submission, Chore:
+            for model in Submission, BackgroundJob:
                 post_save.disconnect(self._on_save, model)
             self._stopped.set()
             self._wake()
             self.join()
             self.pool.close()
-            self._chores.thread.shutdown()
+            self._background.thread.shutdown()
 
     def lacks_disk_room(self, of_hidden_runs_too: bool) -> bool:
         postponed = [item for item, why in list(self._postponed.items()) if why.is_for_disk]
@@ -134,7 +134,7 @@ class Dispatcher(threading.Thread):
         return bool(counted) or not self.pool.has_disk_room()
 
     def _on_save(self, sender: type, **_: object) -> None:
-        transaction.on_commit(self._poll_now if sender is Chore else self._wake)
+        transaction.on_commit(self._poll_now if sender is BackgroundJob else self._wake)
 
     def _wake(self, *_: object) -> None:
         self._woken.set()
@@ -162,7 +162,7 @@ class Dispatcher(threading.Thread):
                 if self.versions.broken:  # /health asks whether any set still works
                     for name in list(self.versions.known):
                         self.versions.of(name)
-                self._chores.see_to_all()
+                self._background.see_to_all()
                 self._warm(width)
         if not self._has_disk_room:
             return

@@ -12,7 +12,7 @@ from grader.course.folder import Course
 from grader.course.grades.regrading import outdated
 from grader.course.handins.own_work import own_set
 from grader.course.handins.runs import Slot
-from grader.course.models import Chore, Decision, Ownership, Person, Run, Submission
+from grader.course.models import BackgroundJob, Decision, Ownership, Person, Run, Submission
 from grader.errors import UserError
 
 Kind = Literal["preview", "grade", "regrade", "published", "recheck"]
@@ -57,8 +57,10 @@ def waiting(
         )
     if kind == "regrade":
         found = Submission.objects.none()
-        for chore in open_chores().filter(kind=Chore.Kind.REGRADE, problem_set__in=fingerprints):
-            found |= to_regrade(chore, fingerprints[chore.problem_set_id]).exclude(run=None)
+        for job in open_background_jobs().filter(
+            kind=BackgroundJob.Kind.REGRADE, problem_set__in=fingerprints
+        ):
+            found |= to_regrade(job, fingerprints[job.problem_set_id]).exclude(run=None)
         return found
     ungraded = Submission.objects.filter(~LACKS_PREVIEW, run=None)
     is_shown = PUBLISHED & ~Q(pk__in=unrevealed)
@@ -97,13 +99,13 @@ def _is_open(course: Course, team: int, name: str) -> bool:
         return True
 
 
-def to_regrade(chore: Chore, fingerprint: str) -> QuerySet[Submission]:
-    untried = outdated(chore.problem_set_id, fingerprint, again=True)
-    return untried.exclude(proposed__fingerprint=fingerprint, proposed__at__gte=chore.at)
+def to_regrade(job: BackgroundJob, fingerprint: str) -> QuerySet[Submission]:
+    untried = outdated(job.problem_set_id, fingerprint, again=True)
+    return untried.exclude(proposed__fingerprint=fingerprint, proposed__at__gte=job.at)
 
 
-def open_chores() -> QuerySet[Chore]:
-    return Chore.objects.filter(done_at=None).defer("page").order_by("id")
+def open_background_jobs() -> QuerySet[BackgroundJob]:
+    return BackgroundJob.objects.filter(done_at=None).defer("page").order_by("id")
 
 
 def next_round(
@@ -132,7 +134,7 @@ def depths() -> dict[str, dict[str, float]]:
     queues = {
         "previews": (waiting("preview", {}), "recorded_at"),
         "grading": (Submission.objects.filter(run=None), "recorded_at"),
-        "chores": (open_chores(), "at"),
+        "chores": (open_background_jobs(), "at"),
     }
     now, found = timezone.now(), {}
     for name, (rows, since) in queues.items():

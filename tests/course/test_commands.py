@@ -40,7 +40,7 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(line, *more, fails=False):
         arguments = [*line.split(), *more]
-        if arguments[0] in ("grade", "regrade"):
+        if arguments[0] in ("grade", "regrade", "split"):
             done = subprocess.run([GRADER, *arguments], capture_output=True, text=True)
             status, output = done.returncode, done.stdout + done.stderr
         else:
@@ -359,3 +359,14 @@ def test_a_backup_takes_the_name_given_or_goes_into_a_folder(tmp_path, run):
     Path("backups").mkdir()
     run("backup backups")
     assert [path.suffix for path in Path("backups").iterdir()] == [".zip"]
+
+
+def test_a_split_submission_is_graded_part_by_part(tmp_path, run):
+    course = make_course(tmp_path)
+    Path("mail").mkdir()
+    files = {"0012001.ipynb": HALF, "0012002.ipynb": RIGHT}
+    Path("mail/0012001.zip").write_bytes(lms_files.as_zip(files))
+    run("grade ps1 mail")
+    assert "0012002 becomes a submission of Student 002" in run("split 1", fails=True)
+    run("split 1 --yes")
+    assert [standing(course, number, "ps1").points for number in (1, 2)] == [2, 3]

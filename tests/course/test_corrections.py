@@ -28,11 +28,12 @@ from grader.course.folder import Course
 from grader.course.grades import exports, working
 from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Staff, restore, undo, withdraw
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Preview, compare
+from grader.course.grades.records import unmatched
 from grader.course.handins import recording
 from grader.course.marking import answers, backlog
-from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
+from grader.course.models import BackgroundJob, Decision, Person, ProblemSet, Submission
 from grader.course.people.roster import form_team, split_team, update_roster
 from grader.course.upkeep import privacy
 from grader.errors import UserError
@@ -297,10 +298,10 @@ def test_a_pdf_reaches_the_marker_after_a_partner_has_left(tmp_path):
 def test_an_erased_student_is_in_no_comparison_and_no_partners_history(course):
     hand_in(1, "ps1", DUE["ps1"])
     for kind in "similar", "verify":
-        Chore.objects.create(kind=kind, problem_set_id="ps1", done_at=local(DUE["ps2"]))
+        BackgroundJob.objects.create(kind=kind, problem_set_id="ps1", done_at=local(DUE["ps2"]))
     form_team([student(1), student(2)], course.policy, by=SECOND.email)  # as when they accept
     privacy.erase(student(2), "ta", apply=True)
-    assert [one.kind for one in Chore.objects.all()] == ["verify"]
+    assert [one.kind for one in BackgroundJob.objects.all()] == ["verify"]
     history = "".join(working.history(student(1), course.policy))
     assert "joined a team" in history and SECOND.email not in history
 

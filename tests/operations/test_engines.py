@@ -13,7 +13,7 @@ from django.db import OperationalError, close_old_connections, connection, trans
 
 from grader.course.database import snapshot
 from grader.course.grades.preview import Preview
-from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
+from grader.course.models import BackgroundJob, Decision, Person, ProblemSet, Submission
 from grader.course.people import staffing, tokens
 from grader.course.people.roster import form_team
 from grader.course.upkeep import lifecycle
@@ -51,7 +51,7 @@ def test_a_check_and_its_write_are_one_step(meanwhile):
     with pytest.raises(UserError, match="last instructor"):
         last.result()
     again.result()
-    assert Chore.objects.count() == 1
+    assert BackgroundJob.objects.count() == 1
 
 
 def test_a_lone_write_is_not_lost_to_a_transaction(meanwhile):

@@ -25,7 +25,7 @@ from grader.cli import main
 from grader.course.database import ADDRESS, DATABASE
 from grader.course.folder import open_course
 from grader.course.models import (
-    Chore,
+    BackgroundJob,
     Decision,
     File,
     Participant,
@@ -55,7 +55,7 @@ def course(tmp_path, monkeypatch, postgres):
     Release.objects.create(**of_set, handout=bytes(range(256)), worked=b"")
     Participant.objects.create(**of_set, person=first, identifier="Participant 1")
     Share.objects.create(**of_set, marker=staff_member("ta"))
-    Chore.objects.create(**of_set, kind="similar", page=b"\0")
+    BackgroundJob.objects.create(**of_set, kind="similar", page=b"\0")
     RegradeRequest.objects.create(submission_id=1, person=first, text="Why?")
     for leaving in student(4), enrol({"name": "Student 005"}, "ta"):
         privacy.erase(leaving, "ta", apply=True)

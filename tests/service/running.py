@@ -19,7 +19,7 @@ from tests.courses import student
 from django.db import connection
 from django.db.models import Count
 
-from grader.course.models import Chore, ProblemSet, Release, Submission
+from grader.course.models import BackgroundJob, ProblemSet, Release, Submission
 from grader.course.people import tokens
 
 GRADER, DASK = (str(Path(sys.executable).with_name(name)) for name in ("grader", "dask"))
@@ -56,8 +56,8 @@ def graded(numbers):
 
 
 def done(kind, name):
-    chore = Chore.objects.create(kind=kind, problem_set_id=name, by="instructor")
-    return wait_until(Chore.objects.filter(pk=chore.pk).exclude(done_at=None).first)
+    job = BackgroundJob.objects.create(kind=kind, problem_set_id=name, by="instructor")
+    return wait_until(BackgroundJob.objects.filter(pk=job.pk).exclude(done_at=None).first)
 
 
 def is_whole():

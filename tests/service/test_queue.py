@@ -9,7 +9,7 @@ from tests.courses import client_for, hand_in, local, make_course, staff_member,
 # isort: split
 from django.utils import timezone
 
-from grader.course.models import Chore, Decision, Ownership, ProblemSet, Run, Submission
+from grader.course.models import BackgroundJob, Decision, Ownership, ProblemSet, Run, Submission
 from grader.service import queue
 
 ON_TIME = "2025-03-10 12:00"
@@ -62,7 +62,7 @@ def test_each_submission_waits_in_one_place(course):
         [practice],
         [regraded],
     ]
-    Chore.objects.create(kind="regrade", problem_set_id="ps1")
+    BackgroundJob.objects.create(kind="regrade", problem_set_id="ps1")
     assert turn("regrade") == [old]
 
 

@@ -25,7 +25,7 @@ from django.utils import timezone
 
 from grader.course.grades.decisions import Staff
 from grader.course.handins import runs
-from grader.course.models import Chore, File, RegradeRequest, Release, Submission
+from grader.course.models import BackgroundJob, File, RegradeRequest, Release, Submission
 from grader.course.people import tokens
 from grader.result import Check, Exercise, Failure, Result, WrittenAnswer
 
@@ -50,7 +50,7 @@ def fill(course):
     Staff(book(course), "ps1", "ta").mark(number, "why", [1], "HIDDEN")
     worked = notebook("# HIDDEN")
     Release.objects.create(problem_set_id="ps1", file_name="a", handout=b"a", worked=worked)
-    Chore.objects.create(
+    BackgroundJob.objects.create(
         kind="similar", problem_set_id="ps1", done_at=timezone.now(), page=b"PRIVATE"
     )
     asked = RegradeRequest.objects.create(submission=submission, person=student(1), exercise="why")

@@ -39,7 +39,7 @@ from grader.course.grades.decisions import Staff
 from grader.course.handins import runs
 from grader.course.marking import answers, backlog, rubrics, shares
 from grader.course.models import (
-    Chore,
+    BackgroundJob,
     Decision,
     ProblemSet,
     RegradeRequest,
@@ -447,11 +447,11 @@ def test_a_request_is_answered_once_and_with_its_points_or_not_at_all(course, ta
 
 def test_a_comparison_is_asked_for_once_and_its_failure_is_shown(ta):
     ta.post(f"{SET}/similar/compare")
-    assert not Chore.objects.exists()
+    assert not BackgroundJob.objects.exists()
     hand_in(1, "ps1", ON_TIME)
     for _ in range(2):
         assert "Comparing the" in ta.post(f"{SET}/similar/compare", follow=True).text
-    assert Chore.objects.update(done_at=local(ON_TIME), error="It broke.") == 1
+    assert BackgroundJob.objects.update(done_at=local(ON_TIME), error="It broke.") == 1
     assert "It broke." in ta.get(f"{SET}/similar").text
     assert ta.get(f"{SET}/similar/pairs").status_code == 404
 

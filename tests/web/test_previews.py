@@ -27,7 +27,7 @@ from grader.cli import main
 from grader.course.grades import decisions, exports
 from grader.course.grades.decisions import Staff
 from grader.course.handins import runs
-from grader.course.models import Chore, Decision, Person, ProblemSet, Run, Submission
+from grader.course.models import BackgroundJob, Decision, Person, ProblemSet, Run, Submission
 from grader.course.people.roster import form_team
 from grader.submission import Flag, FlagCode
 
@@ -296,7 +296,24 @@ def test_an_undone_excuse_leaves_no_set_in_the_table(course):
 
 def test_the_similar_pairs_are_made_anew_without_withdrawn_work(course, ta):
     attempt = hand_in(1, "ps1", ON_TIME)
-    Chore.objects.create(kind="similar", problem_set_id="ps1", done_at=local(ON_TIME), page=b"Old")
+    BackgroundJob.objects.create(
+        kind="similar", problem_set_id="ps1", done_at=local(ON_TIME), page=b"Old"
+    )
     send(ta, f"/staff/submissions/{attempt}/withdraw", reason="A slip.")
     assert ta.get(f"{SET}/similar/pairs").status_code == 404
-    assert Chore.objects.get().done_at is None
+    assert BackgroundJob.objects.get().done_at is None
+
+
+def test_marked_work_is_not_put_aside_unseen_even_if_it_is_not_final(course, ta):
+    staff(course).mark(attempt := hand_in(1, "ps1", ON_TIME, status="review"), "why", [1])
+    asked = send(ta, f"/staff/submissions/{attempt}/withdraw", reason="A slip.")
+    assert "which is marked" in asked.text and standing(course, 1, "ps1").state == "review"
+
+
+def test_a_ta_sees_the_parts_before_a_submission_is_split(course, ta):
+    files = {"draft.ipynb": notebook("x = 1"), "ps6.ipynb": notebook("x = 2")}
+    send(ta, f"{SET}/import", download=SimpleUploadedFile("one.zip", lms_files.as_zip(files)))
+    assert "Split it" in ta.get("/staff/submissions/1").text
+    asked = send(ta, "/staff/submissions/1/split")
+    assert "draft becomes a submission" in asked.text and Submission.objects.count() == 1
+    assert "2 submissions of no known student" in agree(ta, asked).text

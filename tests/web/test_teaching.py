@@ -34,7 +34,7 @@ from grader.course.grades.decisions import Staff
 from grader.course.handins import runs
 from grader.course.marking import rubrics
 from grader.course.models import (
-    Chore,
+    BackgroundJob,
     Decision,
     Person,
     ProblemSet,
@@ -88,14 +88,16 @@ def schedule(client, **form):
     return send(client, f"{MANAGE}/schedule", MANAGE, **form)
 
 
-def test_a_chore_is_asked_for_once_and_shows_its_claims_so_far(client):
+def test_a_background_job_is_asked_for_once_and_shows_its_claims_so_far(client):
     for _ in range(2):
         send(client, f"{MANAGE}/start", MANAGE, kind="verify")
-    assert list(Chore.objects.values_list("kind", "by")) == [("verify", "instructor@example.edu")]
-    Chore.objects.update(claims=[["It adds up", []], ["Nothing leaks", ["<b>It does</b>"]]])
+    assert list(BackgroundJob.objects.values_list("kind", "by")) == [
+        ("verify", "instructor@example.edu")
+    ]
+    BackgroundJob.objects.update(claims=[["It adds up", []], ["Nothing leaks", ["<b>It does</b>"]]])
     running = client.get(MANAGE)
     assert "hx-trigger" in running.text and "Nothing leaks <b>It does</b>" in text_of(running)
-    Chore.objects.update(done_at=timezone.now())
+    BackgroundJob.objects.update(done_at=timezone.now())
     done = client.get(MANAGE)
     assert "hx-trigger" not in done.text and "Verify Has problems" in text_of(done)
     assert client.post(f"{MANAGE}/start", {"kind": "similar"}).status_code == 404

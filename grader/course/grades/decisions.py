@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from grader.course.database import storable
 from grader.course.grades.doubts import ABOUT_OVERRIDES, Cause
-from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force, withdrawals
+from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Preview
+from grader.course.grades.records import SUBJECT, in_force, withdrawals
 from grader.course.grades.standing import Standing, State
 from grader.course.grades.working import described
-from grader.course.models import Chore, Decision, Person, ProblemSet, Submission
+from grader.course.models import BackgroundJob, Decision, Person, ProblemSet, Submission
 from grader.errors import UserError, did_you_mean
 
 Kind = Decision.Kind
@@ -283,9 +284,11 @@ def concerned(number: int) -> list[Person]:
 def compare_again(names: Iterable[str], by: str) -> None:
     """The pages of similar pairs show work that no longer counts, so they are made anew."""
     for name in names:
-        made = Chore.objects.filter(kind=Chore.Kind.SIMILAR, problem_set=name)
+        made = BackgroundJob.objects.filter(kind=BackgroundJob.Kind.SIMILAR, problem_set=name)
         if made.exclude(done_at=None).delete()[0] and not made.exists():
-            Chore.objects.create(kind=Chore.Kind.SIMILAR, problem_set_id=name, by=by)
+            BackgroundJob.objects.create(
+                kind=BackgroundJob.Kind.SIMILAR, problem_set_id=name, by=by
+            )
 
 
 def numbered(ranges: Sequence[range]) -> list[Submission]:

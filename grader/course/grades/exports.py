@@ -8,7 +8,8 @@ from typing import IO, Literal
 
 from django.utils import timezone
 
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import unmatched
 from grader.course.grades.standing import Standing, State
 from grader.course.grades.working import bonus_rule, marking, percent_rule, plural
 from grader.course.handins.runs import result_of
@@ -73,7 +74,8 @@ def moodle(book: Gradebook, name: str) -> Export:
     export.add(
         f"{name}-moodle-grades.csv", uploads.moodle_worksheet(worksheet, grades, out_of, now)
     )
-    export.notes += [MOODLE_OVERWRITES] * bool(grades)
+    if grades:
+        export.notes.append(MOODLE_OVERWRITES)
     if worksheet.maximum != out_of:
         export.notes.append(f"The {out_of:g} points are scaled to Moodle's {worksheet.maximum:g}.")
     return export
@@ -116,7 +118,8 @@ def report(book: Gradebook, name: str, students: list[Person]) -> bytes | None:
         return None
     who = " and ".join(one.name for one in dict.fromkeys([*book.owners(shown.id), *students]))
     marks = marking(standing, book.policy)
-    marks.remarks.extend(["These are the team's points. Your own grade may differ."] * is_shared)
+    if is_shared:
+        marks.remarks.append("These are the team's points. Your own grade may differ.")
     return report_html(result_of(shown.id, who), marks)
 
 

@@ -1,37 +1,37 @@
-"""Reads the database in a fixed number of queries, and applies the course's policy to it."""
+"""Applies the course's policy to one state of its records."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from math import ceil, fsum
-from typing import Any
 
-import msgspec
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from grader.course.database import snapshot
 from grader.course.folder import Course
-from grader.course.grades.attempts import Attached, Attempt, AttemptHistory, Window, build_history
+from grader.course.grades.attempts import Attempt, AttemptHistory, Window, build_history
+from grader.course.grades.records import (
+    begun_sets,
+    in_force,
+    load_attempts,
+    load_decisions,
+    unmatched,
+)
 from grader.course.grades.standing import CurrentDecision, Scheme, Standing, State, rounded
 from grader.course.models import (
-    Attachment,
     Decision,
     Ownership,
     Person,
     ProblemSet,
-    Release,
     Submission,
 )
 from grader.errors import UserError
-from grader.submission import Flag
 
-SUBJECT = ["kind", "problem_set", "person", "submission", "exercise"]
 #: Decisions of these kinds bear on the late days that are left for later sets.
 TIMING = ["extension", "excuse", "choice"]
 
@@ -74,7 +74,7 @@ class Gradebook:
         self, course: Course, only: str = "", team: int | Collection[int] | None = None
     ) -> None:
         self.course, self.policy, self._now = course, course.policy, timezone.now()
-        recorded = {one.name: one for one in ProblemSet.objects.raw(*_begun(connection.vendor))}
+        recorded = {one.name: one for one in ProblemSet.objects.raw(*begun_sets(connection.vendor))}
         if gone := [name for name in recorded if name not in course.names]:
             raise UserError(
                 f"The gradebook has records of {gone[0]}, but assignments/{gone[0]} is gone. "
@@ -109,10 +109,10 @@ class Gradebook:
             self._owners[number].append(by_id[person])
         #: By student's id and set.
         self._attempts: dict[int, dict[str, list[Attempt]]] = defaultdict(dict)
-        for name, attempt in _attempts(submissions):
+        for name, attempt in load_attempts(submissions):
             for owner in self._owners.get(attempt.id, ()):
                 self._attempts[owner.id].setdefault(name, []).append(attempt)
-        self._decisions = _decisions(decisions)
+        self._decisions = load_decisions(decisions)
         self._extensions: dict[tuple[object, object], list[Decision]] = defaultdict(list)
         for one in decisions.filter(kind="extension"):
             self._extensions[one.problem_set_id, one.person_id].append(one)
@@ -229,7 +229,7 @@ class Gradebook:
     ) -> "Gradebook":
         """As it would be if that version counted, with the results proposed for these."""
         after = copy(self)
-        new = {attempt.id: attempt for _, attempt in _attempts(regraded, "proposed")}
+        new = {attempt.id: attempt for _, attempt in load_attempts(regraded, "proposed")}
         after._attempts = {
             student: own | {name: [new.get(one.id, one) for one in own.get(name, ())]}
             for student, own in self._attempts.items()
@@ -302,110 +302,5 @@ class Gradebook:
         return wanted
 
 
-def in_force(decisions: Iterable[Decision]) -> list[Decision]:
-    """Of those on one subject, the oldest first: the ones not taken back. The last one holds."""
-    stack: list[Decision] = []
-    for one in decisions:
-        if one.is_undoing:
-            stack.pop()
-        else:
-            stack.append(one)
-    return stack
-
-
-def withdrawals() -> QuerySet[Decision]:
-    """Those that hold."""
-    choices = Decision.objects.filter(kind="choice")
-    later = choices.filter(submission=OuterRef("submission"), id__gt=OuterRef("id"))
-    return choices.filter(~Exists(later), value=False)
-
-
-def unmatched() -> QuerySet[Submission]:
-    """Those of no known student, unless staff have withdrawn them."""
-    return not_withdrawn().filter(owners=None)
-
-
-def not_withdrawn() -> QuerySet[Submission]:
-    return Submission.objects.filter(~Exists(withdrawals().filter(submission=OuterRef("pk"))))
-
-
-@cache
-def _begun(vendor: str) -> tuple[str, Any]:
-    """A set that has only been verified, or whose work and decisions were all taken back, is not
-    the gradebook's.
-
-    This gives the SQL, as building it for each gradebook would take a seventh of the server's time.
-    """
-    personal = Decision.objects.exclude(person=None).exclude(kind="event")
-    same = {key: OuterRef(key) for key in ("kind", "problem_set", "person")}
-    later = Decision.objects.filter(**same, id__gt=OuterRef("id"))
-    holding = personal.filter(~Exists(later), value__isnull=False)
-    signs = not_withdrawn(), Release.objects.all(), holding
-    any_sign = [Exists(rows.filter(problem_set=OuterRef("pk"))) for rows in signs]
-    begun = ProblemSet.objects.filter(Q(~Q(published_at=None), *any_sign, _connector=Q.OR))
-    return begun.query.sql_with_params()
-
-
-def _attempts(
-    submissions: QuerySet[Submission], slot: str = "run"
-) -> Iterator[tuple[str, Attempt]]:
-    """Each with its set's name, and with the result in that `slot`."""
-    attached = defaultdict(list)
-    files = Attachment.objects.filter(attempt__in=submissions.values("id"))
-    for attempt, number, source, state, at in files.values_list(
-        "attempt", "id", "source", "state", "changed_at"
-    ):
-        attached[attempt].append(Attached(number, source, state == Attachment.State.REMOVED, at))
-    texts = _as_text(
-        "handed_in_at", "recorded_at", f"{slot}__scores", f"{slot}__flags", f"{slot}__blank"
-    )
-    plain = "problem_set", "id", "digest", f"{slot}__status", f"{slot}__fingerprint"
-    rows = submissions.values_list(*plain, *texts, "can_borrow_time", "is_loose", "is_late_in_lms")
-    instant, decode = cache(_instant), cache(msgspec.json.decode)
-    flags_of = cache(msgspec.json.Decoder(list[Flag]).decode)
-    for name, number, digest, status, version, came, recorded, scores, flags, blank, *rest in rows:
-        receipt = number, digest, came and instant(came), instant(recorded)
-        run = status, version, scores and decode(scores), flags and flags_of(flags)
-        fields: list[Any] = [
-            *receipt,
-            *run,
-            blank and decode(blank),
-            *rest,
-            attached.get(number, ()),
-        ]
-        yield name, Attempt(*fields)
-
-
-def _decisions(decisions: QuerySet[Decision]) -> dict[tuple[Any, ...], CurrentDecision]:
-    """A class's thousands of marks have few different values, so each of those is read once."""
-    texts, size = _as_text("value", "at"), len(SUBJECT)
-    rows = decisions.values_list(*SUBJECT, "reason", "by", *texts, "id", "is_undoing")
-    stacks: dict[tuple[Any, ...], list[tuple[Any, ...]]] = defaultdict(list)
-    latest, value_of = {}, cache(msgspec.json.decode)
-    for row in rows:  # as `in_force` does, which would need a model for each row
-        subject = row[:size]
-        latest[subject], is_undoing = row[-2:]
-        if is_undoing:
-            stacks[subject].pop()
-        else:
-            stacks[subject].append(row[size:-2])
-    return {
-        subject: CurrentDecision(latest[subject], value_of(text), reason, by, _instant(at))
-        for subject, stack in stacks.items()
-        for reason, by, text, at in stack[-1:]
-        if text is not None
-    }
-
-
 def _teams(people: QuerySet[Person]) -> list[int]:
     return list(people.exclude(team=None).values_list("team", flat=True))
-
-
-def _as_text(*columns: str) -> list[Cast]:
-    """Django's own conversion of times and JSON would take a third of a page's time."""
-    return [Cast(column, TextField()) for column in columns]
-
-
-def _instant(text: str) -> datetime:
-    """PostgreSQL gives the offset, and SQLite means UTC."""
-    return datetime.fromisoformat(text if "+" in text else f"{text}Z")

@@ -8,7 +8,7 @@ from grader.course.grades.decisions import note
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Preview, compare, previewed
 from grader.course.handins.runs import check_again
-from grader.course.models import Chore, ProblemSet, Release, Run, Submission
+from grader.course.models import BackgroundJob, ProblemSet, Release, Run, Submission
 from grader.course.upkeep.lifecycle import ask_for
 from grader.errors import UserError
 
@@ -52,7 +52,7 @@ def apply_regrade(course: Course, name: str, by: str, agreed: str | None = None)
             check_again(Submission.objects.filter(problem_set=name))
             note(f"regraded {count} with version {fingerprint[:12]}", by, problem_set_id=name)
             if Release.objects.filter(pk=name).exists():
-                ask_for(Chore.Kind.SOLUTIONS, name, by)
+                ask_for(BackgroundJob.Kind.SOLUTIONS, name, by)
     return preview
 
 

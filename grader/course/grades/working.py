@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from grader.course.grades.gradebook import SUBJECT, Gradebook, in_force
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import SUBJECT, in_force
 from grader.course.grades.standing import STATES, Standing, State
 from grader.course.models import Decision, Person
 from grader.course.policy import Policy

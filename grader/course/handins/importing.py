@@ -10,7 +10,7 @@ from typing import IO
 from django.db.models import Count, Max, Min, Q, QuerySet
 
 from grader.course.folder import Course
-from grader.course.grades.gradebook import withdrawals
+from grader.course.grades.records import withdrawals
 from grader.course.handins.recording import Recorded, hand_ins_in, record
 from grader.course.handins.runs import check_again, read_flags
 from grader.course.models import Submission

@@ -252,7 +252,7 @@ class _Register:
         if is_corrected or last in times:  # two hand-ins at one time: a worksheet was out of date
             return same[0], f"Its hand-in time is now {self._policy.show(time)}."
         is_repeat = same[0].label == label and not any(last < between < time for between in times)
-        return None, SAME_BUT_LATER * (is_repeat and last < time)
+        return None, SAME_BUT_LATER if is_repeat and last < time else ""
 
 
 @transaction.atomic

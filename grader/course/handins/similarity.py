@@ -2,7 +2,8 @@
 
 from grader.authoring.notebooks import Notebooks
 from grader.course.folder import Course
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import unmatched
 from grader.course.handins.runs import result_of
 from grader.course.models import Person
 from grader.similarity import Pair, Work, pairs_page, similar_pairs

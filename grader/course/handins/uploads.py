@@ -95,7 +95,7 @@ def terms(own: OwnSet, arrival: datetime, digest: str = "") -> Terms:
     elif cost:
         text = (
             f"The deadline has passed. An upload now spends {plural(cost, 'late day')}"
-            f"{' more' * bool(spent)}, which leaves you {own.days_left - cost or 'none'}."
+            f"{' more' if spent else ''}, which leaves you {own.days_left - cost or 'none'}."
         )
     elif spent:
         text = f"This set has cost you {plural(spent, 'late day')}. An upload now costs no more."
@@ -211,7 +211,9 @@ def clean_names(sent: Sequence[str]) -> Iterator[str]:
         path = PurePosixPath(re.sub(r'[:*?"<>|]', "_", name).replace("\\", "/").rstrip(". "))
         suffix = names.printable(path.suffix[:10]).rstrip()
         stem = names.printable(path.stem).encode()[:100].decode(errors="ignore").strip(". ")
-        choices = (f"{stem or 'unnamed'}{f' ({n})' * (n > 1)}{suffix}" for n in range(1, 10**6))
+        choices = (
+            f"{stem or 'unnamed'}{f' ({n})' if n > 1 else ''}{suffix}" for n in range(1, 10**6)
+        )
         yield (free := next(one for one in choices if names.folded(one) not in taken))
         taken.add(names.folded(free))
 

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from grader.course.folder import Course
 from grader.course.grades.doubts import Doubt
-from grader.course.grades.gradebook import Gradebook, not_withdrawn, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import not_withdrawn, unmatched
 from grader.course.grades.standing import State
 from grader.course.marking import answers
 from grader.course.models import Person, ProblemSet, RegradeRequest, Release, Submission

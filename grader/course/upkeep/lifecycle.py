@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db import transaction
 
 from grader.assignment import Assignment
-from grader.course.models import Chore, ProblemSet, Submission
+from grader.course.models import BackgroundJob, ProblemSet, Submission
 from grader.errors import UserError
 
 
@@ -13,15 +13,20 @@ from grader.errors import UserError
 def ask_for(kind: str, name: str, by: str) -> None:
     """Once, however often the button is pressed."""
     graded = Submission.objects.filter(problem_set=name).exclude(run=None)
-    if kind == Chore.Kind.SIMILAR and not graded.exists():
+    if kind == BackgroundJob.Kind.SIMILAR and not graded.exists():
         raise UserError("Nothing has been graded yet, so there is nothing to compare.")
     row = ProblemSet.objects.get_or_create(name=name)[0]
-    if not Chore.objects.filter(kind=kind, problem_set=row, done_at=None).exists():
-        Chore.objects.create(kind=kind, problem_set=row, by=by)
+    if not BackgroundJob.objects.filter(kind=kind, problem_set=row, done_at=None).exists():
+        BackgroundJob.objects.create(kind=kind, problem_set=row, by=by)
 
 
-def latest(kind: str, name: str) -> Chore | None:
-    return Chore.objects.filter(kind=kind, problem_set=name).defer("page").order_by("id").last()
+def latest(kind: str, name: str) -> BackgroundJob | None:
+    return (
+        BackgroundJob.objects.filter(kind=kind, problem_set=name)
+        .defer("page")
+        .order_by("id")
+        .last()
+    )
 
 
 def edited_since(assignment: Assignment, time: datetime) -> bool:

@@ -14,10 +14,11 @@ from grader.course.database import snapshot
 from grader.course.grades import working
 from grader.course.grades.decisions import note
 from grader.course.grades.exports import Export, report
-from grader.course.grades.gradebook import Gradebook, in_force
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import in_force
 from grader.course.handins import ownership
 from grader.course.models import (
-    Chore,
+    BackgroundJob,
     Decision,
     File,
     Ownership,
@@ -112,7 +113,9 @@ def erase(student: Person, by: str, apply: bool) -> Erasure:
             return erasure
         _leave_to_partners(student, shared)
         _leave_extensions(student)
-        compared = Chore.objects.filter(kind="similar", problem_set__in=work.values("problem_set"))
+        compared = BackgroundJob.objects.filter(
+            kind="similar", problem_set__in=work.values("problem_set")
+        )
         compared.exclude(done_at=None).delete()  # their pages have names and code
         own.delete()
         Person.objects.filter(pk=student.id).delete()

@@ -13,11 +13,12 @@ from django.shortcuts import get_object_or_404, redirect
 
 from grader.course.grades import decisions, reviews
 from grader.course.grades.doubts import Cause
-from grader.course.grades.gradebook import Gradebook, unmatched, withdrawals
+from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Unconfirmed
+from grader.course.grades.records import unmatched, withdrawals
 from grader.course.handins import importing, recording
 from grader.course.marking import backlog, regrade_requests
-from grader.course.models import Chore, Submission
+from grader.course.models import BackgroundJob, Submission
 from grader.course.upkeep import lifecycle
 from grader.errors import UserError
 from grader.lms.times import Times, read_times
@@ -173,16 +174,16 @@ def staff_request(request: Request, name: str, number: int) -> Shown:
 
 @staff.page(f"{SET}/similar", "marking/similar.html")
 def similar(request: Request, name: str) -> Shown:
-    return {"chore": lifecycle.latest(Chore.Kind.SIMILAR, name)}
+    return {"job": lifecycle.latest(BackgroundJob.Kind.SIMILAR, name)}
 
 
 @staff.action(f"{SET}/similar/compare")
 def compare(request: Request, name: str) -> Done:
-    lifecycle.ask_for(Chore.Kind.SIMILAR, name, request.by)
+    lifecycle.ask_for(BackgroundJob.Kind.SIMILAR, name, request.by)
     return redirect(parent(request))
 
 
 @staff.page(f"{SET}/similar/pairs")
 def similar_pairs(request: Request, name: str) -> Shown:
-    chores = Chore.objects.filter(kind=Chore.Kind.SIMILAR, problem_set=name, error="")
-    return inert(bytes(found(chores.exclude(done_at=None).order_by("id").last()).page))
+    jobs = BackgroundJob.objects.filter(kind=BackgroundJob.Kind.SIMILAR, problem_set=name, error="")
+    return inert(bytes(found(jobs.exclude(done_at=None).order_by("id").last()).page))

@@ -7,7 +7,8 @@ from django.core import signing
 from django.shortcuts import render
 
 from grader.course.grades import exports
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
+from grader.course.grades.records import unmatched
 from grader.course.grades.working import plural
 from grader.course.models import Person
 from grader.course.people import enrolling, staffing
@@ -81,7 +82,7 @@ def roster_import(request: Request) -> Done:
         changes = update_roster(rows, request.course.policy, request.by, drop, force=True)
     return (
         f"The roster is updated: {len(changes.added)} added, {len(changes.changed)} changed, "
-        f"{plural(len(changes.teams), 'new team')}, {len(changes.absent) * drop} left."
+        f"{plural(len(changes.teams), 'new team')}, {len(changes.absent) if drop else 0} left."
     )
 
 

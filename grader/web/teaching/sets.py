@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 
 from grader.course.grades import exports, regrading, statistics
 from grader.course.grades.decisions import Staff
-from grader.course.grades.gradebook import Gradebook, unmatched
+from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import previewed
-from grader.course.models import Chore, Release, Submission
+from grader.course.grades.records import unmatched
+from grader.course.models import BackgroundJob, Release, Submission
 from grader.course.upkeep import lifecycle, scheduling
 from grader.errors import UserError
 from grader.web.request import Request, page_of
@@ -17,7 +18,11 @@ from grader.web.responses import declined, download, found, parent
 from grader.web.routing import SET, Done, Shown, instructors, staff
 
 MANAGE = f"{SET}/manage"
-CHORES = Chore.Kind.VERIFY.value, Chore.Kind.RELEASE.value, Chore.Kind.REGRADE.value
+JOB_KINDS = (
+    BackgroundJob.Kind.VERIFY.value,
+    BackgroundJob.Kind.RELEASE.value,
+    BackgroundJob.Kind.REGRADE.value,
+)
 
 
 @instructors.page(MANAGE, "teaching/manage.html")
@@ -28,7 +33,7 @@ def manage(request: Request, name: str) -> Shown:
     return {
         "row": book.sets.get(name),
         "version": version,
-        "chores": {kind: lifecycle.latest(kind, name) for kind in CHORES},
+        "jobs": {kind: lifecycle.latest(kind, name) for kind in JOB_KINDS},
         "release": Release.objects.filter(pk=name).values("at", "fingerprint").first(),
         "edited_since": partial(lifecycle.edited_since, assignment),
         "graded": graded.count(),
@@ -42,7 +47,7 @@ def manage(request: Request, name: str) -> Shown:
 
 @instructors.action(f"{MANAGE}/start")
 def manage_start(request: Request, name: str) -> Done:
-    if (kind := request.form.text("kind")) not in CHORES:
+    if (kind := request.form.text("kind")) not in JOB_KINDS:
         raise Http404
     lifecycle.ask_for(kind, name, request.by)
     return redirect(f"{parent(request)}#{kind}")

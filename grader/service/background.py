@@ -16,7 +16,7 @@ from grader.batch.workers import Interrupted
 from grader.course.database import storable
 from grader.course.folder import Course
 from grader.course.grades.decisions import note
-from grader.course.models import Chore, Release
+from grader.course.models import BackgroundJob, Release
 from grader.errors import UserError
 from grader.service import queue, tasks
 from grader.service.versions import Versions
@@ -24,12 +24,12 @@ from grader.service.versions import Versions
 log = logging.getLogger(__name__)
 
 
-class Chores:
+class BackgroundJobs:
     """One at a time, on a thread of their own."""
 
     def __init__(self, root: Path, pool: Pool, versions: Versions, wake: Callable[..., None]):
         self._root, self._pool, self._versions, self._wake = root, pool, versions, wake
-        self.thread = ThreadPoolExecutor(1, "chore")
+        self.thread = ThreadPoolExecutor(1, "job")
         self._under_way: Future[None] | None = None
         self._seen: set[int] = set()
 
@@ -37,66 +37,66 @@ class Chores:
         if self._under_way and self._under_way.done():
             done, self._under_way = self._under_way, None
             done.result()
-        waiting = list(queue.open_chores())
-        for chore in waiting:
-            version = self._versions.of(chore.problem_set_id, afresh=chore.id not in self._seen)
+        waiting = list(queue.open_background_jobs())
+        for job in waiting:
+            version = self._versions.of(job.problem_set_id, afresh=job.id not in self._seen)
             if not (version.outline and version.snapshot):
                 if version.problem and not version.proof:
-                    _finish(chore, error=version.problem)
-            elif chore.kind == Chore.Kind.REGRADE:
-                if not queue.to_regrade(chore, version.outline.unscored.fingerprint).exists():
-                    _finish(chore)
+                    _finish(job, error=version.problem)
+            elif job.kind == BackgroundJob.Kind.REGRADE:
+                if not queue.to_regrade(job, version.outline.unscored.fingerprint).exists():
+                    _finish(job)
             elif not self._under_way:
-                self._under_way = self.thread.submit(self._try, chore, version.snapshot)
+                self._under_way = self.thread.submit(self._try, job, version.snapshot)
                 self._under_way.add_done_callback(self._wake)
-        self._seen = {chore.id for chore in waiting}
+        self._seen = {job.id for job in waiting}
 
-    def _try(self, chore: Chore, snapshot: Snapshot) -> None:
+    def _try(self, job: BackgroundJob, snapshot: Snapshot) -> None:
         try:
-            if chore.kind == Chore.Kind.SIMILAR:
-                self._compare(chore, snapshot)
-            elif chore.kind == Chore.Kind.SOLUTIONS:
-                self._renew_solutions(chore, snapshot)
+            if job.kind == BackgroundJob.Kind.SIMILAR:
+                self._compare(job, snapshot)
+            elif job.kind == BackgroundJob.Kind.SOLUTIONS:
+                self._renew_solutions(job, snapshot)
             else:
-                self._verify(chore, snapshot)
+                self._verify(job, snapshot)
         except db.Error:
             raise
         except Interrupted:
             pass
         except UserError as error:
-            _finish(chore, error=str(error))
+            _finish(job, error=str(error))
         except Exception as error:
-            log.exception("A chore failed.")
-            _finish(chore, error=f"The grader failed ({type(error).__name__}). See its log.")
+            log.exception("A background job failed.")
+            _finish(job, error=f"The grader failed ({type(error).__name__}). See its log.")
         finally:
             db.connection.close()
 
-    def _compare(self, chore: Chore, snapshot: Snapshot) -> None:
+    def _compare(self, job: BackgroundJob, snapshot: Snapshot) -> None:
         from grader.course.handins.similarity import compare
 
         notebooks = self._pool.submit(snapshot, tasks.notebooks).result()
-        _, page = compare(Course(self._root), chore.problem_set_id, notebooks)
-        _finish(chore, page=page)
+        _, page = compare(Course(self._root), job.problem_set_id, notebooks)
+        _finish(job, page=page)
 
-    def _renew_solutions(self, chore: Chore, snapshot: Snapshot) -> None:
+    def _renew_solutions(self, job: BackgroundJob, snapshot: Snapshot) -> None:
         """The handout stays as it was released. If it has gained data, both need a new release."""
         _, made = self._pool.submit(snapshot, tasks.unverified_release).result()
-        released = Release.objects.filter(pk=chore.problem_set_id, file_name=made["file_name"])
+        released = Release.objects.filter(pk=job.problem_set_id, file_name=made["file_name"])
         released.update(worked=made["worked"])
-        _finish(chore)
+        _finish(job)
 
-    def _verify(self, chore: Chore, snapshot: Snapshot) -> None:
+    def _verify(self, job: BackgroundJob, snapshot: Snapshot) -> None:
         claims, release = self._pool.submit(snapshot, tasks.verify).result()
-        of_set: dict[str, Any] = {"problem_set_id": chore.problem_set_id}
+        of_set: dict[str, Any] = {"problem_set_id": job.problem_set_id}
         with transaction.atomic():
-            if release and chore.kind == Chore.Kind.RELEASE:
+            if release and job.kind == BackgroundJob.Kind.RELEASE:
                 Release(**of_set, **release).save()
-                note(f"released version {release['fingerprint'][:12]}", chore.by, **of_set)
-            _finish(chore, claims=claims)
+                note(f"released version {release['fingerprint'][:12]}", job.by, **of_set)
+            _finish(job, claims=claims)
 
 
-def _finish(chore: Chore, error: str = "", **fields: Any) -> None:
-    row = Chore.objects.filter(pk=chore.pk)
+def _finish(job: BackgroundJob, error: str = "", **fields: Any) -> None:
+    row = BackgroundJob.objects.filter(pk=job.pk)
     row.update(done_at=timezone.now(), error=storable(error), **fields)
     outcome = f"failed: {error}" if error else "is done."
-    log.info("%s: “%s”, asked for by %s, %s", chore.problem_set_id, chore.kind, chore.by, outcome)
+    log.info("%s: “%s”, asked for by %s, %s", job.problem_set_id, job.kind, job.by, outcome)
