@@ -4,12 +4,12 @@ from pathlib import Path
 
 from grader.assignment.contents import SOLUTIONS, Assignment, installed
 from grader.assignment.manifest import COURSE, HIDDEN, NOTEBOOKS, SETTINGS
-from grader.assignment.notebook_set import NotebookSet, Slot
 from grader.assignment.settings import SCHEMA, SettingsFile, assignment_settings
+from grader.assignment.slots import Slot, TestCell
 from grader.errors import UserError
 
 __all__ = [
-    "COURSE", "HIDDEN", "NOTEBOOKS", "SETTINGS", "SOLUTIONS", "Assignment", "NotebookSet", "Slot",
+    "COURSE", "HIDDEN", "NOTEBOOKS", "SETTINGS", "SOLUTIONS", "Assignment", "Slot", "TestCell",
     "find_course", "installed", "load_assignment",
 ]  # fmt: skip
 
@@ -18,8 +18,10 @@ def load_assignment(name: str | Path) -> Assignment:
     """The set in that folder, else of that name in the current course, else the bundled one."""
     folder = _find(name)
     settings = assignment_settings(SettingsFile(folder / SETTINGS, SCHEMA))
-    kind = NotebookSet if any((folder / one).is_file() for one in NOTEBOOKS) else Assignment
-    return kind(folder.resolve(), **settings)
+    assignment = Assignment(folder.resolve(), **settings)
+    if not assignment.has_placed_test_files:
+        _ = assignment.slots  # a slip in a marker is reported now, as one in the settings is
+    return assignment
 
 
 def find_course() -> Path | None:

@@ -1,6 +1,7 @@
 """A problem set as it lies in its folder."""
 
 import contextlib
+import glob
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,22 +11,29 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
+from grader.assignment import markers
 from grader.assignment.imports import OwnImports
-from grader.assignment.manifest import SETTINGS, Manifest, digest
+from grader.assignment.manifest import NOTEBOOKS, SETTINGS, Manifest, digest
+from grader.assignment.modules import imported_by, is_reserved, stub_of, text_of
+from grader.assignment.problem import PROBLEMS, problem_cells
 from grader.assignment.settings import (
     SCHEMA,
     ExerciseSettings,
     SettingsFile,
     read_text,
 )
+from grader.assignment.slots import PLACEHOLDER, Slot, holds_answers, read_placed_slots, read_slots
 from grader.assignment.variants import Variant, read_variants
 from grader.errors import UserError
 from grader.result import total
 from grader.sandbox.host.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
+from grader.syntax import cell_defining
 
 SOLUTIONS = "solutions.py"
+#: A problem text without any of this need not be parsed before its set is graded.
+MAY_HOLD_ANSWERS = re.compile(r"(?i)(begin|end)\s+solution|#\s*test\s+\S+\s*:")
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class Assignment:
     #: The supplied import cell. It runs first, in case the student has deleted it.
     setup: str = "import numpy as np\nimport matplotlib.pyplot as plt"
     preload: list[str] = field(default_factory=list)
+    #: Files and folders beside the notebook that students get, as they get `data`.
+    files: list[str] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
     exercises: dict[str, ExerciseSettings] = field(default_factory=dict)
     #: What all exercises should add up to.
@@ -63,13 +73,86 @@ class Assignment:
     def mistakes(self) -> list[Variant]:
         return read_variants(self.folder / "mistakes.py")
 
+    @cached_property
+    def has_placed_test_files(self) -> bool:
+        """As version 0.3.0 imported sets: test files, which run at their places in a notebook."""
+        return any((self.folder / name).is_file() for name in NOTEBOOKS)
+
+    @cached_property
+    def problem_path(self) -> Path | None:
+        """The problem text, or the notebook."""
+        paths = [self.folder / name for name in (*NOTEBOOKS, *PROBLEMS)]
+        return next(filter(Path.is_file, paths), None)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """Empty if the problem text holds no solution and no test, and names no module to write."""
+        if not (path := self.problem_path):
+            return []
+        if self.has_placed_test_files:
+            return read_placed_slots(path, self.folder / SOLUTIONS)
+        text = path.read_text("utf-8", "replace")
+        has_answers = MAY_HOLD_ANSWERS.search(text) and holds_answers(problem_cells(path))
+        if not has_answers and not any(
+            not is_reserved(module.name)
+            and re.search(rf"(import|from) {re.escape(module.stem)}\b", text)
+            and markers.has_solution(text_of(module.read_bytes()))
+            for module in self.folder.glob("*.py")
+        ):
+            return []
+        return read_slots(path, [name for name, own in self.exercises.items() if own.is_written])
+
+    @property
+    def is_one_notebook(self) -> bool:
+        """Whether the problem file is the students' notebook, with solutions or tests in it."""
+        return not self.has_placed_test_files and bool(self.slots)
+
+    def model_answer(self, exercise: str) -> str:
+        """To a written question. It stands in the settings, or between markers in a text cell."""
+        if answer := self.exercises.get(exercise, ExerciseSettings()).answer.strip():
+            return answer
+        own = [slot for slot in self.slots if slot.exercise == exercise and slot.solution]
+        texts = [slot.solved.source for slot in own if slot.cell.kind != "code"]
+        return "\n\n".join(texts or [f"```python\n{slot.solved.source}\n```" for slot in own])
+
     def answered_with(self, variant: Variant) -> Submission:
+        """The solutions, and the variant after the last cell that defines one of its names."""
         model = self.solutions or Submission("", [])
-        return Submission(variant.text, [*model.cells, Cell("code", variant.source)], model.files)
+        cells = list(model.cells)
+        homes = [cell_defining(name, cells, in_code=True) for name in variant.defines]
+        cells.insert(max(filter(None, homes), default=len(cells)), Cell("code", variant.source))
+        return Submission(variant.text, cells, model.files)
 
     @cached_property
     def data(self) -> dict[str, bytes]:
-        return self.manifest.own("data/*")
+        """The files that students are given, by their path from the notebook."""
+        files = self.manifest.own("data/*")
+        if self.has_placed_test_files:
+            return {name.removeprefix("data/"): content for name, content in files.items()}
+        for name in map(glob.escape, self.files):
+            files |= self.manifest.own(name, f"{name.rstrip('/')}/*")
+        released = [slot.cell.source for slot in self.slots if slot.cell.kind == "code"]
+        if released:
+            own = self._python_files | self.modules
+            stubs = map(text_of, self.modules.values())
+            files |= {name: own[name] for name in sorted(imported_by([*released, *stubs], own))}
+        return {name: content for name, content in files.items() if name not in self.modules}
+
+    @cached_property
+    def modules(self) -> dict[str, bytes]:
+        """The stubs of the files that students fill in, by their path from the notebook."""
+        if not self.is_one_notebook:
+            return {}
+        return {
+            name: stub_of(self.folder / name, content)
+            for name, content in self._python_files.items()
+            if markers.has_solution(text_of(content))
+        }
+
+    @cached_property
+    def _python_files(self) -> dict[str, bytes]:
+        files = self.manifest.own("*.py")
+        return {name: code for name, code in files.items() if not is_reserved(name)}
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -89,12 +172,41 @@ class Assignment:
 
     @cached_property
     def solutions(self) -> Submission | None:
-        if not (path := self.folder / SOLUTIONS).is_file():
-            return None
-        own = {name: code for name, code in self.manifest.own("*.py").items() if "/" not in name}
-        return Submission(
-            "solutions", [Cell("code", read_text(path))], own | self.manifest.reference_code
-        )
+        """A cell with solutions.py, if there is one, and then a cell for each slot."""
+        path = self.folder / SOLUTIONS
+        cells = [self._solved(slot) for slot in self.slots]
+        code = [slot for slot in self.slots if slot.answer and slot.cell.kind == "code"]
+        if self.has_placed_test_files:
+            if not path.is_file():
+                return None
+            if lacking := next((slot.answer for slot in code if slot.solution is None), None):
+                raise UserError(f"{path} lacks an answer. Add a cell `# %% {lacking}`.")
+            return Submission("solutions", cells)
+        files = dict(self._python_files) if self.slots else {}
+        for name in self.modules:
+            files[name] = markers.without_markers(text_of(files[name])).encode()
+        if path.is_file():
+            own = {
+                name: text for name, text in self.manifest.own("*.py").items() if "/" not in name
+            }
+            files = own | files | self.manifest.reference_code
+            return Submission("solutions", [Cell("code", read_text(path)), *cells], files)
+        if self.modules or any(slot.solution for slot in code or self.slots):
+            return Submission("solutions", cells, files)
+        return None
+
+    @cached_property
+    def handout(self) -> Submission:
+        """A cell for each slot, untouched."""
+        return Submission("handout", [slot.cell for slot in self.slots], dict(self.modules))
+
+    def _solved(self, slot: Slot) -> Cell:
+        if slot.cell.kind == "code" or not slot.answer:
+            return slot.solved
+        model = slot.solution or self.model_answer(slot.exercise)
+        if PLACEHOLDER in slot.cell.source:
+            return Cell(slot.cell.kind, slot.cell.source.replace(PLACEHOLDER, model))
+        return Cell(slot.cell.kind, model) if model else slot.cell
 
     def run_solutions(self) -> dict[str, Any]:
         """Their names, defined in this process: they are the author's code, as the tests are."""
@@ -119,7 +231,17 @@ class Assignment:
 
     def fingerprint_of(self, files: dict[str, bytes]) -> str:
         uses = [(name, own.use, bool(own.rubric)) for name, own in self.exercises.items()]
-        settings = self.title, self.seed, self.setup, self.limits, uses
+        settings: tuple[object, ...] = self.title, self.seed, self.setup, self.limits, uses
+        # Each of the rest counts only where it is used, so stored fingerprints stay true.
+        for name, own in self.exercises.items():
+            if own.forbid or own.extra_credit:
+                settings += (name, own.forbid, own.extra_credit)
+        if self.files:
+            settings += (self.files,)
+            files = files | self.data
+        if self.is_one_notebook:
+            settings += tuple(slot.source for slot in self.slots if slot.source)
+            files = {name: content for name, content in files.items() if name not in PROBLEMS}
         return digest(files, first=repr(settings).encode())
 
     def start_zygote(self, secrets: Iterable[Path] = (), **options: Any) -> Zygote:

@@ -21,12 +21,25 @@ SCHEMA: dict[str, Any] = {
     "points": float,
     "setup": str,
     "preload": list,
+    "files": list,
     "limits": {"cell_seconds": float, "memory_mb": int, "disk_mb": int},
     "exercises": {
-        ANY_NAME: {"use": USES, "points": float, "answer": str, "rubric": {ANY_NAME: float}}
+        ANY_NAME: {
+            "use": USES,
+            "points": float,
+            "answer": str,
+            "rubric": {ANY_NAME: float},
+            "forbid": list,
+            "extra_credit": bool,
+        }
     },
 }
-EXAMPLES = {float: "a positive number", int: "a positive whole number", list: '["a", "list"]'}
+EXAMPLES = {
+    float: "a positive number",
+    int: "a positive whole number",
+    list: '["a", "list"]',
+    bool: "true or false",
+}
 #: What TOML makes of \beta, \frac, \rho and \times between double quotes.
 ESCAPED_LATEX = re.compile(r"[\x08\x0c\x1b]|\r(?!\n)|(?<![\n\t])\t[a-z]")
 BACKSLASHES = "Put text with backslashes in single quotes: '...' or '''...'''."
@@ -40,6 +53,10 @@ class ExerciseSettings:
     #: For a written answer: the model answer, and the points for each step.
     answer: str = ""
     rubric: dict[str, float] = field(default_factory=dict)
+    #: What an answer must not use: names, whole libraries, `for` and `while`.
+    forbid: list[str] = field(default_factory=list)
+    #: Its points count towards the score, and not towards the most that can be scored.
+    extra_credit: bool = False
 
     @property
     def is_written(self) -> bool:
@@ -49,6 +66,7 @@ class ExerciseSettings:
 class SettingsFile:
     def __init__(self, path: Path, schema: dict[str, Any]) -> None:
         self._path, self._text, self._schema = path, read_text(path), schema
+        self.folder = path.parent
 
     def read(self) -> dict[str, Any]:
         try:
@@ -106,6 +124,9 @@ def assignment_settings(file: SettingsFile) -> dict[str, Any]:
     for module in settings.get("preload", []):
         if not re.fullmatch(r"(?!reference|assignments)[\w.]+", str(module)):
             file.refuse(["preload"], f"{module!r} is not a library that students may use.")
+    for name in settings.get("files", []):
+        if name.startswith(("/", ".")) or "/." in name or not (file.folder / name).exists():
+            file.refuse(["files"], f"there is no file or folder {name!r} in the set's folder.")
     exercises = settings.get("exercises", {})
     return settings | {
         "seed": str(settings.get("seed", "")),
@@ -117,6 +138,8 @@ def assignment_settings(file: SettingsFile) -> dict[str, Any]:
 def _fits(value: Any, kind: Any) -> bool:
     if kind in (int, float):
         return type(value) in (int, kind) and 0 <= value < math.inf
+    if kind is list:
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
     return isinstance(value, kind)
 
 

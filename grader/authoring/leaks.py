@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader.assignment import Assignment, NotebookSet
+from grader.assignment import Assignment
 from grader.authoring.notebooks import Notebooks
 from grader.judge.suite import Suite
 from grader.submission import Cell
@@ -29,7 +29,7 @@ def leaks(assignment: Assignment, notebooks: Notebooks, suite: Suite) -> Iterato
         # A short seed such as 42 turns up by chance, and is no secret anyway.
         if len(assignment.seed) >= 6 and assignment.seed in text:
             yield f"{place} holds the secret seed. Take it out, or change the seed."
-    if isinstance(assignment, NotebookSet):  # whose visible checks are meant to show values
+    if assignment.has_placed_test_files:  # whose visible checks are meant to show values
         return
     names = notebooks.all_answers - suite.functions
     values = assignment.run_solutions() if names else {}
@@ -65,7 +65,7 @@ def _secrets(
         for one in definitions:
             for part in _telling_parts(one.source):
                 yield f"code from the solution to `{name}`", part
-    if isinstance(assignment, NotebookSet):  # whose hidden tests begin with the visible lines
+    if assignment.has_placed_test_files:  # whose hidden tests begin with the visible lines
         yield "a marked hidden test", "BEGINHIDDENTESTS"
         return
     hidden = {case.item.originalname for case in suite.declared if not case.public}

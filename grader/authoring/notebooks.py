@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from grader.assignment import SOLUTIONS, Assignment, NotebookSet
+from grader.assignment import SOLUTIONS, Assignment
 from grader.authoring.library import Definition, Library
 from grader.authoring.problem import Section, read_problem
 from grader.authoring.stubs import stub_for
@@ -56,7 +56,7 @@ def build_notebooks(judge: Judge, solutions: Submission, solved: list[Exercise])
     for name in in_use:
         points = [judge.max_scores.get(name, 0), assignment.written.get(name, 0)]
         notebooks.points[name] = total(points)
-    if isinstance(assignment, NotebookSet):  # which is laid out already
+    if assignment.has_placed_test_files:  # which is laid out already
         notebooks.answers = {exercise.name: exercise.answers for exercise in solved}
         notebooks.handout.append(Cell("markdown", versions_note(assignment, solutions.cells)))
         for slot in assignment.slots:

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 
-from grader.assignment import SOLUTIONS, NotebookSet
+from grader.assignment import SOLUTIONS
 from grader.assignment.variants import Variant
 from grader.authoring.forks import fork_map
 from grader.authoring.leaks import leaks
@@ -58,7 +58,7 @@ class Proof:
             "Nothing hidden is in the release": [leaks(assignment, notebooks, self.judge.suite)],
             "The handout needs nothing that students lack": [unmet_needs(assignment, notebooks)],
         }
-        if isinstance(assignment, NotebookSet):  # whose cells may use anything, and fail on purpose
+        if assignment.has_placed_test_files:  # whose cells may use anything, and fail on purpose
             claims.popitem()
         problems = []
         with closing(fork_map(self.judge, list, [*chain(*claims.values())])) as outcomes:
@@ -69,7 +69,7 @@ class Proof:
 
     def _worked(self) -> Trial:
         result = self.judge.grade(Submission("worked", self.notebooks.worked))
-        if not isinstance(self._assignment, NotebookSet):
+        if not self._assignment.has_placed_test_files:
             yield from (f"In the worked notebook: {error}" for error in errors_in(result)[:3])
         yield from _shortfalls("The worked notebook", result)
 
@@ -82,7 +82,7 @@ class Proof:
     def _handout(self) -> Trial:
         result = self.judge.grade(Submission("handout", self.notebooks.handout))
         # A notebook set's answers are also meant to write files, which then are lacking.
-        if result.status == "error" or not isinstance(self._assignment, NotebookSet):
+        if result.status == "error" or not self._assignment.has_placed_test_files:
             yield from (f"On the handout: {flag.reason} {flag.fix}" for flag in result.flags)
         for exercise in result.exercises:
             for check in exercise.checks:

@@ -43,8 +43,6 @@ class Test:
 
 @dataclass(frozen=True)
 class Part(Slot):
-    #: For an answer in code.
-    solution: str | None = None
     tests: list[Test] = field(default_factory=list)
 
     @property

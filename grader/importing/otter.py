@@ -17,7 +17,7 @@ from grader.assignment import HIDDEN
 from grader.errors import UserError
 from grader.importing import otter_tests
 from grader.importing.draft import MAX_BYTES, SECRET, Draft, Part, read_notebook, unique
-from grader.judge.imported.places import OTTER_CHECK
+from grader.judge.places import OTTER_CHECK
 from grader.submission import Cell
 
 BOUNDARY = re.compile(

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.assignment import NotebookSet, load_assignment
+from grader.assignment import load_assignment
 from grader.authoring.verify import errors_in
 from grader.importing.draft import Draft, Test
 from grader.importing.writing import write_notebook, write_tests
@@ -34,7 +34,6 @@ def carry_over(draft: Draft, folder: Path) -> None:
 def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
     """False once there is nothing left to change."""
     assignment = load_assignment(folder)
-    assert isinstance(assignment, NotebookSet)
     with Judge(assignment, zygote) as judge:
 
         def outcomes(submission: Submission) -> Iterator[tuple[Test, Failure | None, Result]]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Generator, Iterable, Iterator
 from typing import Self
 
-from grader.assignment import SOLUTIONS, Assignment, NotebookSet
+from grader.assignment import SOLUTIONS, Assignment
 from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge import preview, scoring, written
@@ -13,9 +13,9 @@ from grader.judge.caller import Activity
 from grader.judge.differences import Differences
 from grader.judge.examination import Examination, ExerciseRun
 from grader.judge.imported.examination import PlacedExamination
-from grader.judge.imported.places import Places, landmarks
 from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.mistakes import Recogniser
+from grader.judge.places import Places, landmarks
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
@@ -33,7 +33,7 @@ class Judge:
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
         self.assignment = assignment
-        self._slots = assignment.slots if isinstance(assignment, NotebookSet) else None
+        self._slots = assignment.slots or None
         self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
         self._is_proven = False
         self._recogniser = Recogniser(assignment.mistakes)

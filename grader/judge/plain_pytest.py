@@ -17,7 +17,7 @@ from typing import NoReturn
 import numpy as np
 import pytest
 
-from grader.assignment import SOLUTIONS, NotebookSet, load_assignment
+from grader.assignment import SOLUTIONS, load_assignment
 from grader.assignment.imports import OwnImports
 from grader.errors import UserError
 from grader.judge.caller import Activity, Caller
@@ -48,7 +48,7 @@ class ProblemSet:
         self._caller = _Caller(self._session, self._assignment.limits, ())  # type: ignore[arg-type]
 
     def register_fixtures(self, node: pytest.Collector) -> None:
-        if isinstance(self._assignment, NotebookSet):
+        if self._assignment.has_placed_test_files:
             register_fixtures(self._assignment, node)
             return
 

@@ -7,7 +7,7 @@ from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.differences import Differences
 from grader.judge.examination import ExerciseRun
-from grader.judge.imported.places import Places
+from grader.judge.places import Places
 from grader.judge.states import State, could_be_guessed
 from grader.judge.written import written_answers
 from grader.result import Exercise, Output, Result

@@ -16,7 +16,7 @@ from typing import Any
 import pluggy
 import pytest
 
-from grader.assignment import HIDDEN, SOLUTIONS, Assignment, NotebookSet
+from grader.assignment import HIDDEN, SOLUTIONS, Assignment
 from grader.assignment.imports import OwnImports
 from grader.errors import UserError, did_you_mean
 from grader.judge import markers
@@ -73,7 +73,7 @@ class Suite:
             files = [ast.parse(path.read_bytes()) for path in {item.path for item in items}]
             #: What the tests ask for, and what they call, as far as their text shows.
             self.names, self.functions = attributes_of("student", files)
-            if isinstance(assignment, NotebookSet):  # a name may be a function only in places
+            if assignment.has_placed_test_files:  # a name may be a function only in places
                 self.functions.clear()
         except BaseException:
             self.close()
@@ -127,7 +127,7 @@ class Suite:
                 )
 
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
-        folder, hidden = assignment.folder, HIDDEN if isinstance(assignment, NotebookSet) else ""
+        folder, hidden = assignment.folder, HIDDEN if assignment.has_placed_test_files else ""
         # In a path, pytest would read brackets and `::` as a choice of tests, and expand `$`.
         arguments = [
             *("-c", os.devnull, "--rootdir", ".", "--confcutdir", ".", "."),

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.assignment import Assignment
+from grader.assignment.slots import PLACEHOLDER
 from grader.result import Result, WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
 
 #: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
 MARKER = re.compile(r"[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I)
-PLACEHOLDER = "*Write your answer here.*"
 #: The handout puts an exercise's points at the end of its heading.
 EXERCISE_HEADING = re.compile(r"#.{0,300}\((?:[\d.]+ points?|practice, no points)\)")
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from grader.assignment import Slot
-from grader.judge.imported.places import Places
+from grader.judge.places import Places
 from grader.submission import Cell
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from grader.assignment import Assignment, NotebookSet
+from grader.assignment import Assignment
 from grader.course.folder import Course
 from grader.course.grades.decisions import Staff
 from grader.course.grades.gradebook import Gradebook
@@ -166,7 +166,7 @@ def question(assignment: Assignment, exercise: str) -> Cells:
     from grader.authoring.problem import read_problem  # it is slow to import
 
     cells: list[Cell] = []
-    if isinstance(assignment, NotebookSet):
+    if assignment.slots:
         for slot in assignment.slots:  # all since the answer before it
             if slot.exercise == exercise:
                 return [(cell, []) for cell in [*cells, slot.cell]]

@@ -10,8 +10,8 @@ from grader.judge.caller import Activity
 from grader.judge.examination import Examination, ExerciseRun
 from grader.judge.imported.caller import SharingCaller
 from grader.judge.imported.fixtures import PartlyRight
-from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import SharingPlugin
+from grader.judge.places import Places
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
 from grader.submission import Cell, Flag, FlagCode

@@ -5,19 +5,19 @@ from contextlib import closing
 
 import pytest
 
-from grader.assignment import NotebookSet
+from grader.assignment import Assignment
 from grader.judge.imported.caller import SharingCaller
 from grader.judge.imported.examination import go_to
 from grader.judge.imported.fixtures import SharingSandbox
 from grader.judge.imported.handles import SharingStudent
-from grader.judge.imported.places import Places
 from grader.judge.imported.plugin import beside_the_data
+from grader.judge.places import Places
 from grader.sandbox.host.notebook import Notebook
 from grader.sandbox.host.session import Session
 from grader.sandbox.host.warm_parent import WarmParent
 
 
-def register_fixtures(assignment: NotebookSet, node: pytest.Collector) -> None:
+def register_fixtures(assignment: Assignment, node: pytest.Collector) -> None:
     cells = assignment.solutions.cells if assignment.solutions else []
     places = Places(assignment.slots, cells)
 

@@ -7,11 +7,13 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from grader.assignment import Slot
+from grader.assignment.problem import COMMENT
 from grader.judge.written import assembled
 from grader.result import WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
 
-COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->")
+POINTS = re.compile(r"\((?:[\d.]+ (?:extra )?points?|practice, no points)\)$", re.M)
+ADDRESS = re.compile(r"""(?:(?<=\]\()|(?<=src=["']))[^)\s"']+""")
 OTTER_END = "<!-- END QUESTION -->"
 OTTER_CHECK = re.compile(r"""^[ \t]*\w+\.check\(\s*["']([^"'\n]+)["']\s*\)""", re.M)
 PLACEHOLDER = re.compile(r"YOUR ANSWER HERE|_Type your answer here, replacing this text\._")
@@ -38,8 +40,13 @@ class Places:
         """The number of the cell before which its tests run, or None for the end."""
         if exercise in self._checked:
             return self._checked[exercise] + 2
-        if (index := self._slot_of.get(exercise)) is None:
-            return None
+        index = self._slot_of.get(exercise)
+        return None if index is None else self.before(index)
+
+    def before(self, index: int) -> int | None:
+        """The number of the cell before which the test in that slot runs, or None for the end."""
+        if (exercise := self._slots[index].checks) in self._checked:
+            return self._checked[exercise] + 2
         if index in self._found:
             return self._found[index] + 1
         # Before whichever later part of the handout first follows the last earlier one.
@@ -114,7 +121,13 @@ def _prose(cell: Cell) -> str:
 
 
 def _squeezed(cell: Cell) -> str:
-    return "".join(COMMENT.sub("", cell.source).split())
+    text = cell.source if cell.kind == "code" else _as_written(cell.source)
+    return "".join(text.split())
+
+
+def _as_written(text: str) -> str:
+    """Without what a release adds or takes away: comments, points and pictures' addresses."""
+    return ADDRESS.sub("", POINTS.sub("", COMMENT.sub("", text)))
 
 
 def _matches(slots: Sequence[Slot], cells: Sequence[Cell]) -> dict[int, int]:
@@ -157,6 +170,8 @@ def _aligned(
     words = [_words(cells[position]) for position in positions]
     best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (len(positions) + 1)
     for index in indices:
+        if not slots[index].is_released:
+            continue
         slot, above, best = slots[index], best, [best[0]]
         wanted = _words(slot.cell)
         for column, position in enumerate(positions):
@@ -169,7 +184,7 @@ def _aligned(
 
 
 def _words(cell: Cell) -> set[str]:
-    return set(re.findall(r"\w+", COMMENT.sub("", cell.source[:5000])))
+    return set(re.findall(r"\w+", _as_written(cell.source)[:5000]))
 
 
 def _likeness(slot: Slot, wanted: set[str], cell: Cell, words: set[str]) -> float:
