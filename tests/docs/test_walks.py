@@ -154,7 +154,8 @@ def assistant(reader, folder):
     for line in "Late days: 4 of 5", "1 day late: counts", "stump_erm: 9 of 10", "erm_cost: 2 of 3":
         assert line in working
     assert reader.printed["grader regrade ps5"].startswith("0 would gain and 0 would lose")
-    assert len((folder / "upload/ps5-moodle-grades.csv").read_text().splitlines()) == 2
+    sent = (folder / "upload/ps5-moodle-grades.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[:2] for row in sent] == [[f"Teilnehmer/in{n}", "0"] for n in (403, 406)]
     sheet = openpyxl.load_workbook(folder / "staff/semester.xlsx").active
     assert [(row[1], row[5], row[6]) for row in sheet.values][1:] == [
         ("0012001", None, "pending"),

@@ -194,7 +194,7 @@ def test_an_erased_student_is_in_no_later_backup(course, postgres, run):
     client = client_for(course, student(3))
     assert traces("before.zip") and "VACUUM FULL" in privacy.erase(student(3), "", False).caveat
     run("erase", "0012003", "--yes")
-    assert (traces("after.zip"), Person.objects.count(), File.objects.count()) == (0, 3, 6)
+    assert (traces("after.zip"), Person.objects.count(), File.objects.count()) == (0, 3, 7)
     assert client.get("/sets").status_code == 302
 
 

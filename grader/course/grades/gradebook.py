@@ -82,31 +82,31 @@ class Gradebook:
             )
         self.sets = {name: recorded[name] for name in course.names if name in recorded}
         self.published = {name: at for name, row in self.sets.items() if (at := row.published_at)}
+        self.is_whole = not only and team is None
         people = Person.objects.filter(role="student").order_by("name", "id")
         submissions, ownerships = Submission.objects.all(), Ownership.objects.all()
         decisions = Decision.objects.exclude(kind="event").order_by("id")
-        self.is_whole = not only and team is None
+        if only:
+            decisions = decisions.filter(Q(problem_set=only) | Q(kind__in=TIMING))
         if team is not None:
             teams = [team] if isinstance(team, int) else team
-            people, ownerships = (
-                people.filter(team__in=teams),
-                ownerships.filter(person__team__in=teams),
-            )
-            work = ownerships.values("submission")
-            submissions = submissions.filter(id__in=work)
-            decisions = decisions.filter(Q(person__in=people) | Q(submission__in=work))
-        if only:
+            people = people.filter(team__in=teams)
+            ownerships = ownerships.filter(person__team__in=teams)
+        elif only:
             submissions = submissions.filter(self._bearing_on(only))
-            decisions = decisions.filter(Q(problem_set=only) | Q(kind__in=TIMING))
+            ownerships = ownerships.filter(submission__in=submissions)
         self.students = list(people)
         self.members: dict[int | None, list[Person]] = defaultdict(list)
         for student in self.students:
             self.members[student.team_id].append(student)
         self._owners: dict[int, list[Person]] = defaultdict(list)
         by_id = {student.id: student for student in self.students}
-        owned = ownerships.filter(submission__in=submissions.values("id")) if only else ownerships
-        for number, person in owned.order_by("person").values_list("submission", "person"):
+        for number, person in sorted(ownerships.values_list("submission", "person")):
             self._owners[number].append(by_id[person])
+        if team is not None:
+            work = list(self._owners)
+            submissions = submissions.filter(id__in=work)
+            decisions = decisions.filter(Q(person__in=list(by_id)) | Q(submission__in=work))
         #: By student's id and set.
         self._attempts: dict[int, dict[str, list[Attempt]]] = defaultdict(dict)
         for name, attempt in load_attempts(submissions):

@@ -73,7 +73,7 @@ def load_attempts(
 ) -> Iterator[tuple[str, Attempt]]:
     """Each with its set's name, and with the result in that `slot`."""
     attached = defaultdict(list)
-    files = Attachment.objects.filter(attempt__in=submissions.values("id"))
+    files = Attachment.objects.filter(attempt__in=submissions.values("id")).order_by("id")
     for attempt, number, source, state, at in files.values_list(
         "attempt", "id", "source", "state", "changed_at"
     ):
