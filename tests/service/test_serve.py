@@ -181,6 +181,14 @@ def test_a_broken_set_waits_and_each_result_names_its_version(service, root):
     renewed = Submission.objects.filter(pk=number, preview__fingerprint=second)
     assert wait_until(renewed.first).run == kept.proposed
 
+    counting = tests.read_text()  # an edit that is taken back leaves no work pending
+    tests.write_text(counting.replace('"double", points=5', '"double", points=7'))
+    assert done("regrade", "ps2").error == ""
+    work = Submission.objects.filter(pk=service.upload(2, RIGHT, "ps2"))
+    assert wait_until(work.exclude(run=None).first).run.scores["double"] == 7
+    tests.write_text(counting)
+    assert wait_until(work.filter(run__fingerprint=second).first).run.scores["double"] == 5
+
 
 def test_only_a_sound_set_is_released(service, root):
     open_set("ps3")

@@ -234,6 +234,7 @@ def test_a_ta_settles_a_readable_copy_after_an_override(course, ta, button, expe
     copy = hand_in(1, "ps1", None)
     page = ta.get(address := f"/staff/submissions/{copy}").text
     assert "Accept the override" in page and "Remove the override" in page
+    assert "3 of 4.5 so far. It was set by hand to 0: No readable file." in page
     assert "Names the law" in ta.get(f"{SET}/marking/why/{copy}").text
     staff(course).mark(copy, "why", [1])
     send(ta, address, do=button, subject="set:")
