@@ -14,11 +14,12 @@ from grader.errors import UserError
 from grader.intake import files, limits, names
 from grader.intake.files import File
 from grader.intake.unreadable import Unreadable
-from grader.submission import Flag
+from grader.submission import Flag, FlagCode
 
 _SAME_NAME = Flag(
     "Another submission has the same name. Both were kept.",
     "Staff: check whose work each one is, and which one counts.",
+    FlagCode.SAME_NAME,
 )
 #: More hand-ins than this in one zip are a class, whatever their names.
 _MOST_FROM_ONE_STUDENT = 6

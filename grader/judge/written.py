@@ -1,5 +1,6 @@
 """Finds the written answers in a notebook, by their markers."""
 
+import ast
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -10,6 +11,7 @@ from grader.assignment import Assignment
 from grader.assignment.slots import PLACEHOLDER
 from grader.result import Result, WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
+from grader.syntax import Unparsed, statements_of
 
 #: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
 MARKER = re.compile(r"[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I)
@@ -132,9 +134,25 @@ def _with_own_words(cells: Cells, given: Collection[str]) -> list[int]:
     return [
         number
         for number, cell in cells.items()
-        if cell.kind != "code"
-        if any(line.strip() not in given for line in cell.source.split("\n"))
+        if any(line.strip() not in given for line in _prose_lines(cell))
     ]
+
+
+def _prose_lines(cell: Cell) -> list[str]:
+    """In code: comments, what is not Python, and text that is printed or stands by itself."""
+    lines = cell.source.split("\n")
+    if cell.kind != "code":
+        return lines
+    prose = [line for line in lines if "#" in line]
+    for statement in statements_of(cell.source):
+        is_text = isinstance(statement, ast.Expr) and any(map(_is_sentence, ast.walk(statement)))
+        if is_text or isinstance(statement, Unparsed):
+            prose += lines[statement.lineno - 1 : statement.end_lineno]
+    return prose
+
+
+def _is_sentence(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str) and " " in node.value
 
 
 def _problem_lines(folder: Path) -> set[str]:
@@ -143,7 +161,7 @@ def _problem_lines(folder: Path) -> set[str]:
     for path in filter(Path.is_file, folder.glob("problem.*")):
         text = path.read_text("utf-8-sig", "replace")
         if path.suffix == ".py":
-            text = re.sub(r"(?m)^# ?", "", text)
+            text += "\n" + re.sub(r"(?m)^# ?", "", text)
         elif path.suffix == ".ipynb":
             try:
                 text = "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])

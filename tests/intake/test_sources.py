@@ -87,7 +87,7 @@ def test_a_class_zip_inside_a_zip_with_students_zips_inside(desk):
 def assert_both_kept_and_flagged(read):
     assert len({name.casefold() for name in read}) == 2
     assert {s.cells[0].source for s in read.values()} == {"n = 0", "n = 1"}
-    assert all("same name" in s.flags[0].reason for s in read.values())
+    assert all(s.flags[0].code == "same_name" for s in read.values())
 
 
 @pytest.mark.parametrize(

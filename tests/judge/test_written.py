@@ -62,6 +62,11 @@ def test_a_plot_alone_is_an_answer(answer_in):
     [
         [QUESTION, PLOT],
         [QUESTION, Cell("markdown", "Why")],
+        [QUESTION, Cell("code", "# It commutes.")],
+        [QUESTION, Cell("code", "x = 1  # as it commutes")],
+        [QUESTION, Cell("code", '"""It commutes."""')],
+        [QUESTION, Cell("code", 'print("It commutes.")')],
+        [QUESTION, Cell("code", "Because addition commutes.")],
         [Cell("markdown", f"{QUESTION.source}\n\nIt commutes.")],
     ],
 )
