@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.assignment import markers
 from grader.assignment.imports import OwnImports
-from grader.assignment.manifest import NOTEBOOKS, SETTINGS, Manifest, digest
+from grader.assignment.manifest import HIDDEN, NOTEBOOKS, SETTINGS, Manifest, digest
 from grader.assignment.modules import imported_by, is_reserved, stub_of, text_of
 from grader.assignment.problem import PROBLEMS, problem_cells
 from grader.assignment.settings import (
@@ -22,7 +22,14 @@ from grader.assignment.settings import (
     SettingsFile,
     read_text,
 )
-from grader.assignment.slots import PLACEHOLDER, Slot, holds_answers, read_placed_slots, read_slots
+from grader.assignment.slots import (
+    PLACEHOLDER,
+    Slot,
+    holds_answers,
+    read_placed_slots,
+    read_slots,
+    with_written_answers,
+)
 from grader.assignment.variants import Variant, read_variants
 from grader.errors import UserError
 from grader.result import total
@@ -53,7 +60,10 @@ class Assignment:
     points: float | None = None
 
     def use_of(self, exercise: str) -> str:
-        return self.exercises.get(exercise, ExerciseSettings()).use
+        return self.settings_of(exercise).use
+
+    def settings_of(self, exercise: str) -> ExerciseSettings:
+        return self.exercises.get(exercise, ExerciseSettings())
 
     @cached_property
     def written(self) -> dict[str, float]:
@@ -100,7 +110,7 @@ class Assignment:
             for module in self.folder.glob("*.py")
         ):
             return []
-        return read_slots(path, [name for name, own in self.exercises.items() if own.is_written])
+        return with_written_answers(read_slots(path), self.exercises)
 
     @property
     def is_one_notebook(self) -> bool:
@@ -109,7 +119,7 @@ class Assignment:
 
     def model_answer(self, exercise: str) -> str:
         """To a written question. It stands in the settings, or between markers in a text cell."""
-        if answer := self.exercises.get(exercise, ExerciseSettings()).answer.strip():
+        if answer := self.settings_of(exercise).answer.strip():
             return answer
         own = [slot for slot in self.slots if slot.exercise == exercise and slot.solution]
         texts = [slot.solved.source for slot in own if slot.cell.kind != "code"]
@@ -119,7 +129,10 @@ class Assignment:
         """The solutions, and the variant after the last cell that defines one of its names."""
         model = self.solutions or Submission("", [])
         cells = list(model.cells)
-        homes = [cell_defining(name, cells, in_code=True) for name in variant.defines]
+        # What a check defines is no answer.
+        checks = [slot.cell for slot in self.slots if slot.test]
+        answers = [Cell("code", "") if cell in checks else cell for cell in cells]
+        homes = [cell_defining(name, answers, in_code=True) for name in variant.defines]
         cells.insert(max(filter(None, homes), default=len(cells)), Cell("code", variant.source))
         return Submission(variant.text, cells, model.files)
 
@@ -137,6 +150,22 @@ class Assignment:
             stubs = map(text_of, self.modules.values())
             files |= {name: own[name] for name in sorted(imported_by([*released, *stubs], own))}
         return {name: content for name, content in files.items() if name not in self.modules}
+
+    @cached_property
+    def hidden(self) -> dict[str, bytes]:
+        """The files that only tests read, by their path in the set."""
+        return self.manifest.own(f"{HIDDEN}/*")
+
+    @cached_property
+    def solved_modules(self) -> dict[str, bytes]:
+        """What the worked notebook needs in place of `modules`, with the files that they import."""
+        if not (self.is_one_notebook and self.solutions):
+            return {}
+        files = {name: self.solutions.files[name] for name in self._python_files}
+        code = [slot.solved.source for slot in self.slots if slot.source]
+        code += [text_of(files[name]) for name in self.modules]
+        names = {*self.modules, *imported_by(code, files)} - self.data.keys()
+        return {name: files[name] for name in sorted(names)}
 
     @cached_property
     def modules(self) -> dict[str, bytes]:
@@ -174,7 +203,7 @@ class Assignment:
     def solutions(self) -> Submission | None:
         """A cell with solutions.py, if there is one, and then a cell for each slot."""
         path = self.folder / SOLUTIONS
-        cells = [self._solved(slot) for slot in self.slots]
+        cells = [self.solved_cell(slot) for slot in self.slots]
         code = [slot for slot in self.slots if slot.answer and slot.cell.kind == "code"]
         if self.has_placed_test_files:
             if not path.is_file():
@@ -200,7 +229,8 @@ class Assignment:
         """A cell for each slot, untouched."""
         return Submission("handout", [slot.cell for slot in self.slots], dict(self.modules))
 
-    def _solved(self, slot: Slot) -> Cell:
+    def solved_cell(self, slot: Slot) -> Cell:
+        """As it is in the worked notebook."""
         if slot.cell.kind == "code" or not slot.answer:
             return slot.solved
         model = slot.solution or self.model_answer(slot.exercise)

@@ -8,7 +8,7 @@ from textwrap import indent
 SOLUTION, HIDDEN_TESTS = "SOLUTION", "HIDDEN TESTS"
 CODE_STUB = "# Your code here.\nraise NotImplementedError"
 MARKER = re.compile(r"(\s*)#[#\s]*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS)[#\s]*", re.I)
-#: Inside a solution, a line that students get in its place.
+#: Inside a solution or a test, a line that students get in its place.
 STUB_LINE = re.compile(r"(\s*)#\s*STUB: ?(.*)")
 HEADER = re.compile(
     r"\s*#+\s*TEST\s+(?P<exercise>[^\s:]+)\s*:\s*(?P<points>\d+\.?\d*|\.\d+)\s*points?"
@@ -24,9 +24,14 @@ LIKE_A_MARKER = re.compile(
     r"|(?i:#\s*solution[\s_-]+(?:begin|start|end)s?\s*$)|[^#\s]\s*#\s?SOLUTION(?: NO PROMPT)?\s*$"
 )
 LIKE_A_HEADER = re.compile(
-    r"\s*#+\s*(?:(?i:(?:hidden\s+|public\s+)?(?:tests?|tset|tets|tes|tst)\b.{0,80}?"
-    r"\d\s*(?:po\w{2,5}|pts?|marks?)\b)|TEST\s*(?:[^\s:]+\s*)?(?::\s*[\d.,-]*\s*(?:public)?)?$"
-    r"|HIDDEN(?: TESTS?)?\s*$)"
+    r"\s*#+\s*(?:hidden\s+|public\s+)?(?:tests?|tset|tets|tes|tst)\b\W*(?:[^\s:]+[\s:,(-]+)?"
+    r"[\d.,-]*\d\s*(?:po\w{2,5}|pts?|marks?)\b",
+    re.I,
+)
+#: In a notebook that holds tests, this too. In a plain problem text, it is a check's comment.
+LIKE_HALF_A_HEADER = re.compile(
+    r"\s*#+\s*(?:TEST\b\s*[^\s:]*\s*(?::.*)?|TEST\b.*\d\s*points?\b.*"
+    r"|(?i:hidden(?: tests?)?)\s*)$"
 )
 
 
@@ -101,11 +106,17 @@ def marked_parts(text: str) -> list[str]:
     return [without_markers("\n".join(lines[one.begin : one.end])) for one in regions_in(text)]
 
 
+def own_stub(lines: list[str]) -> str | None:
+    """What the `# STUB:` lines among these say, if there are any."""
+    own = [found for line in lines if (found := STUB_LINE.match(line))]
+    return "\n".join(found[1] + found[2] for found in own) if own else None
+
+
 def _stub(lines: list[str], default: str) -> Iterator[str]:
     """In place of these lines, of which the first is the marker."""
-    own = [found for line in lines if (found := STUB_LINE.match(line))]
-    if own:
-        yield from (found[1] + found[2] for found in own if found[2])
+    if (own := own_stub(lines)) is not None:
+        if own.strip():
+            yield own
         return
     # A marker may stand at the margin, and the code that follows it may not.
     code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]

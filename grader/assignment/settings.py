@@ -42,6 +42,10 @@ EXAMPLES = {
 }
 #: What TOML makes of \beta, \frac, \rho and \times between double quotes.
 ESCAPED_LATEX = re.compile(r"[\x08\x0c\x1b]|\r(?!\n)|(?<![\n\t])\t[a-z]")
+PRIVATE = re.compile(
+    r"|hidden(/.*)?|assignment\.toml|problem\.(md|ipynb|py|Rmd)"
+    r"|(solutions|mistakes|alternatives)\.py"
+)
 BACKSLASHES = "Put text with backslashes in single quotes: '...' or '''...'''."
 
 
@@ -127,6 +131,8 @@ def assignment_settings(file: SettingsFile) -> dict[str, Any]:
     for name in settings.get("files", []):
         if name.startswith(("/", ".")) or "/." in name or not (file.folder / name).exists():
             file.refuse(["files"], f"there is no file or folder {name!r} in the set's folder.")
+        if PRIVATE.fullmatch(name):
+            file.refuse(["files"], f"students must not get {name!r}. Take it out of `files`.")
     exercises = settings.get("exercises", {})
     return settings | {
         "seed": str(settings.get("seed", "")),

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,12 +17,15 @@ from grader.assignment.problem import (
     prose,
     read_cells,
 )
+from grader.assignment.settings import ExerciseSettings
 from grader.submission import Cell
 from grader.syntax import statements_of
 
 ANSWER_LINE, PLACEHOLDER = "**Answer ({}):**", "*Write your answer here.*"
 #: The name of an answer that stands under no exercise's heading.
 UNNAMED = "answer"
+#: Jupyter's Run All goes on past a cell with this tag.
+RAISES = "raises-exception"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Slot:
     #: The exercise under whose heading it stands, and whether it starts with that heading.
     section: str = ""
     is_heading: bool = False
+    #: It is tagged as a cell that raises an exception, even in the worked notebook.
+    may_raise: bool = False
     place: Place = field(default_factory=Place, compare=False)
 
     @property
@@ -84,17 +89,25 @@ def holds_answers(cells: list[SourceCell]) -> bool:
     )
 
 
-def read_slots(path: Path, written: Collection[str]) -> list[Slot]:
-    """Each of the `written` exercises gets a cell for its answer, unless it has one."""
+def read_slots(path: Path, is_plain_text: bool = False) -> list[Slot]:
     outline, slots = _Outline(), list[Slot]()
     for source in problem_cells(path):
         try:
-            slot = _code(source) if source.cell.kind == "code" else _text(source)
+            slot = _code(source, is_plain_text) if source.cell.kind == "code" else _text(source)
         except MarkerError as error:
             source.place.refuse(error.line, str(error))
-        if source.cell.source.strip() or slot.answer:
-            slots += outline.placed(slot)
-    for name in written:
+        if source.cell.source.strip() or slot.answer or slot.checks:
+            may_raise = RAISES in (source.metadata.get("tags") or ())
+            slots += outline.placed(replace(slot, may_raise=may_raise))
+    return slots
+
+
+def with_written_answers(
+    slots: list[Slot], exercises: Mapping[str, ExerciseSettings]
+) -> list[Slot]:
+    """Each written question gets a cell for its answer, unless it has one."""
+    slots = list(slots)
+    for name in [name for name, settings in exercises.items() if settings.is_written]:
         own = [index for index, slot in enumerate(slots) if slot.section == name]
         if own and not any(one.exercise == name and one.cell.kind != "code" for one in slots):
             cell = Cell("markdown", f"{ANSWER_LINE.format(name)}\n\n{PLACEHOLDER}")
@@ -114,7 +127,7 @@ def read_placed_slots(notebook: Path, solutions: Path) -> list[Slot]:
     return slots
 
 
-def _code(source: SourceCell) -> Slot:
+def _code(source: SourceCell, is_plain_text: bool) -> Slot:
     text, place = source.cell.source, source.place
     header = HEADER.fullmatch(_first_line(text))
     lines = text.split("\n")
@@ -122,7 +135,10 @@ def _code(source: SourceCell) -> Slot:
     for number, line in enumerate(lines):
         if number != first and HEADER.fullmatch(line):
             raise MarkerError(number + 1, "a test's header must be its cell's first line.")
-    if not header and markers.LIKE_A_HEADER.match(lines[first]):
+    is_suspect = markers.LIKE_A_HEADER.match(lines[first]) or (
+        not is_plain_text and markers.LIKE_HALF_A_HEADER.match(lines[first])
+    )
+    if is_suspect and not header:
         raise MarkerError(
             first + 1,
             f"“{lines[first].strip()[:60]}” looks like a test's header, but is none, so students "
@@ -135,7 +151,8 @@ def _code(source: SourceCell) -> Slot:
         return _test(header, "\n".join(lines[first:]), replace(place, line=place.line + first))
     parts, name = markers.marked_parts(text), str(source.metadata.get("answer", ""))
     if not parts:
-        return Slot(Cell("code", text.strip("\n")), name, place=place)
+        cell, checks = Cell("code", text.strip("\n")), str(source.metadata.get("checks", ""))
+        return Slot(cell, name, checks, is_released=bool(cell.source or name), place=place)
     solution = text if any(map(str.strip, parts)) else None
     stub = Cell("code", markers.for_students(text).strip("\n"))
     return Slot(stub, name or UNNAMED, solution=solution, place=place)
@@ -161,10 +178,10 @@ def _test(header: re.Match[str], source: str, place: Place) -> Slot:
             title = " ".join(docstring.strip().split("\n\n")[0].split())
     exercise, is_public = header["exercise"], bool(header["public"])
     test = TestCell(exercise, float(header["points"]), is_public, source.rstrip(), title)
-    visible = ""
-    if is_public or markers.regions_in(source):
+    visible = markers.own_stub(source.split("\n"))
+    if visible is None and (is_public or markers.regions_in(source)):
         visible = markers.for_students(source).partition("\n")[2].strip("\n")
-    cell = Cell("code", visible if visible.strip() else "")
+    cell = Cell("code", visible if visible and visible.strip() else "")
     return Slot(cell, checks=exercise, test=test, is_released=bool(cell.source), place=place)
 
 

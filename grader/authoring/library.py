@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import decode_source, resolve_name
 
-from grader.assignment import SOLUTIONS
+from grader.assignment import SOLUTIONS, markers
+from grader.assignment.problem import Place
 from grader.errors import UserError
 from grader.syntax import Names, names_in
 
@@ -24,6 +25,10 @@ class Definition:
     binds: frozenset[str]
     #: For an import of one of the set's own modules: that file, and the name in it.
     origin: tuple[str, str] | None = None
+    #: If solutions are marked inside it: what students get of it.
+    scaffold: str = ""
+    #: It stands outside all markers, in a solutions.py that has some.
+    is_unmarked: bool = False
 
     @property
     def is_constant(self) -> bool:
@@ -77,13 +82,21 @@ class Library:
         except SyntaxError as error:
             raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct it.") from error
         lines, found = text.split("\n"), list[Definition]()
+        regions = _marked_solutions(file, text)
         for node in statements:
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
+            end = node.end_lineno or node.lineno
+            own = [one for one in regions if one.begin < end and first < one.end]
+            is_unmarked = bool(regions) and not own
             if isinstance(node, ast.Import | ast.ImportFrom):
-                found += self._imports(file, node)
-            else:
-                first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-                source = "\n".join(lines[first - 1 : node.end_lineno])
-                found.append(Definition(file, node, source, frozenset(_changed_by(node))))
+                for one in self._imports(file, node):
+                    found.append(replace(one, is_unmarked=is_unmarked and not one.origin))
+                continue
+            source, scaffold = markers.without_markers("\n".join(lines[first:end])), ""
+            if own and own[0].begin > first:
+                scaffold = markers.for_students("\n".join(lines[first : max(end, own[-1].end + 1)]))
+            binds = frozenset(_changed_by(node))
+            found.append(Definition(file, node, source, binds, None, scaffold, is_unmarked))
         return found
 
     def _imports(self, file: str, node: ast.Import | ast.ImportFrom) -> Iterator[Definition]:
@@ -117,6 +130,15 @@ class Library:
         return next(
             (one for one in (f"{path}.py", f"{path}/__init__.py") if one in self._files), None
         )
+
+
+def _marked_solutions(file: str, text: str) -> list[markers.Region]:
+    if file != SOLUTIONS or not markers.has_solution(text):
+        return []
+    try:
+        return markers.regions_in(text)
+    except markers.MarkerError as error:
+        Place(file).refuse(error.line, str(error))
 
 
 def _changed_by(statement: ast.stmt) -> set[str]:

@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from grader.assignment.markers import regions_in
+from grader.assignment.modules import text_of
 from grader.authoring.forks import fork_map
-from grader.authoring.notebooks import Notebooks
+from grader.authoring.notebooks import Check, Notebooks
 from grader.judge import Judge
 from grader.submission import Cell, Submission
+from grader.syntax.cells import parse
 
 SWAPS: dict[type, list[type]] = {
     ast.Lt: [ast.LtE, ast.Gt],
@@ -54,19 +57,61 @@ def mutants(judge: Judge, notebooks: Notebooks) -> list[Mutant]:
         for one in definitions:
             if judge.max_scores[exercise] and not one.is_import:
                 users[one].append(exercise)
-    found = []
+    found, files = [*_in_cells(judge), *_in_modules(judge)], judge.assignment.solved_modules
     for one, exercises in users.items():
         for original, changed in _changes(one.node):
             source = ast.unparse(copy.deepcopy(one.node, {id(original): changed}))  # swaps it in
             cells = [
                 replace(cell, source=cell.source.replace(one.source, source))
                 for cell in notebooks.worked
-                if type(cell) is Cell  # a visible check earns nothing, and might never end
+                # A plain text's visible check earns nothing, and might never end.
+                if judge.assignment.slots or not isinstance(cell, Check)
             ]
             place = f"{one.file}, line {original.lineno}"
             texts = ast.unparse(original), ast.unparse(changed)
-            found.append(Mutant(place, *texts, Submission("mutant", cells), exercises))
+            found.append(Mutant(place, *texts, Submission("mutant", cells, files), exercises))
     return found
+
+
+def _in_cells(judge: Judge) -> Iterator[Mutant]:
+    assignment, solutions = judge.assignment, judge.assignment.solutions
+    assert solutions
+    slots = assignment.slots
+    for index, slot in enumerate(slots):
+        is_graded = assignment.use_of(slot.exercise) == "graded"
+        if not (slot.solution and slot.source and is_graded):
+            continue
+        # A test cell cannot see what stands below it.
+        above = {one.checks for one in slots[:index]} - {one.checks for one in slots[index:]}
+        exercises = [name for name in judge.max_scores if name not in above]
+        for line, before, after, source in _marked_changes(slot.solution):
+            cells = list(solutions.cells)
+            cells[index - len(slots)] = Cell("code", source)
+            mutant = Submission("mutant", cells, solutions.files)
+            yield Mutant(slot.place.at(line), before, after, mutant, exercises)
+
+
+def _in_modules(judge: Judge) -> Iterator[Mutant]:
+    assignment, solutions = judge.assignment, judge.assignment.solutions
+    assert solutions
+    for name in assignment.modules:
+        text = text_of((assignment.folder / name).read_bytes())
+        for line, before, after, source in _marked_changes(text):
+            mutant = replace(solutions, files=solutions.files | {name: source.encode()})
+            yield Mutant(f"{name}, line {line}", before, after, mutant, list(judge.max_scores))
+
+
+def _marked_changes(source: str) -> Iterator[tuple[int, str, str, str]]:
+    """Of each change between markers: its line, the code before and after, and the new whole."""
+    try:
+        tree = ast.Module(parse(source), [])
+    except SyntaxError:
+        return
+    regions = regions_in(source)
+    for original, changed in _changes(tree):
+        if any(one.begin < original.lineno - 1 < one.end for one in regions):
+            whole = ast.unparse(copy.deepcopy(tree, {id(original): changed}))
+            yield original.lineno, ast.unparse(original), ast.unparse(changed), whole
 
 
 def _changes(node: ast.AST) -> Iterator[tuple[ast.expr | ast.stmt, ast.AST]]:

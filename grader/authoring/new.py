@@ -9,9 +9,10 @@ from grader.assignment import SETTINGS, find_course
 from grader.errors import UserError
 
 TEMPLATE = Path(__file__).with_name("template")
+NOTEBOOK_TEMPLATE = TEMPLATE / "notebook"
 
 
-def new_set(name: str) -> Path:
+def new_set(name: str, as_notebook: bool = False) -> Path:
     """In the folder `name`; in a course, under its assignments."""
     course = find_course()
     folder = Path(os.path.relpath(course), "assignments", name) if course else Path(name)
@@ -19,7 +20,7 @@ def new_set(name: str) -> Path:
         raise UserError(f"{folder} exists already, and was left as it is. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
     title = json.dumps(folder.resolve().name.replace("_", " ").capitalize(), ensure_ascii=False)
-    for path in filter(Path.is_file, TEMPLATE.iterdir()):
+    for path in filter(Path.is_file, (NOTEBOOK_TEMPLATE if as_notebook else TEMPLATE).iterdir()):
         text = path.read_text(encoding="utf-8")
         if path.name == SETTINGS:
             text = text.replace("SEED", secrets.token_hex(16)).replace('"TITLE"', title)

@@ -5,10 +5,10 @@ import copy
 import re
 from textwrap import indent
 
+from grader.assignment.markers import CODE_STUB
 from grader.authoring.library import Definition
 from grader.errors import UserError
 
-BODY = "# Your code here.\nraise NotImplementedError"
 #: These decide how a method is used. Others, such as a cache, are part of the solution.
 SHAPING = re.compile(r"property|staticmethod|classmethod|\w+\.(setter|deleter)")
 FOR_LECTURERS = re.compile(r"^[ \t]*(?:>>>|Method:|Cost:).*(?:\n.*\S.*)*\n*", re.M)
@@ -49,7 +49,7 @@ def _function(name: str, node: ast.FunctionDef) -> str:
             argument.annotation = None  # it may name types that the notebook does not have
     decorators = filter(SHAPING.fullmatch, map(ast.unparse, node.decorator_list))
     head = "".join(f"@{one}\n" for one in decorators) + f"def {name}({ast.unparse(arguments)}):\n"
-    return head + indent("\n".join([*_docstring(node), BODY]), "    ")
+    return head + indent("\n".join([*_docstring(node), CODE_STUB]), "    ")
 
 
 def _docstring(node: ast.FunctionDef | ast.ClassDef) -> list[str]:

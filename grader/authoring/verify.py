@@ -12,7 +12,7 @@ from grader.assignment.variants import Variant
 from grader.authoring.forks import fork_map
 from grader.authoring.leaks import leaks
 from grader.authoring.needs import unmet_needs
-from grader.authoring.notebooks import Notebooks, build_notebooks
+from grader.authoring.notebooks import Failing, Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
 from grader.result import Exercise, Result, total
@@ -30,10 +30,12 @@ class Proof:
         self.judge, self._assignment = judge, judge.assignment
         if not (solutions := judge.assignment.solutions):
             raise UserError(
-                f"{judge.assignment.folder} has no {SOLUTIONS}. Write the answers there, "
-                "or import them there from `reference`."
+                f"{judge.assignment.folder} has no solutions. Write each between the lines "
+                f"`# BEGIN SOLUTION` and `# END SOLUTION` in its notebook, or in {SOLUTIONS}."
             )
         self.notebooks: Notebooks = build_notebooks(judge, solutions, judge.prove())
+        files = judge.assignment.solved_modules
+        self._worked_work = Submission("worked", self.notebooks.worked, files)
 
     def problems(self, tell: Listener = lambda *_: None) -> list[str]:
         assignment, notebooks = self._assignment, self.notebooks
@@ -68,21 +70,22 @@ class Proof:
         return problems
 
     def _worked(self) -> Trial:
-        result = self.judge.grade(Submission("worked", self.notebooks.worked))
+        result = self.judge.grade(self._worked_work)
         if not self._assignment.has_placed_test_files:
-            yield from (f"In the worked notebook: {error}" for error in errors_in(result)[:3])
+            yield from (f"In the worked notebook: {error}" for error in self._errors(result)[:3])
         yield from _shortfalls("The worked notebook", result)
 
     def _reseeded(self, number: int) -> Trial:
         reseeded = replace(self._assignment, seed=f"{self._assignment.seed} {number}")
         with Judge(reseeded, self.judge.zygote) as judge:
-            result = judge.grade(Submission("worked", self.notebooks.worked))
+            result = judge.grade(self._worked_work)
         yield from _shortfalls("On another seed, the worked notebook", result)
 
     def _handout(self) -> Trial:
-        result = self.judge.grade(Submission("handout", self.notebooks.handout))
-        # A notebook set's answers are also meant to write files, which then are lacking.
-        if result.status == "error" or not self._assignment.has_placed_test_files:
+        modules = self._assignment.modules
+        result = self.judge.grade(Submission("handout", self.notebooks.handout, modules))
+        # A notebook's answers may also be meant to write files, which then are lacking.
+        if result.status == "error" or not self._assignment.slots:
             yield from (f"On the handout: {flag.reason} {flag.fix}" for flag in result.flags)
         for exercise in result.exercises:
             for check in exercise.checks:
@@ -95,14 +98,14 @@ class Proof:
     def _right(self, variant: Variant) -> Trial:
         place = f"alternatives.py, line {variant.line}"
         result, own = self._try(variant, self.judge.max_scores)
-        yield from _misfires(place, result, own)
+        yield from self._misfires(place, variant, result, own)
         yield from _shortfalls(f"{place}: “{variant.text}”", result)
 
     def _wrong(self, variant: Variant) -> Trial:
         place = f"mistakes.py, line {variant.line}"
         result, own = self._try(variant, self._replaced_by(variant) or self.judge.max_scores)
         losing = [one for one in own if one.score < one.max_score or _fails_practice(one)]
-        yield from _misfires(place, result, own)
+        yield from self._misfires(place, variant, result, own)
         if result.status == "error":
             yield from _shortfalls(f"{place}: this mistake", result)
         elif own and not losing:
@@ -126,13 +129,26 @@ class Proof:
             keys = ["exercises", name]
             if _differs(settings.points, worth := total(parts[name])):
                 yield f"{place([*keys, 'points'])}: the parts of `{name}` add up to {worth:g}."
-            if settings.rubric and not settings.answer.strip():
+            if settings.rubric and not assignment.model_answer(name):
                 yield f"{place(keys)}: `{name}` has a rubric. Add its model `answer`."
         for name, points in parts.items():
             if assignment.use_of(name) == "graded" and not any(points):
                 yield f'`{name}` has no points. Give it some, or set its `use` to "practice".'
         if _differs(assignment.points, worth := total([*chain(*parts.values())])):
             yield f"{place(['points'])}: the exercises add up to {worth:g}."
+
+    def _errors(self, result: Result) -> list[str]:
+        """But for those of cells that are meant to fail."""
+        meant = {n for n, cell in enumerate(result.cells, 1) if isinstance(cell, Failing)}
+        return [error for number, error in errors_in(result) if number not in meant]
+
+    def _misfires(self, place: str, variant: Variant, result: Result, own: list[Exercise]) -> Trial:
+        """A mistake may well make the checks below it fail, so only its own cell counts."""
+        numbers = [n for n, cell in enumerate(result.cells, 1) if cell.source == variant.source]
+        errors = [error for number, error in errors_in(result) if number in numbers]
+        yield from (f"{place}: {error}" for error in errors[:3])
+        if result.exercises and not own:
+            yield f"{place}: this cell defines none of the answers. Check the name that it defines."
 
     def _try(self, variant: Variant, exercises: Collection[str]) -> tuple[Result, list[Exercise]]:
         """Its result on these exercises, and those of them whose answers it replaces."""
@@ -161,15 +177,14 @@ def _shortfalls(subject: str, result: Result) -> Iterator[str]:
             yield f"{subject} fails `{exercise.name}`, “{check.title}”: {check.failure.message}"
 
 
-def _misfires(place: str, result: Result, own: list[Exercise]) -> Iterator[str]:
-    yield from (f"{place}: {error}" for error in errors_in(result)[:3])
-    if result.exercises and not own:
-        yield f"{place}: this cell defines none of the answers. Check the name that it defines."
-
-
-def errors_in(result: Result) -> list[str]:
-    shown = [output for outputs in result.outputs.values() for output in outputs]
-    return [output.content for output in shown if output.kind == "error"]
+def errors_in(result: Result) -> list[tuple[int, str]]:
+    """Each with the number of its cell."""
+    return [
+        (number, output.content)
+        for number, outputs in result.outputs.items()
+        for output in outputs
+        if output.kind == "error"
+    ]
 
 
 def _fails_practice(exercise: Exercise) -> bool:

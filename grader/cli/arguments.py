@@ -86,6 +86,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Writing a set": {
         "new": ("authoring", "start a problem set from a small working one", [
             argument("name", "NAME", "its folder"),
+            flag("--notebook", "as one notebook that holds the text, solutions and tests"),
         ]),
         "verify": ("authoring", "prove that a problem set grades fairly", [
             ASSIGNMENT,

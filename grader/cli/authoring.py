@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 UNCONFINED = "This machine cannot confine code, so the set's own code runs unconfined.\n"
 
 
-def new(name: str) -> None:
-    folder = shlex.quote(str(new_set(name)))
-    print(
-        f"Made {folder}, a working set to edit. Start with problem.md and solutions.py, then:\n"
-        f"  pytest {folder}\n  grader verify {folder}\n  grader release {folder} --out handout"
-    )
+def new(name: str, notebook: bool) -> None:
+    folder = shlex.quote(str(new_set(name, notebook)))
+    if notebook:
+        print(f"Made {folder}, a working set. Edit its problem.ipynb in Jupyter, then:")
+    else:
+        print(f"Made {folder}, a working set. Start with problem.md and solutions.py, then:")
+        print(f"  pytest {folder}")
+    print(f"  grader verify {folder}\n  grader release {folder} --out handout")
+    if not notebook:
+        print("To write a whole set in one notebook instead, use `grader new NAME --notebook`.")
 
 
 def verify(name: str, mutate: bool) -> None:
@@ -35,15 +39,16 @@ def verify(name: str, mutate: bool) -> None:
 
 
 def release(name: str, out: Path, solutions: bool) -> None:
-    from grader.authoring.release import check_destination, write_release
+    from grader.authoring.release import check_destination, files_beside, write_release
 
     assignment = load_assignment(name)
     check_destination(assignment, out, is_worked=solutions)
     with proved(assignment, "Nothing was released.") as proof:
         cells = proof.notebooks.worked if solutions else proof.notebooks.handout
     path = write_release(assignment, cells, out, is_worked=solutions)
-    data = f" and {out / 'data'}" if assignment.data else ""
-    print(f"\nWrote {path}{data}, {'WITH THE SOLUTIONS' if solutions else 'for the students'}.")
+    others = sorted({name.partition("/")[0] for name in files_beside(assignment, solutions)})
+    written = " and ".join(map(str, [path, *(out / name for name in others)]))
+    print(f"\nWrote {written}, {'WITH THE SOLUTIONS' if solutions else 'for the students'}.")
 
 
 def export(kind: str, subject: str | None, out: Path, times: Path | None) -> None:

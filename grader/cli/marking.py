@@ -44,7 +44,7 @@ def mark(
                 one for one in answers.to(book, name, question) if student or not one.is_marked
             ]
             if waiting:
-                model = course.assignment(name).exercises[question].answer
+                model = course.assignment(name).model_answer(question)
                 say(f"\n=== {question}. The model answer:\n{indent(model.strip(), '  ')}")
                 say(f"\n{HOW}\nEnter skips, and Ctrl-D stops. Each mark is saved at once.")
             for number, answer in enumerate(waiting, 1):

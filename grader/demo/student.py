@@ -6,10 +6,10 @@ from math import ceil
 from random import Random
 
 from grader.assignment import SOLUTIONS, Assignment
+from grader.assignment.slots import PLACEHOLDER
 from grader.assignment.variants import Variant
 from grader.authoring.library import Library
 from grader.authoring.notebooks import TEAM, Notebooks
-from grader.judge.written import PLACEHOLDER
 from grader.submission import Cell
 from grader.syntax import names_in
 

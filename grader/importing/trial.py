@@ -63,7 +63,7 @@ def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
 
 def _why(failure: Failure, result: Result) -> str:
     message = " ".join(failure.message.split())[:200].rstrip(".")
-    for error in errors_in(result):
+    for _, error in errors_in(result):
         if re.search("ModuleNotFoundError|FileNotFound|URLError", error):
             lack = error.splitlines()[-1]
             return message if lack in message else f"{message} (the notebook met {lack[:100]})"

@@ -8,7 +8,8 @@ from difflib import SequenceMatcher
 
 from grader.assignment import Slot
 from grader.assignment.problem import COMMENT
-from grader.judge.written import assembled
+from grader.assignment.slots import PLACEHOLDER as OWN_PLACEHOLDER
+from grader.judge.written import MARKER, assembled, key_of
 from grader.result import WrittenAnswer
 from grader.submission import Cell, Flag, FlagCode
 
@@ -16,7 +17,9 @@ POINTS = re.compile(r"\((?:[\d.]+ (?:extra )?points?|practice, no points)\)$", r
 ADDRESS = re.compile(r"""(?:(?<=\]\()|(?<=src=["']))[^)\s"']+""")
 OTTER_END = "<!-- END QUESTION -->"
 OTTER_CHECK = re.compile(r"""^[ \t]*\w+\.check\(\s*["']([^"'\n]+)["']\s*\)""", re.M)
-PLACEHOLDER = re.compile(r"YOUR ANSWER HERE|_Type your answer here, replacing this text\._")
+PLACEHOLDER = re.compile(
+    rf"YOUR ANSWER HERE|_Type your answer here, replacing this text\._|{re.escape(OWN_PLACEHOLDER)}"
+)
 STUB = re.compile(rf"{PLACEHOLDER.pattern}|raise NotImplementedError")
 ELSEWHERE = "*This is marked from the notebook as a whole.*"
 #: Above this many pairs, cells that differ are not compared.
@@ -78,6 +81,8 @@ class Places:
         """All that stands between the supplied cells around its answer cells."""
         slots, found = self._slots, self._found
         own = [index for index, slot in enumerate(slots) if slot.exercise == exercise]
+        # Under a heading, the exercise's code has its own cells, and its own tests.
+        own = [index for index in own if _marked_name(slots[index].cell)] or own
         above = [n for n in range(self._slot_of.get(exercise, 0)) if slots[n].answer]
         if not (indices := own or above[-1:]):
             return WrittenAnswer(exercise, points, ELSEWHERE)
@@ -85,7 +90,8 @@ class Places:
             return WrittenAnswer(exercise, points, None if own else ELSEWHERE)
         others = {at for index, at in found.items() if index not in indices}
         start = found[indices[0]] if indices[0] in found else found[_above(slots, indices[0])] + 1
-        while start and start - 1 not in others:
+        is_marked = indices[0] in found and _marked_name(self.cells[start])
+        while start and start - 1 not in others and not is_marked:
             start -= 1
         last = max(start - 1, *(found.get(index, -1) for index in indices))
         end = min((at for at in others if at > last), default=len(self.cells))
@@ -117,7 +123,19 @@ def landmarks(slots: Sequence[Slot]) -> set[str]:
 
 
 def _prose(cell: Cell) -> str:
-    return PLACEHOLDER.sub("", COMMENT.sub("", cell.source)).strip()
+    text = PLACEHOLDER.sub("", COMMENT.sub("", cell.source)).strip()
+    return text[marker.end() :].strip() if (marker := MARKER.match(text)) else text
+
+
+def _marked_name(cell: Cell) -> str:
+    """If it starts with a line such as `**Answer (why):**`: a text that stands for that line."""
+    marker = MARKER.match(cell.source.lstrip()) if cell.kind != "code" else None
+    return f"Answer ({key_of(marker)})" if marker else ""
+
+
+def _landmark(slot: Slot) -> str:
+    """An untouched stub looks like any other, and a blank cell is no landmark."""
+    return _marked_name(slot.cell) or ("" if slot.answer else _squeezed(slot.cell))
 
 
 def _squeezed(cell: Cell) -> str:
@@ -132,9 +150,8 @@ def _as_written(text: str) -> str:
 
 def _matches(slots: Sequence[Slot], cells: Sequence[Cell]) -> dict[int, int]:
     """Equal cells in order, then equal ones that were moved, then the likest in each gap."""
-    theirs = [_squeezed(cell) or position for position, cell in enumerate(cells)]
-    # An untouched stub looks like any other, and a blank cell is no landmark.
-    ours = [(not slot.answer and _squeezed(slot.cell)) or -1 - n for n, slot in enumerate(slots)]
+    theirs = [_marked_name(cell) or _squeezed(cell) or at for at, cell in enumerate(cells)]
+    ours = [_landmark(slot) or -1 - index for index, slot in enumerate(slots)]
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     found = {a + n: b + n for tag, a, end, b, _ in blocks if tag == "equal" for n in range(end - a)}
     spare, taken = defaultdict(list), set(found.values())
@@ -151,7 +168,7 @@ def _matches(slots: Sequence[Slot], cells: Sequence[Cell]) -> dict[int, int]:
             stop = min((at for at in taken if at > position), default=len(cells))
             found |= _aligned(slots, gap, cells, range(position + 1, stop))
     # A cell is taken for an answer, and a blank one for anything, only near something surer.
-    is_sure = [bool(not slot.answer and slot.cell.source.strip()) for slot in slots]
+    is_sure = [bool(_landmark(slot)) for slot in slots]
     return {
         index: position
         for index, position in found.items()

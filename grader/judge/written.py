@@ -16,7 +16,7 @@ from grader.syntax import Unparsed, statements_of
 #: A line such as `**Answer (erm_cost):**`, however an editor has dressed it.
 MARKER = re.compile(r"[ \t#>*_]{0,12}answer[ \t]*\(([^()\n]{1,80})\)[*_:]*[ \t]*", re.I)
 #: The handout puts an exercise's points at the end of its heading.
-EXERCISE_HEADING = re.compile(r"#.{0,300}\((?:[\d.]+ points?|practice, no points)\)")
+EXERCISE_HEADING = re.compile(r"#.{0,300}\((?:[\d.]+ (?:extra )?points?|practice, no points)\)")
 
 #: Cells, or parts of them, by their number.
 Cells = dict[int, Cell]
@@ -94,6 +94,11 @@ def assembled(name: str, points: float, cells: Cells, nearby: list[int]) -> Writ
     return WrittenAnswer(name, points, text, code_ends, nearby, not text and not nearby)
 
 
+def key_of(marker: re.Match[str]) -> str:
+    """The exercise that it names, in small letters."""
+    return marker[1].strip("` ").replace("\\", "").casefold()
+
+
 def _stretches(
     cells: Sequence[Cell], exercises: Collection[str], given: Collection[str]
 ) -> Iterator[_Stretch]:
@@ -106,7 +111,7 @@ def _stretches(
             continue
         for line in cell.source.replace(PLACEHOLDER, "").split("\n"):
             marker, bare = MARKER.match(line), line.strip()
-            key = marker[1].strip("` ").replace("\\", "").casefold() if marker else ""
+            key = key_of(marker) if marker else ""
             if marker and key in names:
                 yield stretch
                 stretch, line = _Stretch(names[key]), line[marker.end() :]

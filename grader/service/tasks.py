@@ -72,7 +72,7 @@ def unverified_release(judge: "Judge") -> tuple["Notebooks", dict[str, Any]]:
 
 
 def _release(judge: "Judge", both: "Notebooks") -> dict[str, Any]:
-    from grader.authoring.release import write_release
+    from grader.authoring.release import files_beside, write_release
 
     assignment = judge.assignment
     fields: dict[str, Any] = {"fingerprint": assignment.fingerprint}
@@ -80,9 +80,10 @@ def _release(judge: "Judge", both: "Notebooks") -> dict[str, Any]:
         with tempfile.TemporaryDirectory(dir=judge.zygote.home) as folder:
             path = write_release(assignment, cells, Path(folder), is_worked=kind == "worked")
             fields |= {"file_name": path.name, kind: path.read_bytes()}
-        if assignment.data:
+        if assignment.data or assignment.solved_modules:
+            files = files_beside(assignment, is_worked=kind == "worked")
             with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, content in {path.name: fields[kind], **assignment.data}.items():
+                for name, content in {path.name: fields[kind], **files}.items():
                     archive.writestr(name, content)
             fields |= {"file_name": f"{path.stem}.zip", kind: packed.getvalue()}
     return fields

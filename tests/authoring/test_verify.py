@@ -92,8 +92,15 @@ FAULTS = {
         "problem.md",
         "```python\n### BEGIN SOLUTION\n```",
         "",
-        "a marked solution",
+        "problem.md, line 32: no line `# END SOLUTION` closes this",
     ),
+    "hidden tests in the text": (
+        "problem.md",
+        "```python\n### BEGIN HIDDEN TESTS\nassert coin_risk\n### END HIDDEN TESTS\n```",
+        "",
+        "problem.md, line 32: these hidden tests are not in a test's cell",
+    ),
+    "marked solution in the data": ("data/old.txt", "# begin solution", "", "a marked solution"),
     "check without its import": (
         "problem.md",
         "```python\nf = lambda: math.e\n```",
@@ -157,7 +164,7 @@ def test_the_seed_may_not_be_in_the_text(folder, edit, capsys):
 def test_a_set_without_solutions_cannot_be_verified(folder, capsys):
     (folder / "solutions.py").unlink()
     assert main(["verify", "risk"]) == 1
-    assert "has no solutions.py" in capsys.readouterr().err
+    assert "has no solutions. Write each" in capsys.readouterr().err
 
 
 def test_mutants_that_the_tests_miss_are_listed(edit, capsys):

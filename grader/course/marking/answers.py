@@ -163,18 +163,23 @@ def comments(name: str, exercise: str) -> list[str]:
 
 def question(assignment: Assignment, exercise: str) -> Cells:
     """From the set's own text, as a student may have changed the notebook's."""
-    from grader.authoring.problem import read_problem  # it is slow to import
+    from grader.authoring.outline import outline_of  # it is slow to import
+    from grader.authoring.pictures import with_pictures
 
-    cells: list[Cell] = []
-    if assignment.slots:
-        for slot in assignment.slots:  # all since the answer before it
-            if slot.exercise == exercise:
-                return [(cell, []) for cell in [*cells, slot.cell]]
-            cells = [] if slot.answer or slot.checks else [*cells, slot.cell]
+    try:
+        slots = outline_of(assignment, ())
+    except UserError:  # `verify` says what is wrong with the text
         return []
-    for section in read_problem(assignment.folder, ()):
-        if section.exercise == exercise:
-            cells += [Cell("markdown", section.heading), *section.cells]
+    cells = [one.cell for one in slots if one.section == exercise and not one.answer]
+    above: list[Cell] = []
+    for slot in slots:  # without a heading, it is all since the answer before it
+        if slot.exercise == exercise and not cells:
+            cells = [*above, slot.cell]
+        above = [] if slot.answer or slot.checks else [*above, slot.cell]
+    for number, cell in enumerate(cells):
+        if cell.kind == "markdown":
+            text = with_pictures(cell.source, assignment.folder, lambda name, _: name)
+            cells[number] = Cell(cell.kind, text)
     return [(cell, []) for cell in cells if cell.source]
 
 

@@ -102,6 +102,7 @@ def mark_answer(request: Request, name: str, exercise: str, number: int) -> Show
     return {
         "answer": answer,
         "settings": request.course.assignment(name).exercises[exercise],
+        "model_answer": request.course.assignment(name).model_answer(exercise),
         "scope": _scope(request),
         "progress": Progress(*(whole(request.GET.get(key, "")) for key in Progress._fields)),
         "comments": answers.comments(name, exercise),
