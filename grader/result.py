@@ -75,6 +75,8 @@ class Exercise:
     pictures: list[str] = field(default_factory=list)
     #: The notebook's names that its tests used, in the order of their first use.
     answers: list[str] = field(default_factory=list)
+    #: Its points add to the result's score, and not to the result's `max_score`.
+    is_extra_credit: bool = False
 
     @property
     def score(self) -> float:
@@ -98,6 +100,7 @@ class WrittenAnswer:
     nearby: list[int] = field(default_factory=list)
     #: Nothing in the notebook can be meant for it, so a marker would have nothing to read.
     is_surely_blank: bool = False
+    is_extra_credit: bool = False
 
 
 @dataclass
@@ -105,7 +108,7 @@ class Result:
     submission: str
     title: str
     status: Status
-    #: Automatic points only.
+    #: Automatic points only, without extra credit.
     max_score: float
     #: A hash of the tests, solutions, data and seed that made this result.
     fingerprint: str

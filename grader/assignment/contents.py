@@ -3,7 +3,7 @@
 import contextlib
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
@@ -64,6 +64,15 @@ class Assignment:
 
     def settings_of(self, exercise: str) -> ExerciseSettings:
         return self.exercises.get(exercise, ExerciseSettings())
+
+    @cached_property
+    def extra_credit(self) -> list[str]:
+        """The exercises whose points add to a score, and not to what the set is worth."""
+        return [name for name, own in self.exercises.items() if own.extra_credit]
+
+    def worth(self, points: Mapping[str, float]) -> float:
+        """The sum of these exercises' points, without extra credit."""
+        return total([own for name, own in points.items() if name not in self.extra_credit])
 
     @cached_property
     def written(self) -> dict[str, float]:

@@ -56,7 +56,7 @@ class Proof:
             f"Each mistake loses points and is named ({len(mistakes)})": [
                 chain(*trials) for trials in rivals.values()
             ],
-            f"The points add up, to {total(list(notebooks.points.values())):g}": [self._points()],
+            f"The points add up, to {assignment.worth(notebooks.points):g}": [self._points()],
             "Nothing hidden is in the release": [leaks(assignment, notebooks, self.judge.suite)],
             "The handout needs nothing that students lack": [unmet_needs(assignment, notebooks)],
         }
@@ -134,8 +134,10 @@ class Proof:
         for name, points in parts.items():
             if assignment.use_of(name) == "graded" and not any(points):
                 yield f'`{name}` has no points. Give it some, or set its `use` to "practice".'
-        if _differs(assignment.points, worth := total([*chain(*parts.values())])):
-            yield f"{place(['points'])}: the exercises add up to {worth:g}."
+        worth = assignment.worth({name: math.fsum(own) for name, own in parts.items()})
+        if _differs(assignment.points, worth):
+            apart = ", without extra credit" if assignment.extra_credit else ""
+            yield f"{place(['points'])}: the exercises add up to {worth:g}{apart}."
 
     def _errors(self, result: Result) -> list[str]:
         """But for those of cells that are meant to fail."""

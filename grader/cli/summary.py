@@ -37,7 +37,7 @@ def summarise(
 
 def _distribution(grades: Sequence[Grade]) -> list[str]:
     scores, most = [grade.score or 0 for grade in grades], grades[0].max_score
-    bands = Counter(int(round(5 * score / most, 9)) for score in scores)
+    bands = Counter(min(int(round(5 * score / most, 9)), 5) for score in scores)
     tallest = max(bands.values())
     return [
         f"Scores out of {most:g}: mean {mean(scores):.1f}, median {median(scores):.1f}",

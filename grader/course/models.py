@@ -50,7 +50,7 @@ class ProblemSet(models.Model):
     """A set that has been released or graded. `name` is its folder's."""
 
     name = models.TextField(primary_key=True)
-    #: The version whose results count, and its exercises as [name, automatic points].
+    #: The version whose results count, and its exercises as `Points` stores them.
     fingerprint = models.TextField(default="")
     points = models.JSONField(default=list)
     published_at = models.DateTimeField(null=True)
@@ -154,7 +154,7 @@ class Run(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="runs")
     fingerprint = models.TextField()
     status = models.TextField()
-    #: That version's exercises, as [name, automatic points].
+    #: That version's exercises, as `Points` stores them.
     points = models.JSONField()
     #: By exercise: the points earned, and the mistakes that were named.
     scores = models.JSONField()

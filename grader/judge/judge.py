@@ -49,7 +49,9 @@ class Judge:
             name: total([case.points for case in cases if case.exercise == name])
             for name in dict.fromkeys(case.exercise for case in cases)
         }
-        self.max_score = total([case.points for case in cases])
+        self.max_score = total(
+            [case.points for case in cases if case.exercise not in assignment.extra_credit]
+        )
         #: The names that a notebook for this set defines, as far as the tests' text shows.
         self.answers = {*self.max_scores, *self.suite.names}
         self.answers.update(landmarks(self._slots or []))

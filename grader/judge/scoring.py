@@ -1,6 +1,7 @@
 """Fills in a result from what the notebook showed and how its exercises went."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from grader.assignment import Assignment
@@ -58,6 +59,7 @@ def add_exercises(
     for name, run in runs.items():
         exercise, flags = _exercise(name, run, cells, differences)
         exercise.is_practice = assignment.use_of(name) == "practice"
+        exercise.is_extra_credit = name in assignment.extra_credit
         result.exercises.append(exercise)
         result.flags += [] if exercise.is_practice else flags
     if answers is not None:
@@ -67,7 +69,8 @@ def add_exercises(
             result.flags.append(flag)
         elif not answered and not result.flags:
             result.exercises[0].notes.append(UNTOUCHED.reason)
-    if given_up_at and result.score != result.max_score:
+    has_lost = any(run.lost for run in runs.values()) or (result.score or 0) < result.max_score
+    if given_up_at and has_lost:
         reason = (
             f"The notebook kept crashing or hanging, and was not run past cell {given_up_at[0]}."
         )
@@ -77,6 +80,9 @@ def add_exercises(
         result.written, flags = places.written(assignment.written)
     else:
         result.written, flags = written_answers(assignment, result)
+    result.written = [
+        replace(one, is_extra_credit=one.name in assignment.extra_credit) for one in result.written
+    ]
     result.flags = list(dict.fromkeys(result.flags + flags))
 
 

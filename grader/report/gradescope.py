@@ -7,12 +7,13 @@ out through anything computed later, so all of that goes in hidden tests or in `
 import json
 
 from grader.report.text import FIELD_LIMIT, cut, utf8
-from grader.result import Check, Exercise, Failure, Result, total
+from grader.result import Check, Exercise, Failure, Result, WrittenAnswer, total
 
 
 def results_json(result: Result, shows_status: bool = False) -> bytes:
     """Gradescope shows no `extra_data`, so there the status needs entries among the tests."""
     tests = [test for one in result.exercises for test in [*_likely_cause(one), *_tests(one)]]
+    parts: list[Exercise | WrittenAnswer] = [*result.exercises, *result.written]
     document = {
         **({} if result.score is None else {"score": result.score}),
         "output": "\n".join(map(cut, _shown_at_once(result))),
@@ -40,6 +41,7 @@ def results_json(result: Result, shows_status: bool = False) -> bytes:
                 for exercise in result.exercises
                 if exercise.notes
             },
+            "extra_credit": [*dict.fromkeys(one.name for one in parts if one.is_extra_credit)],
             "written": [
                 {
                     "name": answer.name,
@@ -92,6 +94,13 @@ def _likely_cause(exercise: Exercise) -> list[dict[str, object]]:
 
 
 def _tests(exercise: Exercise) -> list[dict[str, object]]:
+    """The entries' `max_score` add up to the set's, so extra credit is scored out of 0."""
+    if exercise.is_extra_credit:
+        return [test | {"max_score": 0} for test in _checks(exercise)]
+    return _checks(exercise)
+
+
+def _checks(exercise: Exercise) -> list[dict[str, object]]:
     if not exercise.superseded:
         return [_test(exercise.name, check) for check in exercise.checks]
     # Hidden tests chose the state that counts, so what is shown at once must not depend on it.

@@ -53,7 +53,8 @@ class Job:
     started: float
 
     def set_aside(self, why: Flag) -> dict[str, Any]:
-        return runs.columns(replace(self.outline.unscored, flags=[why]), self.outline.max_scores)
+        result = replace(self.outline.unscored, flags=[why])
+        return runs.columns(result, self.outline.max_scores, self.outline.extra_credit)
 
     def record(self, run: dict[str, Any]) -> None:
         item = self.item

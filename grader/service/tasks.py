@@ -25,10 +25,11 @@ class Outline:
 
     unscored: Result
     max_scores: dict[str, float]
+    extra_credit: list[str]
 
 
 def outline(judge: "Judge") -> Outline:
-    return Outline(judge.unscored("", "error"), judge.max_scores)
+    return Outline(judge.unscored("", "error"), judge.max_scores, judge.assignment.extra_credit)
 
 
 def linger(judge: "Judge") -> None:
@@ -41,7 +42,7 @@ def run_of(grading: Grading, judge: "Judge") -> dict[str, Any] | None:
     result = grading(judge)
     if any(flag.code == FlagCode.DISK_FULL for flag in result.flags):
         return None
-    return columns(result, judge.max_scores)
+    return columns(result, judge.max_scores, judge.assignment.extra_credit)
 
 
 def notebooks(judge: "Judge") -> "Notebooks":

@@ -83,7 +83,7 @@ class Staff:
     def override_set(self, student: Person, points: float, reason: str, alone: bool) -> None:
         if not (scheme := self._book.scheme(self._name)).fingerprint:
             raise UserError(f"It is not known yet what {self._name} is worth. Grade it first.")
-        _check_points(points, scheme.out_of)
+        _check_points(points, scheme.most)
         self._check_takes_points(student)
         at = timezone.now()  # by which they are undone together
         for member in [student] if alone else self._with_partners(student):
@@ -125,7 +125,7 @@ class Staff:
             for member in self._with_partners(student):
                 own = self._standing(member)
                 if own.override and own.state == State.REVIEW:
-                    points = min(own.override.value, own.scheme.out_of)
+                    points = min(own.override.value, own.scheme.most)
                     self._decide(Kind.OVERRIDE, points, own.override.reason, person=member, at=at)
             return
         for exercise, most in standing.scheme.worth.items():

@@ -56,12 +56,14 @@ def moodle(book: Gradebook, name: str) -> Export:
     export = _start(book, name, "moodle")
     rows = Participant.objects.filter(problem_set=name)
     identifiers = dict(rows.values_list("person", "identifier"))
-    grades = []
+    out_of, grades, capped = book.scheme(name).out_of, [], []
     for student, standing in _final(book, name, export):
         if standing.points is None:
             export.left_out["excused, which Moodle's worksheet cannot say"].append(str(student))
         elif student.id in identifiers:
-            grades.append((identifiers[student.id], standing.points))
+            grades.append((identifiers[student.id], min(standing.points, out_of)))
+            if standing.points > out_of:
+                capped.append(f"{student} ({standing.points:g})")
         else:
             export.left_out["not in Moodle's worksheet"].append(str(student))
     if not (kept := book.sets[name].worksheet):
@@ -69,13 +71,18 @@ def moodle(book: Gradebook, name: str) -> Export:
             f"Moodle takes grades only in its own worksheet, and {name} has none. Download it, "
             f"and run `grader export moodle {name} --times WORKSHEET.csv`."
         )
-    worksheet, out_of = Worksheet(**kept), book.scheme(name).out_of
+    worksheet = Worksheet(**kept)
     now = timezone.now().astimezone(book.policy.zone)
     export.add(
         f"{name}-moodle-grades.csv", uploads.moodle_worksheet(worksheet, grades, out_of, now)
     )
     if grades:
         export.notes.append(MOODLE_OVERWRITES)
+    if capped:
+        export.notes.append(
+            f"Moodle's worksheet takes no grade above the maximum, so it has {out_of:g} points for "
+            f"{', '.join(capped)}. Enter the rest of their extra credit in a grade item of its own."
+        )
     if worksheet.maximum != out_of:
         export.notes.append(f"The {out_of:g} points are scaled to Moodle's {worksheet.maximum:g}.")
     return export

@@ -30,6 +30,7 @@ from grader.course.models import (
     ProblemSet,
     Submission,
 )
+from grader.course.points import Points
 from grader.errors import UserError
 
 #: Decisions of these kinds bear on the late days that are left for later sets.
@@ -221,11 +222,11 @@ class Gradebook:
         if name not in self._schemes:
             assignment, row = self.course.assignment(name), self.sets.get(name, ProblemSet())
             rubrics = {one: assignment.exercises[one].rubric for one in assignment.written}
-            self._schemes[name] = Scheme(row.fingerprint, dict(row.points), rubrics)
+            self._schemes[name] = Scheme(row.fingerprint, Points.read(row.points), rubrics)
         return self._schemes[name]
 
     def supposing(
-        self, name: str, fingerprint: str, points: dict[str, float], regraded: QuerySet[Submission]
+        self, name: str, fingerprint: str, points: Points, regraded: QuerySet[Submission]
     ) -> "Gradebook":
         """As it would be if that version counted, with the results proposed for these."""
         after = copy(self)

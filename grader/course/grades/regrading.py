@@ -9,6 +9,7 @@ from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Preview, compare, previewed
 from grader.course.handins.runs import check_again
 from grader.course.models import BackgroundJob, ProblemSet, Release, Run, Submission
+from grader.course.points import Points
 from grader.course.upkeep.lifecycle import ask_for
 from grader.errors import UserError
 
@@ -37,7 +38,7 @@ def preview_regrade(course: Course, name: str) -> Preview:
         return Preview()
     book = Gradebook(course)
     return compare(
-        book, book.supposing(name, fingerprint, dict(points), proposed(name, fingerprint))
+        book, book.supposing(name, fingerprint, Points.read(points), proposed(name, fingerprint))
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from grader.course.grades.attempts import Attempt, AttemptHistory, AttemptStatus
 from grader.course.grades.doubts import Cause, Doubt, DoubtCode
+from grader.course.points import Points
 from grader.result import Part
 from grader.submission import FlagCode
 
@@ -59,17 +60,19 @@ class CurrentDecision(NamedTuple):
 class Scheme:
     """What a set's exercises are worth, in the version whose results count."""
 
-    def __init__(
-        self, fingerprint: str, automatic: Mapping[str, float], rubrics: Mapping[str, Rubric]
-    ) -> None:
-        self.fingerprint, self.automatic, self.rubrics = fingerprint, automatic, rubrics
+    def __init__(self, fingerprint: str, tests: Points, rubrics: Mapping[str, Rubric]) -> None:
+        self.fingerprint, self.tests, self.rubrics = fingerprint, tests, rubrics
+        self.automatic = automatic = tests.automatic
         #: Tests and rubric together, for each exercise that is worth anything.
         self.worth = {
             name: points
             for name in {**automatic, **rubrics}
             if (points := automatic.get(name, 0) + fsum(rubrics.get(name, {}).values()))
         }
-        self.out_of = rounded(fsum(self.worth.values()))
+        required = (own for name, own in self.worth.items() if name not in tests.extra_credit)
+        self.out_of = rounded(fsum(required))
+        #: With all extra credit.
+        self.most = rounded(fsum(self.worth.values()))
         self._marks: dict[object, float | None] = {}
 
     def points_for(self, exercise: str, mark: Sequence[tuple[str, bool]]) -> float | None:
@@ -165,7 +168,7 @@ class Standing:
         elif counted and counted.recorded_at > override.at:
             return DoubtCode.WORK_AFTER_OVERRIDE
         else:
-            is_too_high = override.value > self.scheme.out_of + 1e-4
+            is_too_high = override.value > self.scheme.most + 1e-4
         return DoubtCode.OVERRIDE_TOO_HIGH if is_too_high else None
 
     def _assess(self) -> State:

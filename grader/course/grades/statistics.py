@@ -57,7 +57,7 @@ def overview(book: Gradebook, name: str) -> Overview:
         scores, out_of = [standing.so_far for standing in standings], scheme.out_of
     else:
         scores = [_automatic(one.scores or {}, standing) for one, standing in graded.values()]
-        out_of = rounded(fsum(scheme.automatic.values()))
+        out_of = rounded(scheme.tests.out_of)
     exercises = []
     for exercise, worth in scheme.worth.items():
         if earned := [p for one in standings if (p := one.earned[exercise]) is not None]:

@@ -126,7 +126,8 @@ def lines(book: Gradebook, student: Person, name: str) -> Iterator[Line]:
     for part in standing.parts:
         points = "pending" if part.points is None else number(part.points)
         by_hand = f", set by hand: {part.override}" if part.override else ""
-        yield Line(f"{part.name}: {points} of {number(part.out_of)}{by_hand}")
+        extra = ", extra credit" if part.name in standing.scheme.tests.extra_credit else ""
+        yield Line(f"{part.name}: {points} of {number(part.out_of)}{extra}{by_hand}")
         if part.override and part.steps:
             yield Line("The mark, which no longer decides the points:", is_detail=True)
         for step, worth, is_given in part.steps:

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from grader.course.database import storable
 from grader.course.models import File, ProblemSet, Run, Submission
+from grader.course.points import Points
 from grader.intake import Source
 from grader.intake.files import in_memory
 from grader.result import Grade, Result, total
@@ -55,7 +56,9 @@ def grade_all(
 
     def finish(result: Result) -> tuple[int, dict[str, Any]]:
         also(result)
-        return int(result.submission), columns(result, judge.max_scores)
+        return int(result.submission), columns(
+            result, judge.max_scores, judge.assignment.extra_credit
+        )
 
     if not submissions:
         return
@@ -82,12 +85,14 @@ def read_flags(stored: object) -> list[Flag]:
     return msgspec.convert(stored, list[Flag])
 
 
-def columns(result: Result, max_scores: Mapping[str, float]) -> dict[str, Any]:
+def columns(
+    result: Result, max_scores: Mapping[str, float], extra_credit: Sequence[str] = ()
+) -> dict[str, Any]:
     """Of its Run. Workers do this, so it touches no database."""
     return {
         "fingerprint": result.fingerprint,
         "status": result.status,
-        "points": list(max_scores.items()),
+        "points": Points(max_scores, extra_credit).to_store(),
         "scores": {one.name: one.score for one in result.exercises},
         "mistakes": {one.name: one.mistake for one in result.exercises if one.mistake},
         "blank": [one.name for one in result.written if one.is_surely_blank],
@@ -124,7 +129,7 @@ def grades_of(name: str, numbers: Mapping[str, int]) -> list[Grade]:
     summaries, grades = {row[0]: row[1:] for row in rows}, []
     for label, number in numbers.items():
         status, points, scores, flags = summaries[number]
-        score, out_of = total(list(scores.values())), total([most for _, most in points])
+        score, out_of = total(list(scores.values())), Points.read(points).out_of
         reasons = read_flags(flags)
         grades.append(Grade(label, status, score if scores else None, out_of, scores, reasons))
     return grades
