@@ -44,6 +44,7 @@ class FlagCode(StrEnum):
     RIVAL_VERSIONS = "rival_versions"
     OUT_OF_ORDER = "out_of_order"
     BELOW_AN_ERROR = "below_an_error"
+    MAY_USE_FORBIDDEN = "may_use_forbidden"
     # How this machine differs from the student's.
     RAN_FOR_THE_STUDENT = "ran_for_the_student"
     OTHER_VERSION = "other_version"

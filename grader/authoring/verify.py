@@ -10,13 +10,14 @@ from itertools import chain, islice
 from grader.assignment import SOLUTIONS
 from grader.assignment.variants import Variant
 from grader.authoring.forks import fork_map
+from grader.authoring.idle_checks import idle_checks
 from grader.authoring.leaks import leaks
 from grader.authoring.needs import unmet_needs
 from grader.authoring.notebooks import Failing, Notebooks, build_notebooks
 from grader.errors import UserError
 from grader.judge import Judge
 from grader.result import Exercise, Result, total
-from grader.submission import Submission
+from grader.submission import FlagCode, Submission
 
 SEEDS = 5
 #: Is told each claim, with the problems that contradict it.
@@ -33,7 +34,11 @@ class Proof:
                 f"{judge.assignment.folder} has no solutions. Write each between the lines "
                 f"`# BEGIN SOLUTION` and `# END SOLUTION` in its notebook, or in {SOLUTIONS}."
             )
-        self.notebooks: Notebooks = build_notebooks(judge, solutions, judge.prove())
+        try:
+            solved = judge.prove()
+        except UserError as error:  # such a check may be why the solutions fail
+            raise UserError("\n".join([str(error), *idle_checks(judge.assignment)])) from error
+        self.notebooks: Notebooks = build_notebooks(judge, solutions, solved)
         files = judge.assignment.solved_modules
         self._worked_work = Submission("worked", self.notebooks.worked, files)
 
@@ -57,6 +62,7 @@ class Proof:
                 chain(*trials) for trials in rivals.values()
             ],
             f"The points add up, to {assignment.worth(notebooks.points):g}": [self._points()],
+            "Each test can do what it appears to do": [idle_checks(assignment)],
             "Nothing hidden is in the release": [leaks(assignment, notebooks, self.judge.suite)],
             "The handout needs nothing that students lack": [unmet_needs(assignment, notebooks)],
         }
@@ -173,6 +179,9 @@ class Proof:
 def _shortfalls(subject: str, result: Result) -> Iterator[str]:
     if result.status == "error":
         yield f"{subject} gets no score. {result.flags[0].fix}"
+    for flag in result.flags:
+        if flag.code == FlagCode.MAY_USE_FORBIDDEN:
+            yield f"{subject} would need a review. {flag.reason}"
     for exercise in result.exercises:
         if check := next((check for check in exercise.checks if check.failure), None):
             assert check.failure

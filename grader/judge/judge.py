@@ -12,6 +12,7 @@ from grader.judge import preview, scoring, written
 from grader.judge.caller import Activity
 from grader.judge.differences import Differences
 from grader.judge.examination import Examination, ExerciseRun
+from grader.judge.forbidden import Bans
 from grader.judge.imported.examination import PlacedExamination
 from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.mistakes import Recogniser
@@ -42,6 +43,7 @@ class Judge:
         with contextlib.ExitStack() as cleanup:
             self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
             self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
+            self._bans = Bans(assignment, self.suite.cases)
             self._cleanup = cleanup.pop_all()
         self._parents = WarmParents(self.zygote)
         cases = self.suite.cases
@@ -194,6 +196,7 @@ class Judge:
         places = examination.places if isinstance(examination, PlacedExamination) else None
         stop = notebook.given_up_at
         scoring.add_exercises(result, runs, self.assignment, answers, stop, differences, places)
+        self._bans.enforce(result, runs, submission, places)
         written.doubt_blanks(result, submission.files, self.assignment)
         if is_preview:
             preview.add_lacks(result, submission, runs, self._answers_by_exercise)
