@@ -26,7 +26,7 @@ MARKERS = (
     "public: students see this test's result at once",
 )
 #: What --doctest-modules must not import: none of these runs on its own.
-NOT_TESTS = ("solutions.py", "alternatives.py", "mistakes.py", "data")
+NOT_TESTS = ("solutions.py", "alternatives.py", "mistakes.py", "data", "hidden")
 SETS = pytest.StashKey[dict[Path, "ProblemSet"]]()
 
 
@@ -76,6 +76,12 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
             "The grader refuses a file that skips itself, as its points would be lost."
         )
     return report
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    is_in_a_set = file_path.stem == "problem" and _is_set(file_path.parent)
+    own = _set_of(file_path, parent.config) if is_in_a_set else None
+    return own.collect(file_path, parent) if own else None
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

@@ -59,6 +59,9 @@ class FlagCode(StrEnum):
     GUESSED_ENCODING = "guessed_encoding"
     # The tests and the grader.
     ASKED_BY_TEST = "asked_by_test"
+    CHANGED_ARGUMENTS = "changed_arguments"
+    GIVEN_DIFFERS = "given_differs"
+    VALUE_DID_NOT_CROSS = "value_did_not_cross"
     DOUBTFUL_TEST = "doubtful_test"
     BROKEN_TEST = "broken_test"
     SANDBOX_FAILED = "sandbox_failed"

@@ -10,12 +10,9 @@ from grader.authoring.verify import errors_in
 from grader.importing.draft import Draft, Test
 from grader.importing.writing import write_notebook, write_tests
 from grader.judge import Judge
-from grader.judge.imported.caller import NO_OPERATORS
 from grader.result import Failure, Result
 from grader.sandbox.host.launcher import Zygote
 from grader.submission import Submission
-
-NEEDS_OPERATOR = re.compile(rf"{re.escape(NO_OPERATORS)}(?: The check uses `([^`\"]+)`)?")
 
 
 def carry_over(draft: Draft, folder: Path) -> None:
@@ -44,13 +41,8 @@ def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
                 failures = [check.failure for check in exercise.checks if check.case != "in part"]
                 yield from zip(own, failures, [result] * len(own), strict=True)
 
-        is_amended = False
         for test, failure, result in outcomes(assignment.solutions) if assignment.solutions else ():
-            needed = failure and NEEDS_OPERATOR.search(failure.message)
-            if needed and (symbol := needed[1] or "") not in test.operators:
-                test.operators |= {"", symbol}
-                is_amended = True
-            elif failure:
+            if failure:
                 test.problem = f"the solution fails it here: {_why(failure, result)}"
         handout = Submission("handout", [slot.cell for slot in assignment.slots])
         for test, failure, result in outcomes(handout):
@@ -58,7 +50,7 @@ def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
                 test.problem = "it passes on the untouched handout"
             elif failure and not assignment.solutions and "ModuleNotFound" in failure.message:
                 test.problem = f"it cannot run here: {_why(failure, result)}"
-    return is_amended or any(test.problem for test in tests.values())
+    return any(test.problem for test in tests.values())
 
 
 def _why(failure: Failure, result: Result) -> str:

@@ -1,9 +1,11 @@
 """Carries a test's requests into the sandbox, and keeps each exercise within its time."""
 
 import builtins
-import functools
 import math
+import random
+import sys
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,29 +13,23 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from grader.judge.student import NOTHING, Handle, Misuse
+from grader.judge import file_guard
+from grader.judge.errors import CheckLost, error_type
+from grader.judge.expectations import Origins, parts_of
+from grader.judge.handles import Handle, Standing
+from grader.judge.link import JudgeLink
 from grader.sandbox.host.notebook import too_slow
 from grader.sandbox.host.session import Lost, Raised, Session
 from grader.sandbox.limits import Limits
-from grader.sandbox.wire.codec import Reference
+from grader.sandbox.wire.codec import MAX_ARRAY_BYTES, TOO_LARGE, Reference
+from grader.sandbox.wire.containers import Copy
 from grader.sandbox.wire.incidents import MOST_RECORDS, Incident
+from grader.sandbox.wire.requests import Mode, Request
 
 #: After an exercise's first time-out its calls get little time, and after this many, none.
 MAX_TIME_OUTS = 4
 REMEMBERED_CALLS = 8
-
-
-class CheckLost(BaseException):
-    """The test is lost whatever it does next: not even `pytest.raises(Exception)` catches this."""
-
-    def __init__(self, message: str, traceback: str = "", unanswered: bool = False) -> None:
-        self.message, self.traceback, self.unanswered = message, traceback, unanswered
-
-
-class StudentError(Exception):
-    """Student code raised. Each is also of its nearest well-known kind, for `pytest.raises`."""
-
-    raised: Raised
+NOTHING = object()
 
 
 @dataclass
@@ -73,64 +69,81 @@ class Call:
 
 
 class Caller:
-    #: Whether values keep types such as `np.float64` on their way in.
-    is_exact = False
-    handle_type = Handle
-
     def __init__(self, session: Session, limits: Limits, functions: Collection[str]) -> None:
-        """`functions` are the names that the tests call."""
+        """`functions` are the names that the test files call."""
         self.session, self._limits, self._functions = session, limits, functions
-        self._handles: dict[int | str, Handle] = {}
-        self._generation = session.generation
-        self._callbacks: list[Callable[..., Any]] = []
+        self._link = JudgeLink(self)
+        #: What the solution gave in the current exercise, and whether it is the one that runs.
+        self.origins, self.is_learning = Origins(), False
         self.begin(Activity(), 0)
 
-    def begin(self, activity: Activity, seed: int) -> None:
-        """Start a test."""
-        self.activity = activity
+    def begin(self, activity: Activity, seed: int | None, is_in_notebook: bool = False) -> None:
+        """Start a test. One in the notebook sees values as a cell would."""
+        self.activity, self.is_in_notebook = activity, is_in_notebook
         self.typed: str | None = ""
         self.loss: CheckLost | None = None
         self.flags: list[str] = []
         self.calls: deque[Call] = deque(maxlen=REMEMBERED_CALLS)
-        self._seed: int | None = seed
+        #: Whether a value could not be brought here, so that the test may have failed for that.
+        self.has_unread_object = False
+        #: Whether the test has seeded the global generators, which both sides then draw from.
+        self.is_seeded = False
+        #: Is given the arguments before each call of the student's code.
+        self.before_call: Callable[[list[Any]], None] = lambda _: None
+        self._seed, self._starts_test = seed, True
+        self._variables: dict[str, Any] = {}
+        self._link.mirror.begin_message()
+        self._link.mirror.restart(is_on=is_in_notebook)
 
-    def turn_to(self, session: Session) -> None:
-        self.session, self._handles, self._generation = session, {}, session.generation
+    def share(self, is_on: bool = True) -> None:
+        """For the rest of the test, changes in place show on both sides."""
+        self._link.mirror.is_on = is_on
+
+    @property
+    def has_changed_values(self) -> bool:
+        """Whether the student's code has changed one that the test held."""
+        return self._link.mirror.was_changed
 
     def answer(self, name: str) -> Any:
         value = self.look_up(name)
         if value is NOTHING:
-            message = f"`{name}` is missing: your notebook does not define that name."
-            self.give_up(message, unanswered=True)
-        if name in self._functions and type(value) is not Handle:
+            self.give_up(missing(name), unanswered=True)
+        if name in self._functions and not self.is_in_notebook and not isinstance(value, Handle):
             self.give_up(f"`{name}` should be a function, but is not.", unanswered=value is None)
         return value
 
     def look_up(self, name: str) -> Any:
         """The name's value, or NOTHING."""
         self.activity.names.add(name)
-        value = self._current_handles().get(name)
-        if value is None:
-            match self.request("get", name):
-                case [Handle() as handle]:  # by name, it outlives a replaced process
-                    value = self._current_handles()[name] = Handle(self, name, handle._type_name)
-                case [value]:
-                    self.calls.append(Call(name, returned=value))
-                    self._note_value(value)
-                case _:
-                    return NOTHING
-        self.activity.found[name] = None
-        is_function = name in self._functions and type(value) is Handle
-        self.activity.has_answered |= not is_function
+        value = self._variables.get(name, self._named_handle(name))
+        if value is NOTHING:
+            value = self._fetch(name)
+        if value is not NOTHING:
+            self.activity.found[name] = None
+            self.activity.has_answered |= not (
+                name in self._functions and isinstance(value, Handle)
+            )
         return value
 
     def call(self, function: Handle, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         self.activity.has_given_input |= bool(args or kwargs)
         self.calls.append(call := Call(function._label, args, kwargs))
-        call.returned = self.request("call", function, args, kwargs)
+        self.before_call([*args, *kwargs.values()])
+        if self.is_seeded:
+            self.request("draw as", random.getstate(), np.random.get_state())
+        origin = f"{function._last_name}()"
+        call.returned = self.request("call", function, args, kwargs, origin=origin)
+        if self.is_seeded:
+            self._draw_on()
         if not self.activity.has_given_input:
             self._note_value(call.returned)
         return call.returned
+
+    def apply(self, function: Any, *args: Any) -> Any:
+        """Call the sandbox's own copy of a library's function, which may be given by name."""
+        if isinstance(function, str):
+            return self.request("call", Reference(True, function, ""), args, {}, origin=function)
+        return self.request("call", function, args, {}, origin=f"{function.__name__}()")
 
     def iterate(self, iterator: Handle) -> Iterator[Any]:
         """All of an iterator's items share one limit, which covers what they cost the judge."""
@@ -146,41 +159,142 @@ class Caller:
         self.activity.time_outs += 1
         self.give_up(f"Your code {too_slow(self._limits)}: it keeps yielding values.")
 
-    def request(self, operation: str, *args: Any) -> Any:
+    def usual_score(self, model: Handle) -> Callable[..., Any] | None:
+        """The metric that stands for the model's `score`, if the solution's is a usual one."""
+        if not (self.is_learning or self.origins.scores):
+            return None
+        name = self.request("usual score", model)
+        if self.is_learning and name:
+            self.origins.scores.add(name)
+        elif self.is_learning:
+            return None
+        import sklearn.metrics
+
+        known = self.origins.scores
+        metric: Callable[..., Any] = getattr(
+            sklearn.metrics, name if name in [*known] else min(known)
+        )
+        return metric
+
+    def request(self, operation: str, *args: Any, origin: str = "") -> Any:
+        """`origin` names the result, for a comparison with what the solution gave there."""
         activity, session, total = self.activity, self.session, self._limits.total_seconds
         if activity.time_outs >= MAX_TIME_OUTS:
-            self._not_run("your code kept running out of time in this exercise")
+            self.not_run("your code kept running out of time in this exercise")
         if activity.seconds > total:
             activity.is_over_budget = True
-            self._not_run(f"this exercise has used all of its {total:g} s")
+            self.not_run(f"this exercise has used all of its {total:g} s")
+        origin = origin or operation
         seconds, used_before = self._seconds_for_a_call(), session.seconds_used
-        request, self._seed, self.typed = (self._seed, self.typed, operation, args), None, None
         try:
-            value = session.request(
-                request, seconds, self._lend, self._borrow, self._call_back, self.is_exact
-            )
+            with file_guard.within(None) as self._link.guard:
+                value = session.request(self._request(operation, args, origin), seconds, self._link)
         except Lost as lost:
-            how = lost.how
-            if lost.out_of_time and activity.time_outs:
-                how = f"ran out of time again (after a first time-out, a call gets {seconds:g} s)"
-            activity.time_outs += lost.out_of_time
-            activity.was_cut_short = True
-            self._note_incident(lost.raised)
-            self.give_up(f"Your code {how}.", lost.raised.traceback if lost.raised else "")
+            self._lose(lost, seconds)
         except Raised as raised:
+            self._pass_on_effects()
             self._raise(raised, operation)
         finally:
             activity.seconds += session.seconds_used - used_before
+        self._pass_on_effects()
+        if operation == "get" and type(value) is list and len(value) == 1:
+            self.place_handles(origin, value[0])
+        elif operation != "get":
+            self.place_handles(origin, value)
         activity.has_answered |= operation != "get"
         return value
+
+    def place_handles(self, origin: str, value: Any) -> None:
+        """Give each new handle in a value its standing."""
+        arrived, self._link.arrived = self._link.arrived, []
+        if self.is_learning:
+            self.origins.learn((origin,), value)
+        if not arrived:
+            return
+        places = {}
+        for place, part in parts_of((origin,), value):
+            places[id(part._original if isinstance(part, Copy) else part)] = place
+        for handle in arrived:
+            # One with no place is far into the value, or in a list that the call has filled.
+            place = places.get(id(handle), (origin, -1))
+            if self.is_learning:
+                if id(handle) not in places:
+                    self.origins.objects.add(place)
+                handle._standing = Standing.EXPECTED
+            elif handle._standing is Standing.UNKNOWN:
+                handle._standing = self.origins.standing(place)
+            elif id(handle) in places and self.origins.standing(place) is Standing.UNEXPECTED:
+                handle._standing = Standing.UNEXPECTED  # a known object, given where data is due
+            is_a_librarys = "." in handle._type_name
+            self.has_unread_object |= is_a_librarys and handle._standing is Standing.UNEXPECTED
+            if len(self.activity.types) < 100:
+                self.activity.types.add(handle._type_name)
 
     def give_up(self, message: str, traceback: str = "", unanswered: bool = False) -> NoReturn:
         self.loss = self.loss or CheckLost(message, traceback, unanswered)
         raise self.loss from None
 
-    def _not_run(self, because: str) -> NoReturn:
+    def not_run(self, because: str) -> NoReturn:
         self.calls.clear()
         self.give_up(f"Not run, because {because}.")
+
+    def _named_handle(self, name: str) -> Any:
+        return NOTHING if self.is_in_notebook else self._link.handles.get(name, NOTHING)
+
+    def _fetch(self, name: str) -> Any:
+        match self.request("get", name, origin=name):
+            case [Handle() as value] if not self.is_in_notebook:
+                # By name, it outlives a replaced process.
+                named = self._link.handles[name] = type(value)(self, name, value._type_name)
+                named._standing = value._standing
+                return named
+            case [Handle() as value]:
+                value._label = name
+            case [value]:
+                self.calls.append(Call(name, returned=value))
+                self._note_value(value)
+            case _:
+                return NOTHING
+        if self._link.mirror.is_on or self.is_in_notebook:
+            self._variables[name] = value
+        return value
+
+    def _request(self, operation: str, args: tuple[Any, ...], origin: str) -> Request:
+        is_object = self.is_learning or self.origins.may_hold_objects((origin,))
+        mode = Mode(
+            shares=self._link.mirror.is_on,
+            exact=self.is_in_notebook,
+            keeps_own=self.is_in_notebook and is_object,
+            keeps_symbols=self.is_in_notebook or is_object,
+            most_bytes=MAX_ARRAY_BYTES if self.is_learning else self.origins.most_bytes,
+        )
+        request = Request(operation, args, mode, self._starts_test, self._seed, self.typed)
+        self._starts_test, self._seed, self.typed = False, None, None
+        return request
+
+    def _pass_on_effects(self) -> None:
+        """A test in the notebook may be capturing output or warnings, as a cell could."""
+        effects = self.session.effects
+        for name in effects.rebound:
+            self._variables.pop(name, None)
+        if not self.is_in_notebook:
+            return
+        sys.stdout.write(self.session.printed)
+        sys.stderr.write(effects.errors)
+        for kind, message in effects.warnings:
+            category = getattr(builtins, kind, None)
+            is_known = isinstance(category, type) and issubclass(category, Warning)
+            warnings.warn(message, category if is_known else UserWarning, stacklevel=1)
+
+    def _draw_on(self) -> None:
+        """From where the student's code has left the generators."""
+        printed, state = self.session.printed, self.request("draws")
+        self.session.printed = printed
+        match state:
+            case (tuple(python), ("MT19937", np.ndarray(shape=(624,)), int(at), _, _) as numpy):
+                if 0 <= at <= 624:
+                    random.setstate(python)
+                    np.random.set_state(numpy)
 
     def _seconds_for_a_call(self) -> float:
         limits, activity = self._limits, self.activity
@@ -196,8 +310,19 @@ class Caller:
         if len(self.activity.values) < REMEMBERED_CALLS:
             self.activity.values.append(value)
 
+    def _lose(self, lost: Lost, seconds: float) -> NoReturn:
+        how, activity = lost.how, self.activity
+        if lost.out_of_time and activity.time_outs:
+            how = f"ran out of time again (after a first time-out, a call gets {seconds:g} s)"
+        activity.time_outs += lost.out_of_time
+        activity.was_cut_short = True
+        self.has_unread_object |= lost.is_unreadable
+        self._note_incident(lost.raised)
+        self.give_up(f"Your code {how}.", lost.raised.traceback if lost.raised else "")
+
     def _raise(self, raised: Raised, operation: str) -> NoReturn:
         self.activity.has_answered = True
+        self.has_unread_object |= TOO_LARGE in raised.headline
         self._note_incident(raised)
         if "NotImplementedError" in raised.kinds:
             hint = "Once you have written your answer, remove the `raise NotImplementedError` line."
@@ -207,57 +332,12 @@ class Caller:
         if "SystemExit" in raised.kinds:
             self.give_up("Your code called exit() instead of returning.", raised.traceback)
         # Anywhere else, a StopIteration would quietly end the test's own loop, such as a map().
-        kinds = [name for name in raised.kinds if name != "StopIteration" or operation == "next"]
-        error = self._error_type(kinds)(raised.headline.partition(": ")[2])
+        is_iterating = operation == "next"
+        kinds = [name for name in raised.kinds if name != "StopIteration" or is_iterating]
+        error = error_type(kinds)(raised.headline.partition(": ")[2])
         error.raised = raised
         raise error from None
 
-    def _error_type(self, kinds: list[str]) -> type[StudentError]:
-        return _error_type(next((name for name in kinds if name in KINDS), "Exception"))
 
-    def _current_handles(self) -> dict[int | str, Handle]:
-        if self._generation != self.session.generation:
-            self._handles, self._generation = {}, self.session.generation
-        return self._handles
-
-    def _lend(self, value: Any) -> Reference:
-        if isinstance(value, Handle):
-            if isinstance(value._key, int) and value._generation != self.session.generation:
-                self._not_run("it needs an object that an earlier crash destroyed")
-            return Reference(True, value._key, "")
-        if not callable(value):
-            raise Misuse(f"a test can pass data and functions, not a {type(value).__name__}")
-        self._callbacks.append(value)
-        return Reference(False, len(self._callbacks) - 1, "")
-
-    def _borrow(self, reference: Reference) -> Any:
-        if type(reference.key) is not int or type(reference.type_name) is not str:
-            raise ValueError("not a reference")
-        handle = self.handle_type(self, reference.key, reference.type_name[:60])
-        if len(self.activity.types) < 100:
-            self.activity.types.add(handle._type_name)
-        return self._current_handles().setdefault(reference.key, handle)
-
-    def _call_back(self, key: Any, args: Any, kwargs: Any) -> tuple[Any, ...]:
-        self.activity.has_answered = True
-        try:
-            return "return", self._callbacks[key](*args, **kwargs)
-        except AssertionError:
-            raise  # a check, which the student's code must not get the chance to swallow
-        except Exception as error:
-            kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
-            return "raise", kind.__name__, str(error)
-
-
-#: The exceptions that keep their kind. Groups and Unicode errors take special arguments.
-KINDS: dict[str, type] = {
-    name: kind
-    for name, kind in (vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}).items()
-    if isinstance(kind, type) and issubclass(kind, Exception)
-    if "Group" not in name and UnicodeError not in kind.__bases__
-}
-
-
-@functools.cache
-def _error_type(name: str) -> type[StudentError]:
-    return StudentError if name == "Exception" else type(name, (StudentError, KINDS[name]), {})
+def missing(name: str) -> str:
+    return f"`{name}` is missing: your notebook does not define that name."

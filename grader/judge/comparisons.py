@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -39,4 +40,7 @@ def watching(remember: Callable[[Comparison | None], None]) -> Iterator[None]:
         patch.setattr(assertions, "_reprcompare", on_operator)
         for module, name in NEARLY_EQUAL:
             patch.setattr(module, name, watched(getattr(module, name)))
+        if pandas := sys.modules.get("pandas"):
+            for kind in pandas.DataFrame, pandas.Series:
+                patch.setattr(kind, "equals", watched(kind.equals))
         yield

@@ -1,166 +1,158 @@
 """One submission going through all of a set's tests."""
 
 import contextlib
+import math
+import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from grader.assignment import Assignment
 from grader.judge import teaching
 from grader.judge.caller import Activity, Caller
+from grader.judge.cells import doubts, given
+from grader.judge.cells.placed import PlacedTest
+from grader.judge.cells.variables import Variables
+from grader.judge.exercise_run import ExerciseRun
+from grader.judge.expectations import Expectations
+from grader.judge.places import Places
 from grader.judge.plugin import Plugin
 from grader.judge.states import Revisions, State
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import Verdict, verdict_on
-from grader.result import Check, Failure, total
 from grader.sandbox.host.session import Lost, Raised, Session
-from grader.sandbox.limits import Limits
 from grader.sandbox.wire.incidents import Binding, Incident, checked
+from grader.sandbox.wire.requests import Request
 from grader.submission import Cell
 
 MAX_TAUGHT = 2
+WRITES_A_MODULE = re.compile(r"^%%(?:write)?file +(\S+)\.py$", re.M)
 
 
 @dataclass
-class ExerciseRun:
-    """One exercise, judged in one state of the notebook."""
+class Bundle:
+    """What all examinations of one set share."""
 
-    activity: Activity = field(default_factory=Activity)
-    verdicts: list[tuple[Case, Verdict]] = field(default_factory=list)
-    #: If the state is an earlier one: which, and the run in the final state.
-    before: State | None = None
-    replaces: "ExerciseRun | None" = None
-    #: A state in which the answer had a better version, which the student then replaced.
-    better_before: State | None = None
-    #: Better ways to show some cases' failures.
-    lessons: dict[int, teaching.Lesson] = field(default_factory=dict)
-
-    @property
-    def checks(self) -> list[Check]:
-        return [
-            Check(
-                case.title,
-                case.label,
-                case.points,
-                case.public,
-                self._shown(case, verdict),
-            )
-            for case, verdict in self.verdicts
-        ]
-
-    def _shown(self, case: Case, verdict: Verdict) -> Failure | None:
-        lesson = self.lessons.get(id(case))
-        return lesson.smaller or lesson.original if lesson else verdict.failure
-
-    @property
-    def lost(self) -> float:
-        return total([case.points for case, verdict in self.verdicts if verdict.failure])
-
-    @property
-    def has_failed(self) -> bool:
-        return any(verdict.failure for _, verdict in self.verdicts)
-
-    @property
-    def is_unanswered(self) -> bool:
-        return all(verdict.unanswered for _, verdict in self.verdicts)
+    assignment: Assignment
+    suite: Suite
+    plugin: Plugin
+    expectations: Expectations
+    #: Whether the solutions are known to pass every test.
+    is_proven: bool = False
 
 
 class Examination:
-    caller_type = Caller
-
-    def __init__(
-        self,
-        session: Session,
-        suite: Suite,
-        plugin: Plugin,
-        limits: Limits,
-        is_proven: bool,
-        cells: Sequence[Cell],
-    ) -> None:
-        self._cells = cells
-        self._session, self._suite, self._plugin, self._limits = session, suite, plugin, limits
-        self._caller = self.caller_type(session, limits, suite.functions)
-        self._is_proven = is_proven
+    def __init__(self, session: Session, bundle: Bundle, cells: Sequence[Cell]) -> None:
+        self._session, self._bundle, self._cells = session, bundle, cells
+        self._assignment, self._plugin = bundle.assignment, bundle.plugin
+        self._limits, self._expectations = bundle.assignment.limits, bundle.expectations
+        self._caller = Caller(session, self._limits, bundle.suite.functions)
+        self.places = Places(bundle.assignment.slots, cells) if bundle.assignment.slots else None
+        #: Whether the last test stood in the notebook, and has left its fork behind.
+        self._has_moved = False
 
     def run_all(self, cases: Iterable[Case]) -> dict[str, ExerciseRun]:
-        by_exercise: dict[str, list[Case]] = defaultdict(list)
-        for case in cases:
-            by_exercise[case.exercise].append(case)
-        runs = {name: ExerciseRun() for name in by_exercise}
+        """Public tests go first, so that no hidden input has entered the sandbox before them."""
+        cases = list(cases)
+        runs = {case.exercise: ExerciseRun() for case in cases}
         with self._judging():
             for public in True, False:
-                for name, own in by_exercise.items():
-                    self._run([case for case in own if case.public == public], runs[name])
-            failed = {name: self._explain(one) for name, one in runs.items() if one.lost}
-            for name, bindings in failed.items():
-                later = [*runs.values()][[*runs].index(name) + 1 :]
-                later_answers = {answer for one in later for answer in one.activity.names}
-                answers = runs[name].activity.names
-                revisions = Revisions(self._cells, bindings, answers, later_answers)
-                runs[name] = self._best(runs[name], revisions.states())
+                own = [case for case in cases if case.public == public]
+                self._run_in_place([case for case in own if case.is_placed], runs)
+                at_the_end = defaultdict(list)
+                for case in own:
+                    if not case.is_placed:
+                        at_the_end[case.exercise].append(case)
+                for name, run in runs.items():
+                    self._run(at_the_end[name], run)
+            self._try_earlier_states(runs)
             for run in runs.values():
                 self._teach(run)
         return runs
 
+    def given_values(self, cases: Iterable[Case]) -> given.Values:
+        """This must be a run of the author's own notebook."""
+        with self._judging():
+            return given.values_in(
+                self._assignment, self._ordered(cases), self._caller, self._go_to
+            )
+
     def confirm(self, lessons: Iterable[teaching.Lesson], solutions: Session) -> None:
         """Try each smaller input on the solutions. The checks still hold this one's `student`."""
-        self._caller.turn_to(solutions)
+        self._caller.session = solutions
         with self._judging():
             for lesson in lessons:
+                self._caller.origins = self._expectations.origins[lesson.case.exercise]
                 lesson.confirm(self._caller)
 
     def observe(self, cases: list[Case], activity: Activity) -> Generator[Verdict, None, None]:
         """Just these cases, for as long as their verdicts are asked for."""
         with self._judging():
-            yield from self._verdicts(cases, activity)
+            if not any(case.is_placed for case in cases):
+                yield from self._verdicts(cases, activity)
+                return
+            for case in cases:
+                if case.is_placed:
+                    yield self._verdict_in_place(case, activity, self._place_of(case))
+                else:
+                    yield from self._verdicts([case], activity)
 
     @contextlib.contextmanager
     def _judging(self) -> Iterator[None]:
-        with self._suite.imports.entered(), self._plugin.judging(self._caller):
+        with self._bundle.suite.imports.entered(), self._plugin.judging(self._caller):
             yield
+
+    # Tests in files see the notebook at its end, and share its process.
 
     def _run(self, cases: list[Case], run: ExerciseRun) -> None:
         run.verdicts += zip(cases, self._verdicts(cases, run.activity), strict=True)
 
     def _verdicts(self, cases: list[Case], activity: Activity) -> Generator[Verdict, None, None]:
-        plugin, caller = self._plugin, self._caller
+        if cases and self._has_moved:
+            self._has_moved = False
+            self._session.advance(None)
         if cases:
-            self._suite.variables.restore()
+            self._bundle.suite.variables.restore()
         for case, following in zip(cases, [*cases[1:], None], strict=False):
             generation = self._session.generation
-            case.parameters.restore()
-            caller.begin(activity, case.sandbox_seed)
-            error = plugin.run(case, following, self._limits.total_seconds)
+            self._begin(case, activity)
+            error = self._plugin.run(case, following, self._limits.total_seconds)
             if self._session.generation != generation:
-                plugin.tear_down(case)  # fixtures may hold objects of a process that is gone
+                self._plugin.tear_down(case)  # fixtures may hold objects of a process that is gone
             try:
-                yield verdict_on(case, error, caller, plugin.comparison, self._is_proven)
+                yield self._verdict(case, error)
             except BaseException:
-                plugin.tear_down(case)  # or the next submission would inherit this one's fixtures
+                self._plugin.tear_down(case)  # or the next submission would inherit its fixtures
                 raise
 
-    def _teach(self, run: ExerciseRun) -> None:
-        """The first failures that the report will show: one for each test, hidden ones first."""
-        firsts: dict[str, tuple[Case, Verdict]] = {}
-        for case, verdict in sorted(run.verdicts, key=lambda pair: pair[0].public):
-            if teaching.can_teach(verdict) and len(firsts) < MAX_TAUGHT:
-                firsts.setdefault(case.title, (case, verdict))
-        for case, verdict in firsts.values():
-            self._session.rewind(run.before.step if run.before else None)
-            run.lessons[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
+    def _begin(self, case: Case, activity: Activity) -> None:
+        caller, seed = self._caller, None if case.is_placed else case.sandbox_seed
+        case.parameters.restore()
+        caller.begin(activity, seed, case.is_placed)
+        caller.origins = self._expectations.origins[case.exercise]
+        caller.is_learning = self._expectations.is_learning
 
-    def _explain(self, run: ExerciseRun) -> list[Binding]:
-        """Ask the notebook what its answers depend on. A lie can only name another state."""
-        request = None, None, "explain", (sorted(run.activity.names),)
-        with contextlib.suppress(Lost, Raised, TypeError, ValueError):
-            bindings, incidents = self._session.request(request, self._limits.short_seconds + 2)
-            run.activity.incidents |= dict.fromkeys(checked(Incident, incidents))
-            return checked(Binding, bindings)
-        return []
+    def _verdict(self, case: Case, error: BaseException | None) -> Verdict:
+        is_proven = self._bundle.is_proven
+        return verdict_on(case, error, self._caller, self._plugin.comparison, is_proven)
+
+    def _try_earlier_states(self, runs: dict[str, ExerciseRun]) -> None:
+        failed = {
+            name: self._explain(run.activity)
+            for name, run in runs.items()
+            if run.lost and not any(case.is_placed for case, _ in run.verdicts)
+        }
+        for name, bindings in failed.items():
+            later = [*runs.values()][[*runs].index(name) + 1 :]
+            later_answers = {answer for one in later for answer in one.activity.names}
+            revisions = Revisions(self._cells, bindings, runs[name].activity.names, later_answers)
+            runs[name] = self._best(runs[name], revisions.states())
 
     def _best(self, final: ExerciseRun, states: list[State]) -> ExerciseRun:
         """The final state, unless an earlier one does better."""
         best = final
         for state in states:
+            self._has_moved = False
             self._session.rewind(state.step)
             earlier = ExerciseRun(before=state, replaces=final)
             self._run([case for case, _ in final.verdicts], earlier)
@@ -171,3 +163,117 @@ class Examination:
             if not earlier.lost or earlier.activity.time_outs:
                 break
         return best
+
+    def _explain(self, activity: Activity) -> list[Binding]:
+        """Ask the notebook what its answers depend on. A lie can only name another state."""
+        request = Request("explain", (sorted(activity.names),))
+        with contextlib.suppress(Lost, Raised, TypeError, ValueError):
+            bindings, incidents = self._session.request(request, self._limits.short_seconds + 2)
+            activity.incidents |= dict.fromkeys(checked(Incident, incidents))
+            return checked(Binding, bindings)
+        return []
+
+    def _teach(self, run: ExerciseRun) -> None:
+        """The first failures that the report will show: one for each test, hidden ones first."""
+        firsts: dict[str, tuple[Case, Verdict]] = {}
+        for case, verdict in sorted(run.verdicts, key=lambda pair: pair[0].public):
+            if teaching.can_teach(verdict) and len(firsts) < MAX_TAUGHT:
+                firsts.setdefault(case.title, (case, verdict))
+        for case, verdict in firsts.values():
+            self._session.rewind(run.before.step if run.before else None)
+            self._caller.origins = self._expectations.origins[case.exercise]
+            run.lessons[id(case)] = teaching.taught(case, verdict, self._caller, self._plugin)
+
+    # Each test that stands in the notebook gets a fork of it, as it is at that place.
+
+    def _run_in_place(self, cases: list[Case], runs: dict[str, ExerciseRun]) -> None:
+        verdicts: dict[int, Verdict] = {}
+        for case in (ordered := self._ordered(cases)):
+            activity = runs[case.exercise].activity
+            verdicts[id(case)] = self._verdict_in_place(case, activity, self._place_of(case))
+            if verdicts[id(case)].failure and case.points:
+                self._explain(activity)
+        for case in ordered:
+            if verdicts[id(case)].failure:
+                activity = runs[case.exercise].activity
+                verdicts[id(case)] = self._second_look(case, verdicts[id(case)], activity)
+        for case in cases:
+            runs[case.exercise].verdicts.append((case, verdicts[id(case)]))
+
+    def _second_look(self, case: Case, verdict: Verdict, activity: Activity) -> Verdict:
+        """The answer may stand below its test, or the test's place may not have been found."""
+        place, cells = self._place_of(case), self._cells
+        if place is None:
+            if self.places and self.places.is_lost(case.exercise) and case.points:
+                verdict.flags += doubts.about_the_place(case, activity, cells)
+            return verdict
+        if not doubts.is_bound_below(place, activity.names, cells):
+            return verdict
+        later = self._verdict_in_place(case, Activity(time_outs=activity.time_outs), None)
+        if not later.failure and verdict.unanswered:
+            activity.found |= dict.fromkeys(self._caller.activity.found)
+            return later
+        if not later.failure and case.points:
+            verdict.flags.append(doubts.answer_below(case))
+        return verdict
+
+    def _verdict_in_place(self, case: Case, activity: Activity, place: int | None) -> Verdict:
+        plan, expectations = self._expectations.plans[case.item.nodeid], self._expectations
+        verdict, variables = self._try_in_place(case, activity, place, shares=True)
+        if expectations.is_learning and verdict.failure and not plan.needs_their_names:
+            plan.needs_their_names = True
+            second, _ = self._try_in_place(case, activity, place, shares=True)
+            plan.needs_their_names = not second.failure
+            verdict = verdict if second.failure else second
+        if expectations.is_learning:
+            plan.expects_changes = self._caller.has_changed_values
+            return verdict
+        if not verdict.failure and self._caller.has_changed_values and not plan.expects_changes:
+            # With `x.clear(); return []`, `f(x) == sorted(x)` would hold.
+            on_copies, _ = self._try_in_place(case, activity, place, shares=False)
+            if on_copies.failure:
+                verdict = on_copies if expectations.has_solutions else verdict
+                verdict.flags.append(doubts.changed_values(case))
+        if case.points and bool(verdict.failure) == expectations.has_solutions:
+            theirs = self._cells[: place and place - 1]
+            verdict.flags += doubts.about_given(case, variables.differing, theirs, self._assignment)
+        return verdict
+
+    def _try_in_place(
+        self, case: Case, activity: Activity, place: int | None, shares: bool
+    ) -> tuple[Verdict, Variables]:
+        self._go_to_cell(place)
+        self._bundle.suite.variables.restore()
+        self._begin(case, activity)
+        self._caller.share(shares)
+        plan = self._expectations.plans[case.item.nodeid]
+        history = [
+            cell.source for cell in self._cells[: place and place - 1] if cell.kind == "code"
+        ]
+        variables = Variables(self._caller, plan, history, self._expectations.has_solutions)
+        test = PlacedTest(self._assignment, self._caller, plan, variables, self._students_modules())
+        is_sound = self._bundle.is_proven or self._expectations.is_learning
+        error = self._plugin.run_in_place(case, test, self._limits.total_seconds, is_sound)
+        return self._verdict(case, error), variables
+
+    def _students_modules(self) -> set[str]:
+        answers = "\n".join(slot.source for slot in self._assignment.slots if slot.answer)
+        paths = [*WRITES_A_MODULE.findall(answers), *self._assignment.modules]
+        return {part for path in paths for part in path.removesuffix(".py").split("/")}
+
+    def _ordered(self, cases: Iterable[Case]) -> list[Case]:
+        return sorted(cases, key=lambda case: self._place_of(case) or math.inf)
+
+    def _place_of(self, case: Case) -> int | None:
+        """The number of the cell before which it runs, or None for the end."""
+        assert self.places
+        place = self.places.before(case.cell.slot) if case.cell else self.places.of(case.exercise)
+        is_code_below = place and any(cell.kind == "code" for cell in self._cells[place - 1 :])
+        return place if is_code_below else None
+
+    def _go_to(self, case: Case) -> None:
+        self._go_to_cell(self._place_of(case))
+
+    def _go_to_cell(self, place: int | None) -> None:
+        self._has_moved = True
+        self._session.advance((place, 0, 0) if place else None)

@@ -3,13 +3,13 @@
 import io
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 import pytest
 
-from grader.sandbox.guest.operations import OPERATIONS, outcome_of
-from grader.sandbox.wire.codec import Borrow, Lend, Reference, decode, encode
+from grader.sandbox.guest.requests import Responder
+from grader.sandbox.host.session import Effects
+from grader.sandbox.wire.requests import Link, Request
 
 
 class InProcess:
@@ -18,53 +18,31 @@ class InProcess:
 
     def __init__(self) -> None:
         self.names: dict[str, Any] = {}
-        self.printed, self.cpu_seconds = "", 0.0
+        self.printed, self.cpu_seconds, self.effects = "", 0.0, Effects()
         self._typed: io.StringIO | None = None
-        self._lent: dict[int | str, Any] = {}
-        self._operations = OPERATIONS | {
-            "get": lambda name: [self.names[name]] if name in self.names else []
-        }
+        self._responder = Responder(self.names, self._call_back)
 
-    def request(
-        self,
-        operation: tuple[int | None, str | None, str, tuple[Any, ...]],
-        seconds: float,
-        lend: Lend,
-        borrow: Borrow,
-        call_back: Callable[..., tuple[Any, ...]],
-        exact: bool,
-    ) -> Any:
-        def to_test(value: Any) -> Any:
-            return decode(encode(value, self._lend), borrow)
-
-        def to_solution(value: Any) -> Any:
-            return decode(encode(value, lend), own)
-
-        def own(reference: Reference) -> Any:
-            if reference.in_sandbox:
-                key = reference.key
-                return self.names[key] if isinstance(key, str) else self._lent[key]
-            return lambda *args, **kwargs: outcome_of(
-                to_solution(call_back(reference.key, *to_test((args, kwargs))))
-            )
-
+    def request(self, request: Request, seconds: float, link: Link) -> Any:
         __tracebackhide__ = True
-        _, typed, name, args = operation
-        if typed is not None:
-            self._typed = io.StringIO(typed) if typed else None
+        self._link, responder = link, self._responder
+        if request.typed is not None:
+            self._typed = io.StringIO(request.typed) if request.typed else None
+        args = responder.decode(link.encode(request.args))
+        responder.begin(request._replace(typed=None))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(sys, "stdout", output := _Echo())
             patch.setattr(sys, "stdin", self._typed or sys.stdin)
-            copies, started = to_solution(args), time.process_time()
+            started = time.process_time()
             try:
-                value = self._operations[name](*copies)
+                value = responder.operations[request.operation](*args)
             finally:
                 self.printed, self.cpu_seconds = output.getvalue(), time.process_time() - started
-        return to_test(value)
+        self.effects = Effects(responder.rebound())
+        return link.decode(responder.encode(value))
 
-    def _lend(self, value: Any) -> Reference:
-        self._lent[id(value)] = value
-        return Reference(True, id(value), type(value).__name__)
+    def _call_back(self, *call: Any) -> Any:
+        reply = self._link.call_back(*self._link.decode(self._responder.encode(call)))
+        return self._responder.decode(self._link.encode(reply))
 
 
 class _Echo(io.StringIO):

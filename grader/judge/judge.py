@@ -10,13 +10,14 @@ from grader.assignment.variants import Variant
 from grader.errors import UserError
 from grader.judge import preview, scoring, written
 from grader.judge.caller import Activity
+from grader.judge.cells import given
 from grader.judge.differences import Differences
-from grader.judge.examination import Examination, ExerciseRun
+from grader.judge.examination import Bundle, Examination
+from grader.judge.exercise_run import ExerciseRun
+from grader.judge.expectations import Expectations
 from grader.judge.forbidden import Bans
-from grader.judge.imported.examination import PlacedExamination
-from grader.judge.imported.plugin import SharingPlugin
 from grader.judge.mistakes import Recogniser
-from grader.judge.places import Places, landmarks
+from grader.judge.places import landmarks
 from grader.judge.plugin import Plugin
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import BrokenTest, Verdict
@@ -34,9 +35,7 @@ class Judge:
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
         self.assignment = assignment
-        self._slots = assignment.slots or None
-        self._plugin = (Plugin if self._slots is None else SharingPlugin)(assignment.folder)
-        self._is_proven = False
+        self._plugin = Plugin(assignment.folder)
         self._recogniser = Recogniser(assignment.mistakes)
         self._confirmed: set[int] = set()
         self._renewed = contextlib.ExitStack()
@@ -46,6 +45,8 @@ class Judge:
             self._bans = Bans(assignment, self.suite.cases)
             self._cleanup = cleanup.pop_all()
         self._parents = WarmParents(self.zygote)
+        self._bundle = Bundle(assignment, self.suite, self._plugin, Expectations())
+        self._has_learnt = False
         cases = self.suite.cases
         self.max_scores = {
             name: total([case.points for case in cases if case.exercise == name])
@@ -56,7 +57,7 @@ class Judge:
         )
         #: The names that a notebook for this set defines, as far as the tests' text shows.
         self.answers = {*self.max_scores, *self.suite.names}
-        self.answers.update(landmarks(self._slots or []))
+        self.answers.update(landmarks(assignment.slots))
         self._answers_by_exercise = {
             name: list({name} & self.suite.names) for name in self.max_scores
         }
@@ -67,15 +68,19 @@ class Judge:
         try:
             if not solutions:
                 self._start(Submission("", [Cell("code", "")]))[1].close()
-                return []
-            result = self._examine(solutions, self.suite.cases)
+            result = self._learn()
         except NoRoom as error:
             raise no_room(self.zygote.home.parent) from error
         except SandboxError as error:
             raise cannot_confine(error) from error
         except BrokenTest as error:
             raise UserError(f"Correct this test before the set is used: {error}") from error
-        errors = [out.content for out in result.outputs.get(1, []) if out.kind == "error"]
+        if not result:
+            return []
+        outputs = [output for cell in result.outputs.values() for output in cell]
+        errors = [output.content for output in outputs if output.kind == "error"]
+        path = self.assignment.folder / SOLUTIONS
+        where = path if path.is_file() else f"the solution in {self.assignment.problem_path}"
         failures = [
             f"{exercise.name}, “{check.title}”: {check.failure.message}"
             for exercise in result.exercises
@@ -84,19 +89,20 @@ class Judge:
         ]
         if failures:
             raise UserError(
-                f"The set cannot be used, as {self.assignment.folder / SOLUTIONS} fails "
+                f"The set cannot be used, as {where} fails "
                 f"{len(failures)} of its checks. Correct the solution or the test.\n"
                 + "\n".join([*errors[:1], *failures[:5]])
             )
-        self._is_proven = True
+        self._bundle.is_proven = True
         self._answers_by_exercise = {one.name: one.answers for one in result.exercises}
         return result.exercises
 
     def rehearse(self, submission: Submission) -> Result:
         """For tests that are not known to work: whatever stops one only fails it."""
-        assert isinstance(self._plugin, SharingPlugin)
         self._plugin.is_rehearsal = True
         try:
+            if submission is self.assignment.solutions:
+                return self._learn() or self._examine(submission, self.suite.cases)
             return self._examine(submission, self.suite.cases)
         finally:
             self._plugin.is_rehearsal = False
@@ -117,6 +123,29 @@ class Judge:
         self.zygote = self._renewed.enter_context(self.assignment.start_zygote(self.zygote.secrets))
         self._parents = WarmParents(self.zygote)
         self.prove()
+
+    def _learn(self) -> Result | None:
+        """Watch the author's own notebook, and give the solutions' result if there are any."""
+        solutions = self.assignment.solutions
+        expectations = self._bundle.expectations = Expectations(has_solutions=bool(solutions))
+        self._has_learnt = True
+        if placed := [case for case in self.suite.cases if case.is_placed]:
+            values = self._given_values(self.assignment.handout, placed)
+            if solutions and any(values.values()):
+                values = given.in_both(self._given_values(solutions, placed), values)
+            for test, own in values.items():
+                expectations.plans[test].given = own
+        if not solutions:
+            return None
+        expectations.is_learning = True
+        try:
+            return self._examine(solutions, self.suite.cases)
+        finally:
+            expectations.is_learning = False
+
+    def _given_values(self, notebook: Submission, cases: list[Case]) -> given.Values:
+        with self._examination(notebook) as (_, _, examination):
+            return examination.given_values(cases)
 
     def _result(
         self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
@@ -170,15 +199,12 @@ class Judge:
     def _examination(
         self, submission: Submission
     ) -> Iterator[tuple[Notebook, Session, Examination]]:
+        if not self._has_learnt and any(case.is_placed for case in self.suite.cases):
+            self._learn()
         with self._parents.needing_room(), contextlib.ExitStack() as cleanup:
             notebook, session = self._start(submission)
             cleanup.callback(session.close)
-            parts = session, self.suite, self._plugin, self.zygote.limits, self._is_proven
-            if self._slots is None:
-                yield notebook, session, Examination(*parts, submission.cells)
-            else:
-                places = Places(self._slots, submission.cells)
-                yield notebook, session, PlacedExamination(*parts, places.cells, places=places)
+            yield notebook, session, Examination(session, self._bundle, submission.cells)
 
     def _examine(
         self, submission: Submission, cases: Iterable[Case], is_preview: bool = False
@@ -193,8 +219,7 @@ class Judge:
             runs = examination.run_all(cases)
         self._confirm(examination, runs.values())
         answers = None if is_preview else self.answers
-        places = examination.places if isinstance(examination, PlacedExamination) else None
-        stop = notebook.given_up_at
+        stop, places = notebook.given_up_at, examination.places
         scoring.add_exercises(result, runs, self.assignment, answers, stop, differences, places)
         self._bans.enforce(result, runs, submission, places)
         written.doubt_blanks(result, submission.files, self.assignment)

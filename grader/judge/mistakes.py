@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from grader.assignment.variants import Variant
-from grader.judge.examination import ExerciseRun
+from grader.judge.exercise_run import ExerciseRun
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict
 from grader.kit.wrong import wording

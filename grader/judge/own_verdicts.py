@@ -3,6 +3,7 @@
 It runs in a process of its own, which no plugin, setting or conftest.py of that pytest reaches.
 """
 
+import contextlib
 import os
 import pickle
 import subprocess
@@ -78,6 +79,8 @@ def _verdicts(judge: "Judge", ids: set[str]) -> dict[str, OwnVerdict]:
     cases = [replace(case, title=id_in_set(case.item, folder)) for case in judge.suite.cases]
     chosen = {case.exercise for case in cases if case.title in ids}
     cases = [case for case in cases if case.exercise in chosen]
+    with contextlib.suppress(UserError):  # each test's verdict says what is wrong
+        judge.prove()
     whole = _graded(judge, cases)
     if whole.status != "error":
         return _read(whole)

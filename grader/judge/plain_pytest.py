@@ -21,11 +21,11 @@ from grader.assignment import SOLUTIONS, load_assignment
 from grader.assignment.imports import OwnImports
 from grader.errors import UserError
 from grader.judge.caller import Activity, Caller
+from grader.judge.cells.collection import collect
 from grader.judge.freshness import repeatable_generators, seed_globally
-from grader.judge.imported.plain_pytest import register_fixtures
 from grader.judge.in_process import InProcess
 from grader.judge.own_verdicts import OwnVerdict, id_in_set, verdicts_on
-from grader.judge.plugin import Sandbox
+from grader.judge.sandbox_fixture import Sandbox
 from grader.judge.seeding import case_seed
 from grader.judge.student import Student
 
@@ -48,19 +48,15 @@ class ProblemSet:
         self._caller = _Caller(self._session, self._assignment.limits, ())  # type: ignore[arg-type]
 
     def register_fixtures(self, node: pytest.Collector) -> None:
-        if self._assignment.has_placed_test_files:
-            register_fixtures(self._assignment, node)
-            return
-
         def student() -> Student:
-            self._session.names = self._assignment.run_solutions()
-            return Student(self._caller)
+            self._session.names.update(self._assignment.run_solutions())
+            return Student(self._caller, lambda: None)
 
         def solution() -> SimpleNamespace:
             return SimpleNamespace(**self._assignment.run_solutions())
 
         def sandbox() -> Sandbox:
-            return _Sandbox(self._caller)
+            return _Sandbox(self._caller, student)
 
         def rng() -> np.random.Generator:
             return np.random.default_rng(self._seed)
@@ -68,6 +64,9 @@ class ProblemSet:
         for shared in student, solution, sandbox:
             pytest.register_fixture(name=shared.__name__, func=shared, node=node, scope="session")
         pytest.register_fixture(name="rng", func=rng, node=node)
+
+    def collect(self, path: Path, parent: pytest.Collector) -> pytest.Module | None:
+        return collect(self._assignment, path, parent)
 
     def mark(self, item: pytest.Item) -> None:
         # The judge, too, fails a test for this warning and for no other.
@@ -83,10 +82,13 @@ class ProblemSet:
             verdict = self._verdict(item)
             if verdict is None:
                 item.add_marker(pytest.mark.skip("the grader does not run this test"))
-            elif not (verdict.is_broken_test or self._is_watched(item.config)):
+            elif self._assignment.slots or not (
+                verdict.is_broken_test or self._is_watched(item.config)
+            ):  # whose author has Jupyter to debug in
                 _leave_unrun(item)
         self._seed = case_seed(self._assignment, id_in_set(item, self.folder))
         self._caller.begin(Activity(), 0)
+        self._caller.is_learning = True  # the solutions may give whatever objects they like
         with self.entered():
             yield
 

@@ -6,55 +6,33 @@ import signal
 import tempfile
 import threading
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 
-from grader.judge.caller import Caller
+from grader.judge.caller import Caller, missing
+from grader.judge.cells.collection import CellTest
+from grader.judge.cells.libraries import one_job_at_a_time
+from grader.judge.cells.placed import PlacedTest
 from grader.judge.comparisons import Comparison, watching
+from grader.judge.errors import CheckLost, MissingName, StudentError
+from grader.judge.figures import current_figures
 from grader.judge.freshness import repeatable_generators, seed_globally
+from grader.judge.lending import Misuse
+from grader.judge.sandbox_fixture import Sandbox
 from grader.judge.student import Student
 from grader.judge.suite import Case
+from grader.kit import Wrong
+from grader.kit.doctests import hints
+from grader.kit.wrong import split_message
+from grader.sandbox.host.launcher import SandboxError
 
 
 class Endless(BaseException):
     """The test's own code, not the student's, is taking too long."""
-
-
-class Sandbox:
-    """What a test can know of a call besides its value."""
-
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
-
-    @property
-    def cpu_seconds(self) -> float:
-        """Of the last call, measured from outside."""
-        return self._caller.session.cpu_seconds
-
-    @property
-    def printed(self) -> str:
-        """By the last call."""
-        return self._caller.session.printed
-
-    def type_in(self, *lines: object) -> None:
-        """Give replies to the `input()` calls that follow in this test."""
-        self._caller.typed = "".join(f"{line}\n" for line in lines)
-
-    def flag(self, reason: str) -> None:
-        """Ask a person to look at this submission. The test goes on."""
-        self._caller.flags.append(reason)
-
-    def note(self, text: str) -> None:
-        """Add a remark under the exercise in the report, whether or not the test passes."""
-        self._caller.activity.notes.append(text)
-
-    def show(self, picture: str) -> None:
-        """The same for an SVG document."""
-        self._caller.activity.pictures.append(picture)
 
 
 class Plugin:
@@ -62,17 +40,28 @@ class Plugin:
     case: Case
     #: The current test's last comparison that did not hold.
     comparison: Comparison | None = None
+    #: Whether the tests are not known to work, so that whatever stops one only fails it.
+    is_rehearsal = False
+    _placed: PlacedTest | None = None
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     @pytest.fixture(scope="session")
     def student(self) -> Student:
-        return Student(self.caller)
+        return self._student()
+
+    def _student(self) -> Student:
+        return Student(self.caller, lambda: self._placed.variables if self._placed else None)
 
     @pytest.fixture(scope="session")
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.caller)
+        return Sandbox(self.caller, self._student)
+
+    @pytest.fixture
+    def run_cell(self) -> Callable[[CellTest], None]:
+        assert self._placed
+        return self._placed.run_cell
 
     @pytest.fixture
     def rng(self) -> np.random.Generator:
@@ -81,8 +70,8 @@ class Plugin:
     @pytest.fixture
     def tmp_path(self) -> Iterator[Path]:
         """pytest's own would keep a folder for each test of each submission."""
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder)
+        with tempfile.TemporaryDirectory(dir="." if self._placed else None) as folder:
+            yield Path(folder).resolve()
 
     def run(self, case: Case, following: Case | None, seconds: float) -> BaseException | None:
         """None only if the test ran to its end. Fixtures that `following` shares stay set up.
@@ -93,6 +82,7 @@ class Plugin:
         self.case, self.comparison, item = case, None, case.item
         item._initrequest()
         seed_globally(case.seed)
+        hints.clear()
         try:
             with cpu_limit(seconds):
                 try:
@@ -104,8 +94,39 @@ class Plugin:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
+            self.caller.activity.notes += hints
             return error
         return None
+
+    def run_in_place(
+        self, case: Case, test: PlacedTest, seconds: float, is_sound: bool
+    ) -> BaseException | None:
+        """The same for a test that stands in the notebook. `is_sound` if the solutions pass it."""
+        self._placed = test
+        try:
+            with test.entered(case):
+                error = self.run(case, None, seconds)
+        finally:
+            self._placed = None
+        has_asked = bool(self.caller.activity.names)
+        if isinstance(error, MissingName):
+            return CheckLost(missing(str(error.name)), unanswered=True)
+        if self.caller.is_learning:
+            test.plan.absent = test.variables.missing
+        elif not error and (names := sorted(test.variables.missing - test.plan.absent)):
+            # It has caught the NameError, which it expected for another reason.
+            return CheckLost(missing(names[0]), unanswered=True)
+        if isinstance(error, AssertionError) and not has_asked:
+            return CheckLost(split_message(error)[0] or "Your notebook does not pass this check.")
+        if not error or isinstance(error, AssertionError | StudentError | SandboxError | CheckLost):
+            return error
+        # Such tests raise any exception to say that an answer is wrong.
+        is_verdict = isinstance(error, Exception) and not isinstance(error, ImportError)
+        if self.is_rehearsal or (is_verdict and (is_sound or type(error) is Exception)):
+            self.caller.has_unread_object |= isinstance(error, Misuse)
+            stop = Wrong(f"The check stopped with {type(error).__name__}: {error}")
+            return stop if has_asked else CheckLost(str(stop))
+        return error
 
     def tear_down(self, case: Case) -> None:
         """Forget the fixtures that are still set up."""
@@ -129,6 +150,8 @@ class Plugin:
             contextlib.redirect_stdout(io.StringIO()),
             warnings.catch_warnings(action="ignore"),
             repeatable_generators(),
+            one_job_at_a_time(),
+            current_figures(caller, self._folder),
             watching(lambda comparison: setattr(self, "comparison", comparison)),
         ):
             # `return x == y` in place of an assert would pass everyone.

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from grader.judge.examination import ExerciseRun
+from grader.judge.exercise_run import ExerciseRun
 from grader.judge.findings import another_sets
 from grader.result import Output, Result
 from grader.submission import UNTOUCHED, Cell, Flag, FlagCode, Submission

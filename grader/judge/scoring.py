@@ -7,7 +7,7 @@ from statistics import fmean
 from grader.assignment import Assignment
 from grader.judge import findings
 from grader.judge.differences import Differences
-from grader.judge.examination import ExerciseRun
+from grader.judge.exercise_run import ExerciseRun
 from grader.judge.places import Places
 from grader.judge.states import State, could_be_guessed
 from grader.judge.written import written_answers

@@ -20,6 +20,7 @@ from grader.assignment import HIDDEN, SOLUTIONS, Assignment
 from grader.assignment.imports import OwnImports
 from grader.errors import UserError, did_you_mean
 from grader.judge import markers
+from grader.judge.cells.collection import CELL, CellTest, collect
 from grader.judge.freshness import Snapshot, repeatable_generators, seed_globally
 from grader.judge.seeding import case_seed, sandbox_seed
 from grader.syntax import attributes_of
@@ -47,6 +48,9 @@ class Case:
     seed: int
     sandbox_seed: int
     parameters: Snapshot
+    #: Whether it stands at a place in the notebook; and its code, if it is a cell there.
+    is_placed: bool
+    cell: CellTest | None
 
 
 class Suite:
@@ -63,18 +67,20 @@ class Suite:
             self._refuse_strays()
             if not items:
                 raise UserError(
-                    f"{assignment.folder} has no tests. Write them in files named test_*.py, "
-                    f"each marked {markers.EXAMPLE}."
+                    f"{assignment.folder} has no tests. Write them in cells that start with "
+                    f"`# TEST name: 1 point`, or in files named test_*.py, each marked "
+                    f"{markers.EXAMPLE}."
                 )
             shares = Counter(map(_function_id, items))
             #: With the points that their markers give, whatever the exercise's `use`.
             self.declared = [_case(item, shares[_function_id(item)], assignment) for item in items]
             self.cases = _in_use(self.declared, assignment)
-            files = [ast.parse(path.read_bytes()) for path in {item.path for item in items}]
+            paths = {case.item.path for case in self.declared if not case.cell}
+            files = [ast.parse(path.read_bytes()) for path in paths]
             #: What the tests ask for, and what they call, as far as their text shows.
             self.names, self.functions = attributes_of("student", files)
-            if assignment.has_placed_test_files:  # a name may be a function only in places
-                self.functions.clear()
+            for scope in (case.cell.scope() for case in self.declared if case.cell):
+                self.names |= scope.answers
         except BaseException:
             self.close()
             raise
@@ -91,6 +97,15 @@ class Suite:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Any:
+        return collect(self._assignment, file_path, parent)
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Files for students or for tests to read are no tests, whatever their names."""
+        assignment = self._assignment
+        others = [*assignment.files, HIDDEN] if assignment.slots else []
+        return True if collection_path in map(assignment.folder.joinpath, others) else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:  # a file that skips itself would silently take its points away
@@ -127,12 +142,12 @@ class Suite:
                 )
 
     def _collect(self, assignment: Assignment, plugin: object) -> list[pytest.Function]:
-        folder, hidden = assignment.folder, HIDDEN if assignment.has_placed_test_files else ""
+        folder = assignment.folder
         # In a path, pytest would read brackets and `::` as a choice of tests, and expand `$`.
         arguments = [
             *("-c", os.devnull, "--rootdir", ".", "--confcutdir", ".", "."),
             *("--import-mode=importlib", "--disable-plugin-autoload"),
-            *("-o", "markers=exercise\npublic", "-o", f"norecursedirs=.* data {hidden}"),
+            *("-o", "markers=exercise\npublic", "-o", "norecursedirs=.* data"),
             *(f"-pno:{name}" for name in UNUSED_PLUGINS),
         ]
         try:
@@ -178,6 +193,8 @@ def _case(item: pytest.Function, shares: int, assignment: Assignment) -> Case:
         seed=case_seed(assignment, item.nodeid),
         sandbox_seed=sandbox_seed(item.nodeid),
         parameters=Snapshot([item.callspec.params] if hasattr(item, "callspec") else []),
+        is_placed=assignment.has_placed_test_files or hasattr(item.function, CELL),
+        cell=getattr(item.function, CELL, None),
     )
 
 

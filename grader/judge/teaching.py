@@ -8,7 +8,8 @@ from functools import partial
 
 import pytest
 
-from grader.judge.caller import Activity, Caller, CheckLost
+from grader.judge.caller import Activity, Caller
+from grader.judge.errors import CheckLost
 from grader.judge.plugin import Endless, Plugin, cpu_limit
 from grader.judge.suite import Case
 from grader.judge.verdicts import Verdict, verdict_on
@@ -74,7 +75,7 @@ def taught(case: Case, verdict: Verdict, caller: Caller, plugin: Plugin) -> Less
         return False
 
     # The student's code has seen hidden inputs by now, so a public check may not call it again.
-    shrink = None if case.public else getattr(verdict.error, "shrink", None)
+    shrink = None if case.public or case.is_placed else getattr(verdict.error, "shrink", None)
     if shrink:
         caller.begin(activity, case.sandbox_seed)
         with (

@@ -8,13 +8,16 @@ from types import ModuleType
 import pytest
 
 from grader.errors import UserError
-from grader.judge.caller import Call, Caller, CheckLost, StudentError
+from grader.judge.caller import Call, Caller
 from grader.judge.comparisons import Comparison
+from grader.judge.errors import CheckLost, StudentError
+from grader.judge.handles import Handle
+from grader.judge.lending import Misuse
 from grader.judge.plugin import Endless
-from grader.judge.student import Handle, Misuse
 from grader.judge.suite import Case
 from grader.judge.wording import describe_assertion, failure_of
 from grader.kit import TooSlow
+from grader.kit.partial import PartlyRight
 from grader.result import Failure
 from grader.sandbox.host.launcher import SandboxError
 from grader.submission import Flag, FlagCode
@@ -50,6 +53,13 @@ class Verdict:
     #: The exception may offer a picture, or a way to a smaller input.
     error: BaseException | None = None
 
+    @property
+    def share(self) -> float:
+        """Of the test's points."""
+        if not self.failure:
+            return 1.0
+        return self.error.share if isinstance(self.error, PartlyRight) else 0.0
+
 
 def verdict_on(
     case: Case,
@@ -65,12 +75,17 @@ def verdict_on(
     if isinstance(error, SandboxError | UserError):
         raise error
     error = caller.loss or error
+    if error and caller.has_unread_object and case.points:
+        reason = f"A check of {case.exercise} failed on a value that could not leave the sandbox."
+        flags.append(Flag(reason, fix, FlagCode.VALUE_DID_NOT_CROSS, case.exercise))
     match error:
         case None:
             return Verdict(None, flags)
         case CheckLost():
             failure = failure_of(error.message, calls, traceback=error.traceback)
             return Verdict(failure, flags, error.unanswered)
+        case PartlyRight() if error.share:
+            return Verdict(failure_of(str(error), calls), flags, error=error)
         case Exception() if calls and all(map(_is_blank, calls)):
             return Verdict(Failure(f"You have not given `{calls[-1].name}` a value."), flags, True)
         case StudentError(raised=raised):
@@ -127,7 +142,9 @@ def _is_clearly_unfit(case: Case, error: BaseException, caller: Caller) -> bool:
         return True
     frame = _last_frame_in_the_test(case, error)
     unpacks_the_answer = "unpack" in str(error) and frame and "student." in (frame.line or "")
-    return bool(unpacks_the_answer) or (type(returned) is Handle and "not iterable" in str(error))
+    return bool(unpacks_the_answer) or (
+        isinstance(returned, Handle) and "not iterable" in str(error)
+    )
 
 
 def _last_frame_in_the_test(

@@ -4,15 +4,18 @@ import math
 import re
 import reprlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from grader.judge.caller import Call
+from grader.judge import tables
+from grader.judge.caller import NOTHING, Call
 from grader.judge.comparisons import Comparison
-from grader.judge.student import NOTHING, Handle
+from grader.judge.handles import Handle
 from grader.kit.wrong import split_message
 from grader.result import Failure
+from grader.sandbox.wire import frames
 
 MAX_SHOWN = 40
 LARGEST_TOLERANCE = 0.01
@@ -61,7 +64,7 @@ class _Short(reprlib.Repr):
 
 def show(value: Any) -> str:
     """Short Python text, which can be pasted if the value is small."""
-    text = _Short().repr(value)
+    text = tables.show(value) if frames.can_change(value) else _Short().repr(value)
     return text if len(text) <= 2000 else f"{text[:2000]} ..."
 
 
@@ -89,6 +92,11 @@ def describe_assertion(
     own_words, *quotation = split_message(error)
     own_words, wanted = own_words.strip(), str(getattr(error, "wanted", ""))
     operator, left, right = comparison or ("", None, None)
+    from_pandas = tables.compared_in(error)
+    if from_pandas or (operator == "equals" and quotation and operator in quotation[0]):
+        sides = from_pandas or (left, right)
+        if failure := _between_tables(*sides, "" if from_pandas else own_words, calls):
+            return failure
     # A comparison that the test got past has nothing to do with this assert.
     mark = "(comparison)" if operator in RELATIONS else operator
     if not (operator and quotation and mark in quotation[0]):
@@ -109,6 +117,15 @@ def describe_assertion(
         return failure_of(f"Your result is off by {show(left)}.", calls, wanted)
     message = f"From your result the check got {show(left)}."
     return failure_of(message, calls, f"that to be {relation} {show(right)}")
+
+
+def _between_tables(left: Any, right: Any, own_words: str, calls: Sequence[Call]) -> Failure | None:
+    if any(call.returned is right for call in calls):
+        left, right = right, left
+    if not (found := tables.difference(left, right)):
+        return None
+    message, returned, wanted = found
+    return replace(failure_of(f"{own_words} {message}".strip(), calls, wanted), returned=returned)
 
 
 def snippet_for(call: str) -> str:

@@ -8,7 +8,9 @@ from grader.kit.certificates import (
     every_rotation,
     every_tie,
 )
+from grader.kit.doctests import hint, shows
 from grader.kit.growth import check_growth
+from grader.kit.partial import credit, sliding_credit
 from grader.kit.pictures import box_picture, hyperplane_picture, stump_picture
 from grader.kit.shrink import assume, shrinking
 from grader.kit.values import array, check_choice, check_close, number, parts
@@ -25,13 +27,17 @@ __all__ = [
     "check_growth",
     "check_refuted",
     "check_shattered",
+    "credit",
     "degenerate_sets",
     "every_order",
     "every_rotation",
     "every_tie",
+    "hint",
     "hyperplane_picture",
     "number",
     "parts",
+    "shows",
     "shrinking",
+    "sliding_credit",
     "stump_picture",
 ]

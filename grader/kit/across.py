@@ -1,23 +1,29 @@
 """Python's own questions about an object, put to the sandbox if that is where the object is."""
 
 import builtins
+import functools
 from collections.abc import Callable
 from typing import Any
 
 __all__ = ["callable", "dir", "hasattr", "hash", "isinstance", "issubclass", "repr", "type", "vars"]
 
 
-def _across(builtin: Callable[..., Any]) -> Callable[..., Any]:
-    def ask(*given: Any) -> Any:
+def across(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A library's function that runs in the sandbox if an argument is a handle."""
+
+    @functools.wraps(function, updated=())
+    def ask(*given: Any, **options: Any) -> Any:
         args: list[Any] = [builtins.type if one is type else one for one in given]
-        for one in args:
-            if builtins.hasattr(builtins.type(one), "in_sandbox_"):
-                return one.in_sandbox_(builtin, *args)
-        return builtin(*args)
+        handles = [one for one in args if builtins.hasattr(builtins.type(one), "in_sandbox_")]
+        if function is builtins.isinstance and handles and handles[0] is not args[0]:
+            return function(*args)  # data is an instance of none of the notebook's classes
+        if handles and not options:
+            return handles[0].in_sandbox_(function, *args)
+        return function(*args, **options)
 
     return ask
 
 
 callable, dir, hasattr, hash, isinstance, issubclass, repr, type, vars = (
-    _across(getattr(builtins, name)) for name in __all__
+    across(getattr(builtins, name)) for name in __all__
 )

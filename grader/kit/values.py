@@ -140,8 +140,9 @@ def _unwrap(value: Any) -> Any:
 def _scalar(value: Any) -> float | None:
     if isinstance(value := _unwrap(value), complex):
         return None if _is_complex(value) else value.real
-    if isinstance(value, Real | Decimal):
-        with suppress(OverflowError, ValueError):
+    is_symbolic = type(value).__module__.startswith("sympy.")
+    if isinstance(value, Real | Decimal) or is_symbolic:
+        with suppress(OverflowError, TypeError, ValueError):
             return float(value)
     return None
 

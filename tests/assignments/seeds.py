@@ -25,10 +25,12 @@ import pytest
 
 from grader.assignment import load_assignment
 from grader.judge import Judge
-from grader.judge.caller import Activity, Caller, CheckLost
+from grader.judge.caller import Activity, Caller
+from grader.judge.errors import CheckLost
 from grader.judge.freshness import seed_globally
 from grader.judge.in_process import InProcess
-from grader.judge.plugin import Endless, Sandbox, cpu_limit
+from grader.judge.plugin import Endless, cpu_limit
+from grader.judge.sandbox_fixture import Sandbox
 from grader.judge.seeding import case_seed
 from grader.judge.student import Student
 from grader.kit.wrong import wording
@@ -141,7 +143,7 @@ class Sweep:
 
     def _answer(self, source):
         session = InProcess()
-        session.names = self.assignment.run_solutions()
+        session.names.update(self.assignment.run_solutions())
         exec(source, session.names)
         return Caller(session, self.assignment.limits, ())
 
@@ -149,9 +151,9 @@ class Sweep:
         item, test = case.item, case.item.function
         number = case_seed(replace(self.assignment, seed=str(seed)), item.nodeid)
         given = {
-            "student": Student(answer),
+            "student": Student(answer, lambda: None),
             "solution": self._solution,
-            "sandbox": Sandbox(answer),
+            "sandbox": Sandbox(answer, lambda: None),
             "rng": np.random.default_rng(number),
             **(item.callspec.params if hasattr(item, "callspec") else {}),
         }

@@ -14,6 +14,7 @@ import pandas as pd
 from grader.report import report_html
 from grader.sandbox.wire.channel import frame
 from grader.sandbox.wire.codec import Reference, decode, encode
+from grader.sandbox.wire.requests import EXACT
 from tests import sets
 from tests.fuzz.inputs import mutated
 
@@ -53,7 +54,7 @@ def value(rng, depth=0):
 
 
 def exactly(data):
-    return encode(data, lambda part: Reference(True, 0, ""), exact=True)
+    return encode(data, lambda part: Reference(True, 0, ""), EXACT)
 
 
 def values(rng, folder):

@@ -12,7 +12,7 @@ import pytest
 
 from grader.errors import UserError
 from grader.importing import nbgrader, otter
-from grader.judge.imported import fence
+from grader.judge import file_guard
 from tests.importing.peer_files import answer, code, graded, raw, text, write
 
 
@@ -34,13 +34,13 @@ def test_a_test_is_kept_to_its_folder(tmp_path, deed):
     (home := tmp_path / "home").mkdir()
     (outside := tmp_path / "outside.txt").write_text("1")
     (home / "link").symlink_to(outside)
-    with fence.within(fence.Fence(home, lambda _: False)):
+    with file_guard.within(file_guard.Guard(home, lambda _: False)):
         np.savetxt(home / "own.txt", [5])
         assert np.loadtxt(home / "own.txt") == 5
         with pytest.raises(PermissionError, match="its own folder"):
             deed(outside)
     assert outside.read_text() == "1"
-    deed(outside)  # the control: only the fence stood in its way
+    deed(outside)  # the control: only the guard stood in its way
 
 
 def test_files_named_like_solutions_go_to_students_only_if_the_handout_needs_them(tmp_path):

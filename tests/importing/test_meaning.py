@@ -279,21 +279,16 @@ def test_places_move_with_their_questions(imported):
     assert scores(grade(imported[1], cells, "place", "rebound")) == {"place": 1, "rebound": 1}
 
 
-def test_an_answer_below_its_checks_is_flagged(imported):
+def test_an_answer_below_its_checks_keeps_its_marks(imported):
     cells = filled_in(imported[1], RIGHT)
     cells.append(cells.pop(cells.index(Cell("code", RIGHT["types"]))))
     result = grade(imported[1], cells, "types")
-    assert scores(result) == {"types": 0}
-    assert [flag.reason for flag in result.flags] == [
-        "The answer to types seems to stand below its checks."
-    ]
+    assert (scores(result), result.flags) == ({"types": 1}, [])
 
 
-def test_partial_credit_that_a_missing_part_cuts_off_is_flagged(imported):
+def test_partial_credit_goes_on_past_a_missing_part(imported):
     cells = filled_in(imported[1], RIGHT | {"two_parts": "one = 1"})
-    assert [flag.reason for flag in grade(imported[1], cells, "two_parts").flags] == [
-        "A part of two_parts is unanswered, so the rest was not scored."
-    ]
+    assert scores(grade(imported[1], cells, "two_parts")) == {"two_parts": 0.5}
 
 
 def test_a_call_that_crashes_costs_only_its_test(imported):

@@ -185,7 +185,7 @@ def test_a_set_keeps_the_libraries_and_the_folders_that_its_conftest_adds(tmp_pa
         one_test("student.f(); raise RuntimeError"),
         one_test("assert student.f() == np.no_such_thing"),
         one_test("return student.f() == 2"),
-        one_test("student.f(object())"),
+        one_test("student.f(np)"),
         one_test("student.f = 1"),
         one_test("assert 1 == 2"),
         one_test("pass", '@pytest.mark.usefixtures("unknown")'),

@@ -46,6 +46,7 @@ PLAIN_ERRORS = (
 
 #: What has happened without an error, since the history last took it.
 noticed: deque[Incident] = deque(maxlen=MOST_RECORDS)
+_warnings: deque[tuple[str, str]] = deque(maxlen=MOST_RECORDS)
 
 
 class TimeLimit(BaseException):
@@ -67,7 +68,16 @@ def notice(cause: Cause, subject: str = "", text: str = "", library: str = "") -
         noticed.append(incident)
 
 
+def take_warnings() -> list[tuple[str, str]]:
+    """Each one's nearest built-in kind, and its message."""
+    return [_warnings.popleft() for _ in range(len(_warnings))]
+
+
 def notice_warning(category: type[Warning], message: str) -> None:
+    kind = next(base for base in category.__mro__ if base.__module__ == "builtins")
+    _warnings.append((kind.__name__, message[:1000]))
+    if not issubclass(category, FutureWarning | DeprecationWarning):
+        return
     frames = list(traceback.walk_stack(sys._getframe()))[::-1]
     frames = [frame for frame in frames if own.package_of(frame[0]) != "warnings"]
     text = f"{category.__name__}: {message}".partition("\n")[0][:200]

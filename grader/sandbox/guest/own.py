@@ -2,7 +2,7 @@
 
 import os
 import sys
-from types import FrameType
+from types import FrameType, FunctionType
 
 #: A cell's code has this and the cell's number as its file's name.
 CELL_PREFIX = "Cell "
@@ -16,6 +16,10 @@ def is_in_folder(path: str) -> bool:
 
 def is_own_code(file: str) -> bool:
     return file.startswith(CELL_PREFIX) or is_in_folder(file)
+
+
+def is_function(value: object) -> bool:
+    return type(value) is FunctionType and is_own_code(value.__code__.co_filename)
 
 
 def is_caller() -> bool:

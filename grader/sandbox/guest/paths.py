@@ -20,6 +20,7 @@ used: dict[str, str] = {}
 #: The files and folders of this run, by the lower-case parts of their paths.
 _files: dict[tuple[str, ...], str] = {}
 _folders: dict[tuple[str, ...], str] = {}
+_times: dict[str, int] = {}
 _ABSENT = FileNotFoundError, PermissionError
 _stat = os.stat
 
@@ -44,8 +45,15 @@ def offer(names: list[str]) -> None:
     for name in names:
         parts = name.split("/")
         known[parts[-1].lower()] = _files[_parts(name)] = os.path.join(own.folder, name)
+        _times[_files[_parts(name)]] = _stat(_files[_parts(name)]).st_mtime_ns
         for end in range(1, len(parts)):
             _folders[_parts(name)[:end]] = os.path.join(own.folder, *parts[:end])
+
+
+def is_written(name: str) -> bool:
+    """Whether the run has made this file, or has written over the one that it was given."""
+    path = os.path.join(own.folder, name)
+    return _is_usable(path) and _stat(path).st_mtime_ns != _times.get(path)
 
 
 def folder_for(path: Any) -> str | None:

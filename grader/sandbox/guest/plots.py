@@ -1,6 +1,7 @@
 """Inline plots, each drawn once. This module is matplotlib's backend."""
 
 import io
+from types import FunctionType
 from typing import Any
 
 import matplotlib
@@ -13,12 +14,20 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from grader.sandbox.guest import own
+from grader.sandbox.wire.requests import Request
+
+LOOKING = "gca", "gcf", "gci", "get_fignums", "findobj"
 MAX_PIXELS = 4_000_000
 MARGIN_INCHES = 0.3
 BORDER_PIXELS = 8
 
 #: Off while tests call in: a function that plots would draw hundreds of figures for nobody.
 drawing = True
+#: The figures that were closed last, which a test may still want to look at.
+_last: list[FigureManagerBase] = []
+#: Whether the current test has used pyplot, so that its figures stay open between its calls.
+_is_watched = False
 
 
 class FigureManager(FigureManagerBase):
@@ -66,7 +75,35 @@ def show(*_: Any, **__: Any) -> None:
 
 
 def discard() -> None:
-    Gcf.destroy_all()
+    if Gcf.figs:
+        _last[:] = Gcf.get_all_fig_managers()
+        Gcf.figs.clear()
+
+
+def forget() -> None:
+    _last.clear()
+
+
+def prepare(request: Request) -> None:
+    """A test that asks for the current figure gets the last one drawn, even after `plt.show()`."""
+    global _is_watched
+    from matplotlib import pyplot
+
+    if request.starts_test:
+        _is_watched = False
+        discard()
+    function = request.args[0] if request.operation == "call" else None
+    if type(function) is FunctionType and function.__module__ == pyplot.__name__:
+        _is_watched = True
+        if function.__name__ in LOOKING and not Gcf.figs:
+            Gcf.figs.update({int(manager.num): manager for manager in _last})
+    elif function is not None and not Gcf.figs and own.is_function(function):
+        forget()  # or a function that draws nothing would get the credit for an older figure
+
+
+def tidy_up() -> None:
+    if not _is_watched:
+        discard()
 
 
 def _png(figure: Figure) -> bytes | None:

@@ -18,14 +18,15 @@ from grader.sandbox.guest import (
     plots,
     pytorch,
     seeds,
+    stand_ins,
     temporary,
     versions,
 )
 from grader.sandbox.guest.server import Guest
 from grader.sandbox.guest.shell import Shell
-from grader.sandbox.imported import stand_ins
 from grader.sandbox.wire.channel import Channel
 from grader.sandbox.wire.codec import Reference, encode
+from grader.sandbox.wire.requests import Request
 
 #: Libraries fill caches and import their parts on first use, and Python tunes code that has run.
 REHEARSAL = """
@@ -53,16 +54,17 @@ def prepare(preload: list[str]) -> Guest:
     shell.user_ns.clear()
     shell.user_ns.update(untouched)
     shell.jupyter.forget()
+    plots.forget()
     warnings.showwarning = _show_warning
     return Guest(shell)
 
 
 def _rehearse(guest: Guest) -> None:
-    call: Any = "call", (Reference(True, "summary", ""), (np.ones((2, 2)),), {})
+    args: Any = Reference(True, "summary", ""), (np.ones((2, 2)),), {}
     requests = [
         ("cells", "", [(1, REHEARSAL, 1)], [], {}, None),
-        *[("do", 0, 0, "", *call)] * 10,
-        ("do", 0, 0, "", "explain", (["summary"],)),
+        *[("do", 0, *Request("call", args, starts_test=True, seed=0, typed="").parts)] * 10,
+        ("do", 0, *Request("explain", (["summary"],)).parts),
     ]
     ours, theirs = socket.socketpair()
     with ours, theirs:
@@ -78,5 +80,4 @@ def _rehearse(guest: Guest) -> None:
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     """Without the file that raised it, which would be a path on the grader's machine."""
     print(f"{category.__name__}: {message}", file=sys.stderr)
-    if issubclass(category, FutureWarning | DeprecationWarning):
-        diagnosis.notice_warning(category, str(message))
+    diagnosis.notice_warning(category, str(message))

@@ -2,17 +2,15 @@
 
 Requests, each followed by its replies:
 
-    cells     setup, cells, files, fatal steps,   step to stop at -> step or import..., done
+    cells     setup, cells, files, fatal steps, step to stop at -> step or import..., done
               without a setup, it goes on from where it stopped
-    do        ticket, seed, typed text, operation, arguments     -> callback..., value or raised
+    do        ticket, and the parts of a `Request` -> callback..., value or raised
     hold      -> holding; each descriptor sent from then on gets a fork: ready there, ended here
               a byte without one ends the holding
 """
 
 import contextlib
-import io
 import os
-import pkgutil
 import random
 import signal
 import socket
@@ -24,32 +22,24 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from grader.sandbox.guest import own, paths, plots, seeds
+from grader.sandbox.guest import diagnosis, own, paths, plots, seeds
 from grader.sandbox.guest.diagnosis import TimeLimit, diagnose
 from grader.sandbox.guest.history import History
-from grader.sandbox.guest.operations import OPERATIONS, outcome_of
 from grader.sandbox.guest.outputs import headline, own_lines
+from grader.sandbox.guest.requests import Responder
 from grader.sandbox.guest.shell import Shell
-from grader.sandbox.imported.requests import Sharing
 from grader.sandbox.limits import Step
-from grader.sandbox.wire import containers
 from grader.sandbox.wire.channel import Channel
-from grader.sandbox.wire.codec import Reference, decode, encode
+from grader.sandbox.wire.codec import MAX_ARRAY_BYTES, encode
+from grader.sandbox.wire.requests import Request
 
 
 class Guest:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        self._lent: dict[int, Any] = {}
         self._talking = threading.RLock()
-        self._sharing, self._is_exact = Sharing(shell.user_ns, self._lent), False
-        self._operations: dict[str, Callable[..., Any]] = {
-            **OPERATIONS,
-            **self._sharing.operations,
-            "shared": self._shared,
-            "get": lambda name: [shell.user_ns[name]] if name in shell.user_ns else [],
-            "explain": self._explain,
-        }
+        self._responder = Responder(shell.user_ns, self._call_back)
+        self._responder.operations |= {"explain": self._explain, "is written": paths.is_written}
 
     def move_into(self, folder: str) -> None:
         os.chdir(folder)
@@ -61,7 +51,7 @@ class Guest:
         signal.signal(signal.SIGXCPU, self._interrupt)
 
     def serve(self, connection: socket.socket) -> None:
-        self._channel = Channel(connection)
+        self._channel = Channel(connection, MAX_ARRAY_BYTES)
         with contextlib.suppress(EOFError):
             while True:
                 self._handle(self._receive())
@@ -101,40 +91,46 @@ class Guest:
         for cell in cells:
             shell.run_numbered_cell(*cell)
         plots.drawing = False
+        diagnosis.take_warnings()
         shell.may_take = lambda step, kind: True
         moved = {asked: os.path.relpath(given, own.folder) for asked, given in paths.used.items()}
         incidents = [*map(tuple, shell.history.incidents)]
         self._send("done", (moved, incidents), last_cell, shell.outputs.take())
 
-    def _do(self, ticket: int, seed: int | None, typed: str | None, name: str, args: Any) -> None:
-        shell = self._shell
-        if seed is not None:
-            seeds.restart(seed)
-        if typed is not None:
-            sys.stdin = io.StringIO(typed)
+    def _do(self, ticket: int, *parts: Any) -> None:
+        request, shell, responder = Request(*parts), self._shell, self._responder
+        responder.begin(request)
+        if request.seed is not None:
+            seeds.restart(request.seed)
         shell.outputs.restart()
+        plots.prepare(request)
 
         def answer() -> bytes:
-            value = self._operations[name](*args)
-            return encode(("value", ticket, self._printed(), value), self._lend, self._is_exact)
+            value = responder.operations[request.operation](*request.args)
+            printed, *effects = self._effects()
+            return responder.encode(("value", ticket, printed, value, *effects))
 
         try:
             self._channel.send(shell.guarded(answer))
         except BaseException as error:
-            kinds = _lineage(type(error))
-            described = kinds, headline(error), own_lines(error), [tuple(diagnose(error))]
-            self._send("raised", ticket, self._printed(), described)
-        if plots.are_open():
-            plots.discard()
+            kinds = [base.__name__ for base in type(error).__mro__]
+            described = kinds, headline(error), own_lines(error), (tuple(diagnose(error)),)
+            printed, *effects = self._effects()
+            self._send_shared("raised", ticket, printed, described, *effects)
+        plots.tidy_up()
+
+    def _effects(self) -> tuple[Any, ...]:
+        """What was printed. Then, if there are any, the other effects of a request."""
+        outputs, rebound = self._shell.outputs.take(), self._responder.rebound()
+        printed = "".join([text for kind, text in outputs if kind == "stdout"])
+        errors = "".join([text for kind, text in outputs if kind == "stderr"])
+        warned = tuple(diagnosis.take_warnings())
+        return (printed, tuple(rebound), errors, warned) if rebound or errors else (printed,)
 
     def _explain(self, answers: list[str]) -> tuple[list[Any], list[Any]]:
         history = self._shell.history
         bindings, incidents = history.bindings(answers), history.incidents_behind(answers)
         return [*map(tuple, bindings)], [*map(tuple, incidents)]
-
-    def _shared(self, name: str, args: Any, keys: list[int]) -> Any:
-        self._is_exact = True
-        return self._sharing.run(self._operations[name], args, keys)
 
     def _hold(self) -> None:
         self._send("holding")
@@ -144,39 +140,20 @@ class Guest:
             if (pid := os.fork()) == 0:
                 random.setstate(draws)  # which forking changes
                 self._channel.socket.close()
-                self._channel = Channel(connection)
+                self._channel = Channel(connection, MAX_ARRAY_BYTES)
                 self._send("ready", os.getpid())
                 return
             connection.close()
             self._send("ended", os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
-    def _call_back(self, key: int | str, *args: Any, **kwargs: Any) -> Any:
+    def _call_back(self, *call: Any) -> tuple[Any, ...]:
         with self._talking:
-            self._send("callback", key, args, kwargs)
+            mode = self._responder.mode
+            self._send_shared("callback", *call)
             while (reply := self._receive())[0] == "do":  # the callback is using one of ours
                 self._handle(reply)
-        return outcome_of(reply)
-
-    def _lend(self, value: Any) -> Reference:
-        self._lent[id(value)] = value
-        kind = type(value)
-        if self._is_exact and isinstance(value, type):
-            return Reference(True, id(value), " ".join(["class", *_lineage(value)]))
-        library = str(kind.__module__).partition(".")[0]
-        is_own = library in ("builtins", "functools") or kind.__module__ in containers.own_modules
-        return Reference(True, id(value), kind.__name__ if is_own else f"{library}.{kind.__name__}")
-
-    def _borrow(self, reference: Reference) -> Any:
-        if not reference.in_sandbox:
-            return lambda *args, **kwargs: self._call_back(reference.key, *args, **kwargs)
-        if isinstance(reference.key, str) and ":" in reference.key:
-            return pkgutil.resolve_name(reference.key)
-        if isinstance(reference.key, str):
-            return self._shell.user_ns.get(reference.key)
-        return self._lent[reference.key]
-
-    def _printed(self) -> str:
-        return "".join([text for kind, text in self._shell.outputs.take() if kind == "stdout"])
+            self._responder.mode = mode
+        return reply
 
     def _interrupt(self, _: int, frame: FrameType | None) -> None:
         if self._shell.interruptible:
@@ -185,14 +162,20 @@ class Guest:
             raise error
 
     def _send(self, *message: Any) -> None:
-        self._channel.send(encode(message, self._lend, self._is_exact))
+        self._channel.send(encode(message))
+
+    def _send_shared(self, *message: Any) -> None:
+        """With objects, and with the changes to shared values."""
+        try:
+            data = self._responder.encode(message)
+        except ValueError:  # a shared value has grown too large
+            if message[0] == "callback":
+                raise
+            data = encode(message)
+        self._channel.send(data)
 
     def _receive(self) -> tuple[Any, ...]:
-        return tuple(decode(self._channel.receive(), self._borrow))
-
-
-def _lineage(kind: type) -> list[str]:
-    return [base.__name__ for base in kind.__mro__]
+        return tuple(self._responder.decode(self._channel.receive()))
 
 
 def _library_being_imported(frame: FrameType | None) -> str | None:

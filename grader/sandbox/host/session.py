@@ -5,9 +5,9 @@ import itertools
 import signal
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.sandbox.host.notebook import Notebook, describe, too_slow
 from grader.sandbox.host.supervisor import Breach, Deadline, Ended, Overtime, Supervisor
@@ -16,6 +16,7 @@ from grader.sandbox.limits import Step
 from grader.sandbox.wire import codec
 from grader.sandbox.wire.channel import Channel, connect
 from grader.sandbox.wire.incidents import Incident, checked
+from grader.sandbox.wire.requests import Link, Request
 
 #: A fork costs more than most notebooks do, and is wasted unless a call goes wrong. So a notebook
 #: that is quicker than this is called directly, and run again if one does.
@@ -40,6 +41,24 @@ class Lost(Exception):
     out_of_time: bool = False
     #: Where it was when it was interrupted.
     raised: Raised | None = None
+    is_unreadable: bool = False
+
+
+class Unreadable(Exception):
+    """A whole message came, with something in it that cannot be decoded."""
+
+
+class Effects(NamedTuple):
+    """Of the last request, besides its value and what it printed."""
+
+    #: The variables that the test has read, and that now have other values.
+    rebound: Sequence[str] = ()
+    #: What it wrote to stderr; and each warning's kind and message.
+    errors: str = ""
+    warnings: Sequence[tuple[str, str]] = ()
+
+
+NO_EFFECTS = Effects()
 
 
 class Session:
@@ -53,7 +72,7 @@ class Session:
         self._holds = False
         #: Counts replacements of the process. Objects of an earlier one are gone.
         self.generation = 0
-        self.printed = ""
+        self.printed, self.effects = "", NO_EFFECTS
         self.seconds_used = 0.0
         self._cpu_at_start = 0.0
         self._supervisor, self.transcript = notebook.run()
@@ -88,20 +107,15 @@ class Session:
                 self._stop = stop
         self.rewind(stop)
 
-    def request(
-        self,
-        operation: tuple[int | None, str | None, str, tuple[Any, ...]],
-        seconds: float,
-        lend: codec.Lend | None = None,
-        borrow: codec.Borrow | None = None,
-        call_back: Callable[..., tuple[Any, ...]] | None = None,
-        exact: bool = False,
-    ) -> Any:
-        """The value of a seed, typed text, operation and arguments. Raises `Raised` or `Lost`."""
+    def request(self, request: Request, seconds: float, link: Link | None = None) -> Any:
+        """Its value, which is plain data without a `link`. Raises `Raised` or `Lost`."""
         ticket = next(self._tickets)
-        message = codec.encode(("do", ticket, *operation), lend, exact)
+        encode, decode = (link.encode, link.decode) if link else (codec.encode, codec.decode)
+        message = encode(("do", ticket, *request.parts))
+        self.printed, self.effects = "", NO_EFFECTS
         try:
             supervisor, channel, pid = self._connect()
+            channel.most_bytes = request.mode.most_bytes
             started = supervisor.clock()
             self._cpu_at_start = supervisor.tree.cpu_seconds()
             deadline = Deadline(started + seconds, pid)
@@ -109,17 +123,21 @@ class Session:
                 while True:
                     judge_before = time.thread_time()
                     supervisor.send(channel, message, deadline)
-                    kind, key, first, second = _reply(supervisor.receive(channel, deadline), borrow)
-                    if kind != "callback" or not call_back:
+                    reply = _reply(supervisor.receive(channel, deadline), decode)
+                    kind, key, first, second, *effects = reply
+                    if kind != "callback" or not link:
                         break
-                    message = codec.encode(call_back(key, first, second), lend, exact)
+                    message = encode(link.call_back(key, first, second))
                     deadline.at -= time.thread_time() - judge_before  # its loop, at our cost
             finally:
                 self.seconds_used += supervisor.clock() - started
             if type(key) is not int or key != ticket or type(first) is not str:
                 raise Ended
-            self.printed = first
+            self.printed, self.effects = first, _effects(effects)
             raised = None if kind == "value" else _raised(second)
+        except Unreadable:
+            self._replace()
+            raise Lost("gave a value that the grader cannot read", is_unreadable=True) from None
         except (Ended, Overtime, Breach) as error:
             status = self._replace(whole_run=isinstance(error, Breach))
             raise Lost(describe(error, status, self._limits), isinstance(error, Overtime)) from None
@@ -204,21 +222,33 @@ class Session:
         return Deadline(supervisor.clock() + self._limits.short_seconds + 2, supervisor.tree.leader)
 
 
-def _reply(message: bytes, borrow: codec.Borrow | None) -> tuple[str, Any, Any, Any]:
+def _reply(message: bytes, decode: Callable[[bytes], Any]) -> tuple[Any, ...]:
     try:
-        reply = codec.decode(message, borrow)
+        reply = decode(message)
     except ValueError as error:
-        raise Ended from error
-    if type(reply) is not tuple or len(reply) != 4 or type(reply[0]) is not str:
+        raise Unreadable from error
+    if type(reply) is not tuple or len(reply) < 4 or type(reply[0]) is not str:
         raise Ended
     return reply
 
 
+def _effects(parts: list[Any]) -> Effects:
+    match parts:
+        case []:
+            return NO_EFFECTS
+        case [tuple(rebound), str(errors), tuple(warned)]:
+            warnings = [
+                one for one in warned if type(one) is tuple and [*map(type, one)] == [str] * 2
+            ]
+            return Effects([name for name in rebound if type(name) is str], errors, warnings)
+    raise Ended
+
+
 def _raised(description: Any) -> Raised:
     match description:
-        case (list(kinds), str(headline), str(traceback), [_] as incidents):
+        case (list(kinds), str(headline), str(traceback), (incident,)):
             kinds = [kind for kind in kinds if type(kind) is str]
             with contextlib.suppress(ValueError):
-                [incident] = checked(Incident, incidents)
+                [incident] = checked(Incident, [incident])
                 return Raised(kinds, headline[:2000], traceback[:4000], incident)
     raise Ended

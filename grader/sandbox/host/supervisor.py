@@ -14,7 +14,7 @@ from grader.sandbox.host.launcher import SandboxError
 from grader.sandbox.host.tree import Tree
 from grader.sandbox.host.warm_parent import WarmParent
 from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_SCRATCH_FILES, ON_LINUX
-from grader.sandbox.wire.channel import Channel, frame
+from grader.sandbox.wire.channel import Channel, pieces
 
 TICK_SECONDS = 0.02
 #: Sleep is charged at this rate, so a deadlock ends. Waiting for a busy processor is free.
@@ -71,7 +71,10 @@ class Supervisor:
         return self.tree.cpu_seconds() + self._asleep * SLEEP_RATE
 
     def send(self, channel: Channel, message: bytes, deadline: Deadline) -> None:
-        unsent = memoryview(frame(message))
+        for piece in pieces(message):
+            self._send(channel, memoryview(piece), deadline)
+
+    def _send(self, channel: Channel, unsent: memoryview, deadline: Deadline) -> None:
         while unsent:
             try:
                 unsent = unsent[channel.socket.send(unsent, socket.MSG_DONTWAIT) :]

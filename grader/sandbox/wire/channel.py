@@ -5,15 +5,22 @@ import socket
 import struct
 
 from grader.sandbox.limits import ON_LINUX
-from grader.sandbox.wire.codec import MAX_BYTES
+from grader.sandbox.wire.codec import LARGE_ARRAY_BYTES, MAX_BYTES, Message
 
 # The mark exposes stray bytes at once, which would otherwise pass for the start of a long message.
-MARK = b"\x93msg"
+MARK, ARRAY_MARK = b"\x93msg", b"\x93arr"
 HEADER = struct.Struct("<4sI")
 
 
 def frame(message: bytes) -> bytes:
     return HEADER.pack(MARK, len(message)) + message
+
+
+def pieces(message: bytes) -> list[bytes | memoryview]:
+    """To send one after another: each of its large arrays, and then the message itself."""
+    arrays = getattr(message, "arrays", ())
+    framed = [part for one in arrays for part in (HEADER.pack(ARRAY_MARK, one.nbytes), one)]
+    return [*framed, frame(message)]
 
 
 def connect(over: socket.socket, message: bytes, *descriptors: int) -> socket.socket:
@@ -31,9 +38,12 @@ def connect(over: socket.socket, message: bytes, *descriptors: int) -> socket.so
 
 
 class Channel:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, most_bytes: int = 0) -> None:
         self.socket = connection
         self._received = bytearray()
+        self._arrays: list[memoryview] = []
+        #: For the large arrays of one message.
+        self.most_bytes = most_bytes
 
     def fill(self) -> None:
         """Read what has arrived. Raises EOFError once the other side is gone."""
@@ -47,16 +57,27 @@ class Channel:
 
     def pop(self) -> bytes | None:
         """The next message, if all of it is here. Raises ValueError for bytes that are none."""
-        if len(self._received) < HEADER.size:
-            return None
-        mark, length = HEADER.unpack_from(self._received)
-        if mark != MARK or length > MAX_BYTES:
-            raise ValueError("not a message")
-        end = HEADER.size + length
-        if len(self._received) < end:
-            return None
-        message = bytes(self._received[HEADER.size : end])
-        del self._received[:end]
+        while len(self._received) >= HEADER.size:
+            mark, length = HEADER.unpack_from(self._received)
+            room = self.most_bytes - sum(array.nbytes for array in self._arrays)
+            is_array = mark == ARRAY_MARK and LARGE_ARRAY_BYTES <= length <= room
+            if not is_array and (mark != MARK or length > MAX_BYTES):
+                raise ValueError("not a message")
+            end = HEADER.size + length
+            if len(self._received) < end:
+                break
+            content = memoryview(self._received)[HEADER.size : end]
+            self._received = self._received[end:]
+            if not is_array:
+                return self._with_arrays(content)
+            self._arrays.append(content)
+        return None
+
+    def _with_arrays(self, content: memoryview) -> bytes:
+        if not self._arrays:
+            return bytes(content)
+        message = Message(content)
+        message.arrays, self._arrays = self._arrays, []
         return message
 
     def receive(self) -> bytes:
@@ -65,4 +86,5 @@ class Channel:
         return message
 
     def send(self, message: bytes) -> None:
-        self.socket.sendall(frame(message))
+        for piece in pieces(message):
+            self.socket.sendall(piece)

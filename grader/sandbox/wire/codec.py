@@ -4,13 +4,15 @@ A value is a flat run of MessagePack scalars, in which a tag is followed by its 
 it lets us count items and depth as they arrive, before memory is spent on them.
 """
 
+import io
 import math
+import random
 import re
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, Sequence, ValuesView
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -22,12 +24,19 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from grader.sandbox.wire import containers, frames
+from grader.sandbox.wire import containers, frames, matrices, symbols
 from grader.sandbox.wire.containers import has_methods, own_modules
+from grader.sandbox.wire.mirror import Mirror, root_of
+from grader.sandbox.wire.requests import PLAIN, Mode
 
 MAX_BYTES = 64 * 2**20
+#: Large arrays go beside the message, and are not copied on their way out. Those of one message
+#: may hold `MAX_BYTES`, or more where the solutions need it, up to this.
+MAX_ARRAY_BYTES, LARGE_ARRAY_BYTES = 2**31 - 1, 2**20
 MAX_ITEMS = 2_000_000
 MAX_DEPTH = 100
+#: Of the items that a value repeats, as `[row] * 1000` does. They take no memory until it is used.
+MAX_REPEATED = 10_000_000
 MAX_COLLISIONS = 1000
 MAX_INTEGER_BITS = 2**17
 # A unit of time with a count of 0 makes numpy divide by zero.
@@ -35,7 +44,7 @@ PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[(?!0)\w{1,8}\])?")
 _STATE = "bit_generator", "state", "has_uint32", "uinteger"
 TOO_LARGE = (
     f"the value is too large: at most {MAX_ITEMS:,} items, {MAX_DEPTH} levels of nesting and "
-    f"{MAX_BYTES >> 20} MB can be checked"
+    f"{MAX_BYTES >> 20} MB, or four times the solution's size, can be checked"
 )
 
 
@@ -44,8 +53,16 @@ class Reference:
     """Stands for an object that is not data, and stays where it is."""
 
     in_sandbox: bool
-    key: int | str
+    key: int | str | bytes
     type_name: str
+    #: The library classes that it is an instance of, each as "module:name".
+    bases: tuple[str, ...] = ()
+
+
+class Message(bytes):
+    """With the large arrays that go beside it."""
+
+    arrays: Sequence[memoryview] = ()
 
 
 Lend = Callable[[Any], Reference]
@@ -61,6 +78,10 @@ class Form:
     together: Callable[..., Any]
     #: The types of the first parts. Another could be small to send and huge to use, like a range.
     types: tuple[type, ...] = ()
+    #: Whether a value can change in place, so that it matters where else it is held.
+    is_mutable: bool = False
+    #: Whether its parts are the value's own items, and not made for the crossing.
+    has_items: bool = False
 
 
 def _at_most(size: int, limit: int) -> None:
@@ -80,9 +101,9 @@ def _integer(digits: bytes) -> int:
 
 
 def _decimal(text: str) -> Decimal:
-    _at_most(len(text), 10_000)
-    _at_most(abs((number := Decimal(text)).adjusted()), 10_000)
-    return number
+    if len(text) > 10_000 or abs(Decimal(text).adjusted()) > 10_000:
+        raise ValueError("the number is too large: at most 10,000 digits")
+    return Decimal(text)
 
 
 def _bounded(numbers: range) -> range:
@@ -105,6 +126,11 @@ def _dict(*parts: Any) -> dict[Any, Any]:
     return dict(zip(_keys(parts[::2]), parts[1::2], strict=True))
 
 
+@dataclass
+class _Large:
+    array: np.ndarray
+
+
 def _array_parts(value: Any) -> tuple[Any, ...] | None:
     array = np.asarray(value)
     if array.dtype.kind == "V":
@@ -112,22 +138,29 @@ def _array_parts(value: Any) -> tuple[Any, ...] | None:
     if hasattr(value, "mask") and np.ma.is_masked(value):  # what lies under a mask is no answer
         blank = np.array(np.nan if array.dtype.kind in "iufcb" else None)
         array = np.where(value.mask, blank, array)
-    _at_most(array.nbytes, MAX_BYTES)
-    content = array.ravel().tolist() if array.dtype.kind in "OT" else array.tobytes()
+    _at_most(array.nbytes, MAX_ARRAY_BYTES)
+    content: Any
+    if array.dtype.kind in "OT":
+        _at_most(array.size, MAX_ITEMS)
+        content = array.ravel().tolist()
+    elif array.nbytes < LARGE_ARRAY_BYTES:
+        content = array.tobytes()
+    else:
+        content = _Large(array)
     return array.dtype.str, content, *array.shape
 
 
-def _array(dtype: str, content: bytes | list[Any], *shape: int) -> np.ndarray:
+def _array(dtype: str, content: bytes | memoryview | list[Any], *shape: int) -> np.ndarray:
     # An empty array can claim 10**18 rows, and whoever loops over them would never finish.
-    _at_most(abs(math.prod(filter(None, map(index, shape[:65])))), MAX_BYTES)
+    _at_most(abs(math.prod(filter(None, map(index, shape[:65])))), max(MAX_BYTES, len(content)))
     if type(content) is list:
         return np.fromiter(content, object, len(content)).reshape(shape)
-    if type(content) is not bytes or not PLAIN_DTYPE.fullmatch(dtype):
+    if not isinstance(content, bytes | memoryview) or not PLAIN_DTYPE.fullmatch(dtype):
         raise ValueError("not a plain array")
     flat = np.frombuffer(content, dtype)
     if dtype[1] == "U" and (flat.view(f"{dtype[0]}u4") > sys.maxunicode).any():
         raise ValueError("not text")
-    return (flat.view(np.uint8) != 0 if dtype[1] == "b" else flat.copy()).reshape(shape)
+    return (flat.view(np.uint8) != 0 if dtype[1] == "b" else flat).reshape(shape).copy()
 
 
 def _generator_parts(generator: np.random.Generator) -> tuple[Any, ...] | None:
@@ -144,45 +177,144 @@ def _generator(name: str, state: int, increment: int, *spare: int) -> np.random.
     return np.random.Generator(bits)
 
 
-def _iso(day: date) -> tuple[str]:
+def _stream_parts(stream: Any) -> tuple[Any, ...]:
+    empty = "" if isinstance(stream, io.StringIO) else b""
+    return (empty, 0, True) if stream.closed else (stream.getvalue(), stream.tell(), False)
+
+
+def _stream(content: str | bytes, position: int, is_closed: bool) -> Any:
+    _at_most(position, MAX_BYTES)
+    stream = (
+        io.StringIO(content) if isinstance(content, str) else io.BytesIO(bytes.__bytes__(content))
+    )
+    stream.seek(position)
+    if is_closed:
+        stream.close()
+    return stream
+
+
+def _old_generator_parts(generator: np.random.RandomState) -> tuple[Any, ...] | None:
+    state = generator.get_state()
+    return state[1:] if isinstance(state, tuple) else None
+
+
+def _old_generator(keys: np.ndarray, position: int, *spare: Any) -> np.random.RandomState:
+    if not 0 <= position <= len(keys) == 624:  # which numpy does not check
+        raise ValueError("not a generator's state")
+    generator = np.random.RandomState(0)
+    generator.set_state(("MT19937", keys, position, *spare))  # type: ignore[arg-type]
+    return generator
+
+
+def _python_generator_parts(generator: random.Random) -> tuple[Any, ...] | None:
+    return generator.getstate() if type(generator) is random.Random else None
+
+
+def _python_generator(*state: Any) -> random.Random:
+    generator = random.Random(0)
+    generator.setstate(state)
+    return generator
+
+
+def _view_parts(view: np.ndarray, root: np.ndarray) -> tuple[Any, ...]:
+    return root, view.ctypes.data - root.ctypes.data, view.shape, view.strides
+
+
+def _view(root: np.ndarray, offset: int, shape: Any, strides: Any) -> np.ndarray:
+    """numpy refuses one that reaches beyond the root's memory."""
+    if root.dtype.kind not in "biufcmM" or not root.size or offset % root.itemsize:
+        raise ValueError("not a view")
+    _at_most(abs(math.prod(filter(None, map(index, shape[:65])))), max(root.size, MAX_REPEATED))
+    if any(abs(stride) > root.nbytes or stride % root.itemsize for stride in strides[:65]):
+        raise ValueError("not a view")
+    return np.ndarray(shape, root.dtype, root, offset, strides)
+
+
+def _container(apart: Callable[[Any], Any], together: Callable[..., Any]) -> Form:
+    return Form(apart, together, is_mutable=True, has_items=True)
+
+
+def _dtype_parts(dtype: np.dtype) -> tuple[str] | None:
+    return (dtype.str,) if dtype.kind == "O" or PLAIN_DTYPE.fullmatch(dtype.str) else None
+
+
+def _dtype(name: str) -> np.dtype:
+    if name != "|O" and not PLAIN_DTYPE.fullmatch(name):
+        raise ValueError("not a plain dtype")
+    return np.dtype(name)
+
+
+def _pattern(text: str | bytes, flags: int) -> re.Pattern[Any]:
+    _at_most(len(text), 10_000)
+    return re.compile(text, index(flags) & ~re.DEBUG)
+
+
+def _factory(name: str) -> Any:
+    return {kind.__name__: kind for kind in (int, float, str, list, dict, set)}.get(name)
+
+
+def _iso(day: date | time) -> tuple[str]:
     return (day.isoformat(),)
 
 
 _ends = attrgetter("start", "stop", "step")
 #: By type. The first that a value is an instance of counts.
 _FORMS: dict[Any, Form] = {
-    tuple: Form(tuple, lambda *items: items),
-    list | deque | KeysView | ValuesView | ItemsView: Form(list, lambda *items: [*items]),
-    dict: Form(_pairs, _dict),
-    set: Form(tuple, lambda *items: set(_keys(items))),
+    tuple: Form(tuple, lambda *items: items, has_items=True),
+    list | deque | KeysView | ValuesView | ItemsView: _container(list, lambda *items: [*items]),
+    dict: _container(_pairs, _dict),
+    set: _container(tuple, lambda *items: set(_keys(items))),
     frozenset: Form(tuple, lambda *items: frozenset(_keys(items))),
-    np.ndarray: Form(_array_parts, _array, (str,)),
+    np.ndarray: Form(_array_parts, _array, (str,), is_mutable=True),
     int: Form(_digits, _integer, (bytes,)),
     complex | np.complexfloating: Form(attrgetter("real", "imag"), complex, (float, float)),
     Fraction: Form(lambda q: (int(q.numerator), int(q.denominator)), Fraction, (int, int)),
-    Decimal: Form(lambda number: (str(number),), _decimal, (str,)),
+    Decimal: Form(lambda number: (str(_decimal(str(number))),), _decimal, (str,)),
     range: Form(lambda r: _ends(_bounded(r)), lambda *ends: _bounded(range(*ends)), (int,) * 3),
     slice: Form(_ends, slice),
-    np.random.Generator: Form(_generator_parts, _generator, (str, *(int,) * 4)),
+    np.random.Generator: Form(_generator_parts, _generator, (str, *(int,) * 4), is_mutable=True),
+    io.StringIO | io.BytesIO: Form(_stream_parts, _stream, is_mutable=True),
     datetime: Form(_iso, datetime.fromisoformat),
     date: Form(_iso, date.fromisoformat),
     timedelta: Form(attrgetter("days", "seconds", "microseconds"), timedelta, (int,) * 3),
-    object: Form(frames.take_apart, frames.put_together),
+    time: Form(_iso, time.fromisoformat),
+    np.dtype: Form(_dtype_parts, _dtype, (str,)),
+    re.Pattern: Form(attrgetter("pattern", "flags"), _pattern),
+}
+#: By the package that a class, or one of its bases, comes from.
+_LIBRARY_FORMS = {
+    "pandas": Form(frames.take_apart, frames.put_together, (str,), is_mutable=True),
+    "scipy": Form(matrices.take_apart, matrices.put_together, (str, bool, np.ndarray, tuple)),
+    "sympy": Form(symbols.take_apart, symbols.put_together, (str,)),
 }
 #: The types that only an exact copy keeps.
 _EXACT_FORMS: dict[type, Form] = {
-    Counter: Form(_pairs, lambda *parts: Counter(_dict(*parts))),
-    OrderedDict: Form(_pairs, lambda *parts: OrderedDict(_dict(*parts))),
-    defaultdict: Form(_pairs, lambda *parts: defaultdict(None, _dict(*parts))),
-    deque: Form(list, lambda *items: deque(items)),
+    Counter: _container(_pairs, lambda *parts: Counter(_dict(*parts))),
+    OrderedDict: _container(_pairs, lambda *parts: OrderedDict(_dict(*parts))),
+    defaultdict: _container(
+        lambda mapping: [str(getattr(mapping.default_factory, "__name__", "")), *_pairs(mapping)],
+        lambda factory, *parts: defaultdict(_factory(factory), _dict(*parts)),
+    ),
+    deque: _container(list, lambda *items: deque(items)),
+    type({}.keys()): Form(tuple, lambda *keys: dict.fromkeys(_keys(keys)).keys()),
+    type({}.items()): Form(lambda view: _pairs(dict(view)), lambda *parts: _dict(*parts).items()),
+    np.random.RandomState: Form(
+        _old_generator_parts, _old_generator, (np.ndarray, int), is_mutable=True
+    ),
+    random.Random: Form(_python_generator_parts, _python_generator, (int, tuple), is_mutable=True),
 }
 _NUMPY_SCALAR = Form(_array_parts, lambda dtype, content: _array(dtype, content)[()], (str, bytes))
-_RECORD = Form(containers.record_parts, containers.record, (tuple,))
+_RECORD = Form(containers.record_parts, containers.record, (tuple, str), has_items=True)
 _COPY = Form(containers.copy_parts, containers.copy)
 _STAYS = Form(lambda _: None, object)
-_REFERENCE = Form(attrgetter("in_sandbox", "key", "type_name"), Reference)
+_REFERENCE = Form(attrgetter("in_sandbox", "key", "type_name", "bases"), Reference)
+#: A value that this message has held already, by its number; and one that both sides keep alike.
+_AGAIN, _SHARED = Form(tuple, object, (int,)), Form(tuple, object, (int,))
+_LARGE = Form(tuple, object)
+_VIEW = Form(tuple, _view, (np.ndarray, int, tuple, tuple), is_mutable=True, has_items=True)
+_SPECIAL = _REFERENCE, _RECORD, _COPY, _NUMPY_SCALAR, _AGAIN, _SHARED, _VIEW, _LARGE
 _BY_TAG = dict(
-    enumerate([_REFERENCE, _RECORD, _COPY, _NUMPY_SCALAR, *_FORMS.values(), *_EXACT_FORMS.values()])
+    enumerate([*_SPECIAL, *_FORMS.values(), *_EXACT_FORMS.values(), *_LIBRARY_FORMS.values()])
 )
 _TAGS = {id(form): msgpack.ExtType(tag, b"") for tag, form in _BY_TAG.items()}
 
@@ -206,20 +338,26 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return _NUMPY_SCALAR
     if issubclass(kind, np.datetime64 | np.timedelta64):  # whose unit a plain number would lose
         return _NUMPY_SCALAR
-    if kind.__name__ == "NaTType":  # pandas' missing time, which only claims to be a datetime
-        return lambda _: np.datetime64("NaT", "ns")
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return _RECORD
     if has_methods(kind, "__call__"):
         return _STAYS  # a decorator, say, that keeps its state in a container
     if containers.has_original(kind):
         return _COPY
+    packages = [str(base.__module__).partition(".")[0] for base in kind.__mro__]
+    library = next((_LIBRARY_FORMS[name] for name in packages if name in _LIBRARY_FORMS), None)
+    if library and issubclass(kind, datetime | timedelta):  # pandas' own, which hold more
+        return library
+    if library and kind.__name__.startswith("dok_"):  # a sparse matrix that is a dict too
+        return library
     ways: Any = _FORMS if kind is int else _PLAIN | _FORMS
-    base = next(base for base in ways if issubclass(kind, base))
-    if base is object and not exact and kind.__module__ not in own_modules:  # as from sympy
-        ways = {Integral: int, Rational: Fraction, Real: float, object: _FORMS[object]}
-        base = next(base for base in ways if issubclass(kind, base))
-    return ways[base]  # type: ignore[no-any-return]
+    if not exact and kind.__module__ not in own_modules:  # as from sympy or mpmath
+        ways = ways | {Integral: int, Rational: Fraction, Real: float}
+    return next((ways[base] for base in ways if issubclass(kind, base)), library or _STAYS)
+
+
+def _is_real_number(expression: Any) -> bool:
+    return getattr(expression, "is_number", None) is True and bool(expression.is_real)
 
 
 def is_students(value: Any) -> bool:
@@ -227,37 +365,75 @@ def is_students(value: Any) -> bool:
     return type(value).__module__ in own_modules and not hasattr(value, "_fields")
 
 
-def encode(value: Any, lend: Lend | None = None, exact: bool = False) -> bytes:
-    """`lend` gives a reference for each object that is not data. `exact` keeps more types."""
-    tokens: list[Any] = []
-    _add(tokens, (value,), 0, lend, exact and lend is not None)
-    data: bytes = msgpack.packb(tokens, unicode_errors="replace")
-    if len(data) > MAX_BYTES or len(tokens) > MAX_ITEMS:
+def encode(
+    value: Any, lend: Lend | None = None, mode: Mode = PLAIN, mirror: Mirror | None = None
+) -> bytes:
+    """`lend` gives a reference for each object that is not data."""
+    writer = _Writer(lend, mode, mirror)
+    changed = mirror.changed() if mirror else ()
+    writer.add((value, *changed), 0, may_share=True)
+    data: bytes = msgpack.packb(writer.tokens, unicode_errors="replace")
+    if len(data) > MAX_BYTES or len(writer.tokens) > MAX_ITEMS:
         raise ValueError(TOO_LARGE)
-    return data
+    if not writer.arrays:
+        return data
+    _at_most(sum(array.nbytes for array in writer.arrays), mode.most_bytes or MAX_ARRAY_BYTES)
+    message = Message(data)
+    message.arrays = [np.ravel(array).view(np.uint8).data for array in writer.arrays]
+    return message
 
 
-def _add(tokens: list[Any], values: Any, depth: int, lend: Lend | None, exact: bool) -> None:
-    if depth > MAX_DEPTH or len(tokens) + len(values) > MAX_ITEMS:
-        raise ValueError(TOO_LARGE)
-    for value in values:
+class _Writer:
+    def __init__(self, lend: Lend | None, mode: Mode, mirror: Mirror | None) -> None:
+        self._lend, self._mode, self._mirror = lend, mode, mirror
+        self.tokens: list[Any] = []
+        self.arrays: list[np.ndarray] = []
+        #: By id, the number of each mutable value so far. Holding it keeps that id its own.
+        self._written: dict[int, tuple[int, Any]] = {}
+
+    def add(self, values: Any, depth: int, may_share: bool) -> None:
+        tokens = self.tokens
+        if depth > MAX_DEPTH or len(tokens) + len(values) > MAX_ITEMS:
+            raise ValueError(TOO_LARGE)
+        for value in values:
+            kind: type = type(value)
+            if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
+                tokens.append(value)
+            elif id(value) in self._written:
+                tokens += _TAGS[id(_AGAIN)], 1, self._written[id(value)][0]
+            else:
+                self._add_one(value, depth, may_share)
+
+    def _add_one(self, value: Any, depth: int, may_share: bool) -> None:
+        mode = self._mode
         kind: type = type(value)
-        if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
-            tokens.append(value)
-            continue
-        form = None if exact and is_students(value) else _form(kind, exact)
+        if kind is _Large:
+            self.tokens += _TAGS[id(_LARGE)], 0
+            self.arrays.append(value.array)
+            return
+        form = _STAYS if mode.keeps_own and is_students(value) else _form(kind, mode.exact)
+        if form is _LIBRARY_FORMS["sympy"] and not mode.keeps_symbols and _is_real_number(value):
+            form = float
         if callable(form):
-            _add(tokens, (form(value),), depth, lend, exact)
-            continue
-        if form is None or (parts := form.apart(value)) is None:
-            if lend is None:
-                raise TypeError(f"a {kind.__name__} is not data")
-            form, parts = _REFERENCE, _REFERENCE.apart(lend(value))
-        tokens += _TAGS[id(form)], len(parts)
-        _add(tokens, parts, depth + 1, lend, exact)
+            self.add((form(value),), depth, may_share)
+            return
+        mirror = self._mirror if may_share and form.is_mutable else None
+        root = root_of(value) if mirror and mirror.is_on and type(value) is np.ndarray else None
+        if root is not None:
+            form, parts = _VIEW, _view_parts(value, root)
+        elif (parts := form.apart(value)) is None:
+            if self._lend is None:
+                raise TypeError(f"a {type(value).__name__} is not data")
+            form, parts, mirror = _REFERENCE, _REFERENCE.apart(self._lend(value)), None
+        if mirror and (key := mirror.key_of(value)) is not None:
+            self.tokens += _TAGS[id(_SHARED)], 2, key
+        self.tokens += _TAGS[id(form)], len(parts)
+        self.add(parts, depth + 1, may_share and form.has_items)
+        if form.is_mutable:
+            self._written[id(value)] = len(self._written), value
 
 
-def decode(data: bytes, borrow: Borrow | None = None) -> Any:
+def decode(data: bytes, borrow: Borrow | None = None, mirror: Mirror | None = None) -> Any:
     """`borrow` gives an object for each reference. Raises ValueError for anything malformed."""
     try:
         unpacker = msgpack.Unpacker(
@@ -269,21 +445,70 @@ def decode(data: bytes, borrow: Borrow | None = None) -> Any:
             read_size=len(data) or 1,
         )
         unpacker.feed(data)
-        unpacker.read_array_header()
-        return _take(islice(unpacker, MAX_ITEMS), 1, 0, borrow)[0]
+        length = unpacker.read_array_header()
+        reader = _Reader(islice(unpacker, MAX_ITEMS), getattr(data, "arrays", ()), borrow, mirror)
+        [value] = reader.take(1, 0)
+        while mirror and reader.tokens_taken < length:  # the shared values that have changed
+            reader.take(1, 0)
+        return value
     except Exception as error:
         raise ValueError("not a valid message") from error
 
 
-def _take(tokens: Iterator[Any], count: int, depth: int, borrow: Any) -> list[Any]:
-    if depth > MAX_DEPTH:
-        raise ValueError(TOO_LARGE)
-    values = []
-    for _ in range(count):
-        if type(value := next(tokens)) is Form:
-            form, parts = value, _take(tokens, next(tokens), depth + 1, borrow)
-            if form.types and tuple(map(type, parts[: len(form.types)])) != form.types:
-                raise ValueError("not the parts of its kind")
-            value = borrow(Reference(*parts)) if form is _REFERENCE else form.together(*parts)
-        values.append(value)
-    return values
+class _Reader:
+    def __init__(
+        self,
+        tokens: Iterable[Any],
+        arrays: Sequence[memoryview],
+        borrow: Any,
+        mirror: Mirror | None,
+    ) -> None:
+        self._arrays = iter(arrays)
+        self._most_repeated = MAX_REPEATED + sum(array.nbytes for array in arrays)
+        self._tokens, self._borrow, self._mirror = iter(tokens), borrow, mirror
+        self.tokens_taken = 0
+        #: Each mutable value so far, with the number of items that it holds at any depth.
+        self._read: list[tuple[Any, int]] = []
+        self._in_arrays = self._repeated = 0
+        if mirror:
+            mirror.begin_message()
+
+    def take(self, count: int, depth: int) -> list[Any]:
+        if depth > MAX_DEPTH:
+            raise ValueError(TOO_LARGE)
+        self.tokens_taken += index(count)
+        values, tokens = [], self._tokens
+        for _ in range(count):
+            value = next(tokens)
+            values.append(self._take_one(value, depth) if type(value) is Form else value)
+        return values
+
+    def _take_one(self, form: Form, depth: int) -> Any:
+        self.tokens_taken += 1
+        items_before = self._items
+        parts = self.take(next(self._tokens), depth + 1)
+        if form.types and tuple(map(type, parts[: len(form.types)])) != form.types:
+            raise ValueError("not the parts of its kind")
+        if form is _REFERENCE:
+            return self._borrow(Reference(*parts))
+        if form is _LARGE:
+            return next(self._arrays)
+        if form is _AGAIN:
+            value, items = self._read[parts[0]]
+            self._repeated += items
+            _at_most(self._repeated, self._most_repeated)
+            return value
+        if form is _SHARED:
+            value = self._mirror.take(*parts) if self._mirror else parts[1]
+            self._read[-1] = value, self._read[-1][1]
+            return value
+        value = form.together(*parts)
+        if type(value) is np.ndarray:
+            self._in_arrays += value.size
+        if form.is_mutable:
+            self._read.append((value, self._items - items_before))
+        return value
+
+    @property
+    def _items(self) -> int:
+        return self.tokens_taken + self._in_arrays + self._repeated

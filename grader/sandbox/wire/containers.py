@@ -22,11 +22,15 @@ class Record(Copy, tuple[Any, ...]):
     """A named tuple that has crossed."""
 
     _fields: tuple[str, ...] = ()
+    _class_name = ""
 
     def __getattr__(self, name: str) -> Any:
         if name in self._fields and not name.startswith("_"):
             return self[self._fields.index(name)]
         return super().__getattr__(name)
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=False))
 
 
 class Original:
@@ -68,12 +72,13 @@ def copy(original: Any, content: Any) -> Any:
 
 
 def record_parts(value: Any) -> tuple[Any, ...]:
-    return tuple(value._fields), _original_of(value), *value
+    name = value._class_name if isinstance(value, Record) else type(value).__name__
+    return tuple(value._fields), name, _original_of(value), *value
 
 
-def record(fields: tuple[str, ...], original: Any, *values: Any) -> Record:
+def record(fields: tuple[str, ...], name: str, original: Any, *values: Any) -> Record:
     made = Record(values)
-    made._fields, made._original = fields[: len(values)], original
+    made._fields, made._class_name, made._original = fields[: len(values)], name, original
     return made
 
 

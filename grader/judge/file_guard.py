@@ -1,4 +1,4 @@
-"""Keeps a notebook set's test to its own folder, as it may hand a student's text to a library.
+"""Keeps a test in the notebook to its own folder, as it may hand a student's text to a library.
 
 An audit hook is a backstop and no sandbox: it does not see what compiled code does.
 """
@@ -32,7 +32,7 @@ FACTS = "/usr/share/zoneinfo", "/sys/fs/cgroup", "/sys/devices/system/cpu"
 
 
 @dataclass(frozen=True)
-class Fence:
+class Guard:
     home: Path
     may_read: Callable[[Path], bool]
 
@@ -49,16 +49,18 @@ class Fence:
         return _is_library(path) or self.may_read(path)
 
 
-current: ContextVar[Fence | None] = ContextVar("fence", default=None)
+current: ContextVar[Guard | None] = ContextVar("guard", default=None)
 
 
 @contextlib.contextmanager
-def within(fence: Fence | None) -> Iterator[None]:
-    """None is for the judge's own work. Other threads are not affected."""
-    _install()
-    token = current.set(fence)
+def within(guard: Guard | None) -> Iterator[Guard | None]:
+    """None is for the judge's own work. Gives the guard that was in force."""
+    if guard:
+        _install()
+    outer = current.get()
+    token = current.set(guard)
     try:
-        yield
+        yield outer
     finally:
         current.reset(token)
 
@@ -69,9 +71,9 @@ def _install() -> None:
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if (fence := current.get()) and (event in READS or event in CHANGES or REFUSED.match(event)):
+    if (guard := current.get()) and (event in READS or event in CHANGES or REFUSED.match(event)):
         with within(None):
-            if not (_is_import(sys._getframe(1)) or fence.allows(event, args)):
+            if not (_is_import(sys._getframe(1)) or guard.allows(event, args)):
                 raise PermissionError(
                     f"a test may use only its own folder and files ({event} is refused)"
                 )
@@ -99,4 +101,4 @@ def _is_library(path: Path) -> bool:
 @functools.cache
 def _libraries() -> set[Path]:
     roots = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
-    return {_real(root) for root in (*roots, *FACTS, Path(__file__).parents[2])}
+    return {_real(root) for root in (*roots, *FACTS, Path(__file__).parents[1])}

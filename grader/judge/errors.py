@@ -1,0 +1,61 @@
+"""What the student's exceptions become in a test."""
+
+import builtins
+import functools
+import sys
+
+import numpy as np
+
+from grader.sandbox.host.session import Raised
+
+#: The exceptions that keep their kind. Groups and Unicode errors take special arguments.
+KINDS: dict[str, type] = {
+    name: kind
+    for name, kind in (vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}).items()
+    if isinstance(kind, type) and issubclass(kind, Exception)
+    if "Group" not in name and UnicodeError not in kind.__bases__
+}
+#: So do theirs, once a test has imported them.
+LIBRARY_ERRORS = "sklearn.exceptions", "pandas.errors", "statistics", "dataclasses"
+MOST_BASES = 30
+
+
+class CheckLost(BaseException):
+    """The test is lost whatever it does next: not even `pytest.raises(Exception)` catches this."""
+
+    def __init__(self, message: str, traceback: str = "", unanswered: bool = False) -> None:
+        self.message, self.traceback, self.unanswered = message, traceback, unanswered
+
+
+class MissingName(NameError):
+    """The notebook lacks it. A test cell may catch this, as it could in Jupyter."""
+
+
+class StudentError(Exception):
+    """Student code raised. Each is also of its nearest well-known kind, for `pytest.raises`."""
+
+    raised: Raised
+
+
+def error_type(kinds: list[str]) -> type[StudentError]:
+    """The notebook's own exceptions keep their names and bases, so that a test can catch them."""
+    names = tuple(name for name in kinds[:MOST_BASES] if name.isidentifier())
+    for position, name in enumerate(names):
+        if known := KINDS.get(name) or _library_error(name):
+            return _error_type(names[:position], known)
+    return StudentError
+
+
+def _library_error(name: str) -> type | None:
+    for module in LIBRARY_ERRORS:
+        kind = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if isinstance(kind, type) and issubclass(kind, Exception):
+            return None if "__init__" in vars(kind) else kind  # or it takes special arguments
+    return None
+
+
+@functools.lru_cache(maxsize=1024)
+def _error_type(own: tuple[str, ...], known: type) -> type[StudentError]:
+    if own:
+        return type(own[0], (_error_type(own[1:], known),), {})
+    return StudentError if known is Exception else type(known.__name__, (StudentError, known), {})

@@ -1,0 +1,31 @@
+"""SciPy's sparse matrices as plain arrays."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+FORMATS = "bsr", "coo", "csc", "csr", "dia", "dok", "lil"
+#: Some formats take memory for each row, however empty it is.
+MOST_ROWS = 10_000_000
+
+
+def take_apart(matrix: Any) -> tuple[Any, ...] | None:
+    sparse = sys.modules.get("scipy.sparse")
+    if not (sparse and sparse.issparse(matrix)) or matrix.ndim > 2:
+        return None
+    entries, is_array = matrix.tocoo(), isinstance(matrix, sparse.sparray)
+    return matrix.format, is_array, entries.data, tuple(map(int, matrix.shape)), *entries.coords
+
+
+def put_together(
+    format: str, is_array: bool, values: np.ndarray, shape: tuple[int, ...], *places: Any
+) -> Any:
+    """From its entries, whose places SciPy checks."""
+    from scipy import sparse
+
+    if format not in FORMATS or max(shape) > MOST_ROWS or {*map(type, places)} != {np.ndarray}:
+        raise ValueError("not a sparse matrix")
+    entries = (sparse.coo_array if is_array else sparse.coo_matrix)((values, places), shape=shape)
+    is_wide = format == "dia" and entries.nnz * max(shape) > MOST_ROWS * 10  # a row for each entry
+    return entries.asformat("csr" if is_wide else format)
