@@ -207,7 +207,7 @@ class Examination:
             if self.places and self.places.is_lost(case.exercise) and case.points:
                 verdict.flags += doubts.about_the_place(case, activity, cells)
             return verdict
-        if not doubts.is_bound_below(place, activity.names, cells):
+        if not doubts.is_answered_below(case, activity.names, cells[place - 1 :], self._assignment):
             return verdict
         later = self._verdict_in_place(case, Activity(time_outs=activity.time_outs), None)
         if not later.failure and verdict.unanswered:

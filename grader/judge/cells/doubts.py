@@ -10,8 +10,23 @@ from grader.submission import Cell, Flag, FlagCode
 from grader.syntax import cell_defining
 
 
-def is_bound_below(place: int, names: Collection[str], cells: Sequence[Cell]) -> bool:
-    return any(cell_defining(name, cells[place - 1 :], in_code=True) for name in names)
+def is_answered_below(
+    case: Case, names: Collection[str], below: Sequence[Cell], assignment: Assignment
+) -> bool:
+    """Whether cells below the test bind one of its names, which no later exercise uses again."""
+    slots = assignment.slots[slot_of(case, assignment) :]
+    later = [Cell("code", slot.source) for slot in slots if not slot.checks]
+    return any(
+        cell_defining(name, below, in_code=True) and not cell_defining(name, later, in_code=True)
+        for name in names
+    )
+
+
+def slot_of(case: Case, assignment: Assignment) -> int:
+    if case.cell:
+        return case.cell.slot
+    checks = [slot.checks for slot in assignment.slots]
+    return checks.index(case.exercise) if case.exercise in checks else len(checks)
 
 
 def answer_below(case: Case) -> Flag:
@@ -42,7 +57,7 @@ def about_given(
     With solutions, the test failed on the author's version. That is final if the student has
     edited theirs. Without, it passed on the student's, which is final unless they have.
     """
-    handout = assignment.handout.cells[: case.cell.slot if case.cell else None]
+    handout = assignment.handout.cells[: slot_of(case, assignment)]
     ours = [cell.source for cell in handout if cell.kind == "code"]
     own = [cell.source for cell in theirs if cell.kind == "code"]
     has_solutions = assignment.solutions is not None

@@ -15,6 +15,7 @@ from typing import Any
 from grader.assignment import Assignment
 from grader.judge.caller import Activity, Caller
 from grader.judge.cells.collection import scopes_of
+from grader.judge.cells.doubts import slot_of
 from grader.judge.cells.libraries import IN_THE_JUDGE
 from grader.judge.cells.scopes import Scopes
 from grader.judge.cells.variables import digest_of
@@ -64,9 +65,8 @@ def _given_names(case: Case, assignment: Assignment, scopes: Scopes) -> frozense
     if case.cell:
         return case.cell.scope().given
     tree = ast.parse(textwrap.dedent(inspect.getsource(case.item.obj)).expandtabs())
-    slots = [number for number, slot in enumerate(assignment.slots) if slot.checks == case.exercise]
     names, _ = attributes_of("student", [tree])
-    return scopes.at(slots[0] if slots else len(assignment.slots), names, False).given
+    return scopes.at(slot_of(case, assignment), names, False).given
 
 
 def _fetch(name: str, caller: Caller, is_shared: bool) -> Given | None:
