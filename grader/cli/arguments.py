@@ -81,6 +81,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
                      "hand-in times", type=Path),
             WORKERS,
             CLUSTER,
+            yes("in a course: even if that changes published grades or puts marked work aside"),
         ]),
     },
     "Writing a set": {

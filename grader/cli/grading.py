@@ -22,12 +22,13 @@ def grade(
     times: Path | None,
     workers: int | None,
     cluster: str | None,
+    yes: bool,
 ) -> None:
     where = graders(workers, cluster)
     if find_course():
         from grader.cli import recording
 
-        recording.grade(name=name, paths=paths, out=out, times=times, workers=where)
+        recording.grade(name=name, paths=paths, out=out, times=times, workers=where, yes=yes)
     elif times:
         raise UserError("Hand-in times matter only in a course. Start one with `grader init DIR`.")
     elif not out:

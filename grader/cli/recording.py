@@ -14,9 +14,9 @@ from grader.cli.terminal import say, say_under, some
 from grader.course.folder import Course
 from grader.course.grades import regrading
 from grader.course.grades.gradebook import Gradebook
-from grader.course.grades.preview import compare
+from grader.course.grades.preview import compare, sparing_staff
 from grader.course.handins import runs
-from grader.course.handins.recording import account, hand_ins_in, record
+from grader.course.handins.recording import Question, account, hand_ins_in, record
 from grader.lms.times import read_times
 from grader.result import Result
 from grader.sandbox.limits import cores
@@ -30,6 +30,7 @@ def grade(
     out: Path | None,
     times: Path | None,
     workers: int | str,
+    yes: bool,
 ) -> None:
     def write_reports(result: Result) -> None:
         """The staff's copies, named as the hand-ins were."""
@@ -41,9 +42,11 @@ def grade(
     table = read_times(times.name, times.read_bytes(), policy.zone) if times else None
     folders: dict[int, list[Path]] = defaultdict(list)
     with judging(assignment, [*paths, *ours]) as judge:
-        before = Gradebook(course)
+        before, hand_ins = Gradebook(course), hand_ins_in(paths, ignore=ours)
+        is_one_case = len(hand_ins) == 1
+        question = None if yes or is_one_case else Question(before, sparing_staff(course))
+        recorded = record(name, hand_ins, table, policy, user(), question)
         runs.grade_reverted(name, assignment.fingerprint)
-        recorded = record(name, hand_ins_in(paths, ignore=ours), table, policy, user())
         if out:
             report.warm_up()
             report.clear_grades(out)

@@ -40,7 +40,9 @@ def status(course: Course, name: str | None) -> None:
 
 
 def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
-    listed = some if in_brief else "\n    ".join
+    def listed(names: list[str]) -> list[str]:
+        return [some(names)] if in_brief else names
+
     by_state, untimed, uncounted, is_stale = defaultdict(list), [], [], False
     for student in book.enrolled:
         standing = book.standing(student, name)
@@ -59,7 +61,7 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         if names := by_state[state]:
             advice = f". Next: {next_steps[state].format(name)}" if state in ADVICE else ""
             lines.append(f"{len(names)} {state}: {meaning}{advice}")
-            lines += [f"  {listed(names)}"] if state != State.FINAL else []
+            lines += [f"  {line}" for line in listed(names)] if state != State.FINAL else []
     say_under(f"Students in {name}", lines or ["There are none. Add them with `grader roster`."])
     _say_shared_causes(book, name, listed)
     if is_changed:
@@ -76,24 +78,26 @@ def say_what_is_left(book: Gradebook, name: str, in_brief: bool) -> None:
         )
     if untimed:
         heading = "No hand-in time, so counted as on time, or as late as the attempt before"
-        say_under(f"{heading} (give --times FILE)", [listed(untimed)])
+        say_under(f"{heading} (give --times FILE)", listed(untimed))
     if uncounted:
         heading = "Recorded after publication, and not counted (`grader choose N`)"
-        say_under(heading, [listed(uncounted)])
+        say_under(heading, listed(uncounted))
     owed = unmatched().filter(problem_set=name).values_list("id", "label")
     if labels := [f"#{number} {label}" for number, label in owed]:
         heading = "Scored, but of no known student (`grader assign N STUDENT`, or `withdraw N`)"
-        say_under(heading, [some(labels)] if in_brief else labels)
+        say_under(heading, listed(labels))
 
 
-def _say_shared_causes(book: Gradebook, name: str, listed: Callable[[list[str]], str]) -> None:
+def _say_shared_causes(
+    book: Gradebook, name: str, listed: Callable[[list[str]], list[str]]
+) -> None:
     for group in reviews.groups(book, name):
         if group.can_be_accepted and len(group.cases) > 1:
             cause = shlex.quote(str(group.doubt.cause))
             say_under(
                 f"{len(group.cases)} reviews have one cause: {group.doubt.reason}",
                 [
-                    listed([str(one) for case in group.cases for one in case.students]),
+                    *listed([str(one) for case in group.cases for one in case.students]),
                     f"To settle them together: grader accept {name} {cause}",
                 ],
             )

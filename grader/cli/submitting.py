@@ -136,14 +136,23 @@ def _call(token: str, address: str, fields: list[Any] | None = None) -> Any:
 
 def _lines(checks: dict[str, Any]) -> Iterator[str]:
     yield checks["summary"]
-    yield from (f"! {problem}" for problem in checks["problems"])
-    yield from checks["notes"]
+    yield from (f"! {_plain(problem)}" for problem in checks["problems"])
+    yield from map(_plain, checks["notes"])
     for exercise in checks["exercises"]:
-        yield from ("", exercise["name"], *(f"  {note}" for note in exercise["notes"]))
+        yield from ("", exercise["name"], *(f"  {_plain(note)}" for note in exercise["notes"]))
         for check in exercise["checks"]:
-            yield f"  {'ok    ' if check['passed'] else 'FAILED'} {check['title']}"
+            yield f"  {'ok    ' if check['passed'] else 'FAILED'} {_plain(check['title'])}"
             for failure in check["failures"]:
                 details = [
                     f"{label}: {failure[key]}" for key, label in DETAILS.items() if failure[key]
                 ]
-                yield textwrap.indent("\n".join([failure["message"], *details]), " " * 9)
+                yield textwrap.indent("\n".join([_plain(failure["message"]), *details]), " " * 9)
+
+
+def _plain(sentence: str) -> str:
+    """A page sets what stands between backticks as code. A terminal cannot.
+
+    >>> _plain("There is no answer yet to `total`.")
+    'There is no answer yet to total.'
+    """
+    return re.sub(r"(``?)([^`\n]+)\1", r"\2", sentence)

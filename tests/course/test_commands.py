@@ -105,6 +105,30 @@ def test_from_moodle_and_back_with_a_regrade(tmp_path, run):
     assert Run.objects.filter(submission__owners=student(1)).count() == 2
 
 
+def test_a_new_download_puts_marked_work_aside_only_when_told_to(tmp_path, run):
+    course, people = make_course(tmp_path, written=True), lms_files.students(3)
+
+    def download(*notebooks):
+        works = [Work(who, {"hw.ipynb": own}) for who, own in zip(people, notebooks, strict=False)]
+        Path("d.zip").write_bytes(lms_files.canvas_zip(works))
+
+    download(HALF, HALF)
+    run("grade ps1 d.zip")
+    run("override ps1 0012001 1 --exercise why --reason Spoken.")
+    download(HALF, RIGHT)
+    assert "1 new submission" in run("grade ps1 d.zip")
+    download(RIGHT, RIGHT, RIGHT)
+    asked = run("grade ps1 d.zip", fails=True)
+    assert "Student 001 (0012001), ps1: 3 of 4.5 ->" in asked and "#1, which is marked" in asked
+    assert (Submission.objects.count(), standing(course, 1, "ps1").points) == (3, 3)
+    assert "2 new submissions" in run("grade ps1 d.zip --yes")
+    assert standing(course, 1, "ps1").state == "pending"
+
+    run("override ps1 0012001 1 --exercise why --reason Spoken.")
+    Path("0012001.ipynb").write_bytes(HALF + b" ")
+    assert "which is marked" in run("grade ps1 0012001.ipynb")
+
+
 def test_work_that_did_not_come_from_moodle_can_go_there(tmp_path, run):
     make_course(tmp_path)
     hand_in(1, "ps1", DUE["ps1"])

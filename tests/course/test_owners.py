@@ -1,6 +1,7 @@
 """Whose an attempt is, also when it came in a zip with others."""
 
 import io
+import random
 import zipfile
 
 import pytest
@@ -9,14 +10,17 @@ from tests import lms_files
 from tests.courses import DUE, book, hand_in, local, make_course, notebook, standing, student
 
 # isort: split
+from grader.authoring.notebooks import Notebooks
 from grader.course.grades.preview import Preview
-from grader.course.handins import recording, runs
+from grader.course.handins import recording, runs, similarity
 from grader.course.models import File, Person, Submission
 from grader.course.people.roster import form_team, set_left, split_team
 from grader.course.upkeep import privacy
 from grader.errors import UserError
 from grader.lms.times import read_times
 from grader.result import Result
+from grader.submission import Cell
+from tests.benchmarks.similarity import EXERCISES, honest
 
 MINE, OTHER = notebook("import helper"), notebook("y = 2")
 
@@ -151,3 +155,17 @@ def test_what_canvas_calls_late_needs_a_look_until_its_time_is_known(course):
     record(course, "all.zip", content, times)
     own = standing(course, 1, "ps1")
     assert (own.state, own.history.late_days) == ("final", 1)
+
+
+def test_similar_pairs_say_who_is_one_team(tmp_path):
+    course = make_course(tmp_path, students=12)
+    form_team([student(1), student(2)], course.policy, "ta")
+    for number in range(2, 13):
+        answers = honest(random.Random(max(number, 3)), EXERCISES)[0]  # 2 and 3 are the same
+        result = Result("", "Sums", "graded", 3, "v1", cells=[Cell("code", a) for a in answers])
+        attempt = Submission.objects.get(pk=hand_in(number, "ps1", DUE["ps1"], status=None))
+        runs.keep(attempt, runs.columns(result, {"total": 3}))
+    pairs, page = similarity.compare(course, "ps1", Notebooks())
+    team = f"The team of {student(1)} and {student(2)}"
+    assert {pairs[0].first.label, pairs[0].second.label} == {team, str(student(3))}
+    assert team.encode() in page

@@ -67,9 +67,14 @@ def test_secure_cookies_the_clients_address_and_a_large_upload(tmp_path):
         for _ in range(FOR_ACCOUNT_AT_ADDRESS):
             sign_in("127.0.0.2", "wrong")
         claiming = {"X-Forwarded-For": "127.0.0.3"}
-        assert b"too many wrong passwords" in sign_in("127.0.0.2", PASSWORD, **claiming).data
+        session = cookies(sign_in("127.0.0.2", PASSWORD, **claiming))["sessionid"].value
+        told = visitor().request(
+            "GET", f"{site}/sign-in", headers={"Cookie": f"sessionid={session}"}
+        )
+        assert b"too many wrong passwords" in told.data
         welcome = sign_in("127.0.0.3", PASSWORD)
         assert (welcome.status, cookies(welcome)["sessionid"]["secure"]) == (302, True)
+        assert welcome.headers["Location"] == "/"
         assert "Strict-Transport-Security" in welcome.headers
         service.http, service.address = visitor(), site
         number = service.upload(1, notebook(TOTAL, DOUBLE) + b" " * 5_000_000)

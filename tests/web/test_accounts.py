@@ -15,6 +15,7 @@ from tests.courses import client_for, hand_in, make_course, staff_member, studen
 from django.conf import settings
 
 from grader.course.models import Person, RegradeRequest
+from grader.course.people import teaming
 from grader.errors import UserError
 from grader.web.accounts import signing_in
 from grader.web.accounts.invitations import link_for, send_links
@@ -62,13 +63,19 @@ def letters(monkeypatch):
 
 def sign_in(course, name, password=PASSWORD, address="127.0.0.1"):
     form = {"username": name, "password": password, "next": "//decoy.invalid"}
-    return client_for(course).post("/sign-in", form, REMOTE_ADDR=address)
+    return post(client_for(course), "/sign-in", form, REMOTE_ADDR=address)
+
+
+def post(client, path, form, **options):
+    """A refusal must lead back to its page, so that reloading repeats nothing."""
+    led = client.post(path, form, **options)
+    return client.get(led.url) if led.url.startswith(path) else led
 
 
 def choose(client, link, password=PASSWORD):
     page = client.get(link.partition("localhost")[2], follow=True)
     form = {"new_password1": password, "new_password2": password}
-    return client.post(page.request["PATH_INFO"], form)
+    return post(client, page.request["PATH_INFO"], form) if "<input" in page.text else page
 
 
 def test_any_id_signs_in_and_leads_to_no_other_site(course):
@@ -79,6 +86,12 @@ def test_any_id_signs_in_and_leads_to_no_other_site(course):
 def test_a_wrong_password_or_none_does_not(course):
     for name, password in ("0012001", "x"), ("0012003", " "), ("-", PASSWORD):
         assert "do not go together" in sign_in(course, name, password).text, name
+
+
+def test_a_failed_sign_in_keeps_the_name_and_the_way_on(course):
+    form = {"username": "stu001", "password": "a slip", "next": "/sets/ps1"}
+    page = post(client_for(course), "/sign-in", form).text
+    assert 'value="stu001"' in page and 'value="/sets/ps1"' in page and "a slip" not in page
 
 
 def test_guessing_is_stopped_without_locking_the_owner_out(course):
@@ -189,7 +202,27 @@ def test_the_first_instructor_gets_in(tmp_path, browser):
             page.get_by_label("E-mail address").fill("lecturer@example.edu")
             page.get_by_label("Password").fill(password)
             page.get_by_role("button", name="Sign in").click()
+            if password != PASSWORD:
+                page.get_by_text("do not go together").wait_for()
+                assert page.reload().request.method == "GET"
         page.wait_for_url("**/staff")
         for path in "forgotten", "nowhere":
             page.goto(path)
             inspect(page, path)
+
+
+def test_a_partner_sees_what_stops_counting_before_joining(course, browser):
+    for number in 1, 2:
+        hand_in(number, "ps3", f"2025-03-0{number} 10:00")
+    client = client_for(course, student(1))
+    code = teaming.invite(student(2), student(1).email, course.policy)
+    with serving(course.root) as address, visitor(browser, address, client) as page:
+        page.goto(f"/team/join?code={code}")
+        page.get_by_role("button", name="Form the team").click()
+        page.get_by_text("is replaced by attempt #2").wait_for()
+        page.reload()
+        inspect(page, "student-join-replacing")
+        assert student(1).team != student(2).team
+        page.get_by_role("button", name="Form the team anyway").click()
+        page.get_by_text("You work with Student 002").wait_for()
+        assert student(1).team == student(2).team

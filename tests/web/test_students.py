@@ -533,6 +533,32 @@ def test_a_team_needs_both_and_names_nobody_else(course, monkeypatch):
     assert student(1).team == student(2).team != student(3).team
 
 
+def test_joining_says_which_attempts_stop_counting_and_nothing_of_results(tmp_path):
+    course = make_course(tmp_path)
+    earlier = hand_in(2, "ps1", "2025-03-14 10:00", score=2.25)
+    later = hand_in(1, "ps1", "2025-03-16 10:00", score=1.75)
+    client, link = client_for(course, student(2)), invitation(course, 1, "stu002")
+    page = client.post(link).text
+    assert re.search(f"attempt #{earlier} of .* is replaced by attempt #{later} of", page)
+    assert "costs 1 late day instead of 0" in page and not re.search(r"2\.25|1\.75", page)
+    agreed = {"agreed": re.findall('name="agreed" value="(.*)"', page)}
+    latest = hand_in(1, "ps1", "2025-03-16 11:00")
+    page = client.post(link, agreed).text
+    assert f"by attempt #{latest} of" in page and student(1).team != student(2).team
+    client.post(link, {"agreed": re.findall('name="agreed" value="(.*)"', page)})
+    assert standing(course, 2, "ps1").history.counted.id == latest
+
+
+def test_joining_puts_no_marked_work_aside(tmp_path):
+    course = make_course(tmp_path, written=True)
+    marked = hand_in(1, "ps1", "2025-03-14 10:00")
+    Staff(book(course), "ps1", "ta").mark(marked, "why", [1])
+    hand_in(2, "ps1", "2025-03-15 10:00")
+    page = client_for(course, student(2)).post(invitation(course, 1, "stu002"), follow=True).text
+    assert "only an instructor can form it" in page and student(1).team != student(2).team
+    assert standing(course, 1, "ps1").points == 4
+
+
 @pytest.mark.parametrize("typed", ["Zoë Ann Student", "student, ZOE", "Zoe", "Student"])
 def test_an_invitation_can_name_the_partner(course, typed):
     Person.objects.filter(pk=(partner := student(2)).id).update(name="Student, Zoë Ann")

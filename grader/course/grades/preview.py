@@ -48,6 +48,7 @@ class Change:
     name: str
     before: Standing
     after: Standing
+    is_published: bool
 
     @property
     def gain(self) -> float:
@@ -69,6 +70,15 @@ class Change:
     def needs_consent(self) -> bool:
         was_final = self.before.points is not None or self.before.state == State.EXCUSED
         return was_final or self.puts_marks_aside
+
+    @property
+    def overturns_staff(self) -> bool:
+        """Whether it changes a grade that was published or set by hand, or puts marks aside.
+
+        A zero for work that was missing is nobody's decision, and gives way when work turns up."""
+        was_published = self.is_published and not self.before.is_zero_by_default
+        was_decided = was_published or bool(self.before.override)
+        return self.puts_marks_aside or (was_decided and self.needs_consent)
 
     @property
     def remarks(self) -> list[str]:
@@ -118,6 +128,10 @@ class Preview:
         return bool(self.warnings or self.bonuses) or any(one.needs_consent for one in self.changes)
 
     @property
+    def overturns_staff(self) -> bool:
+        return bool(self.bonuses) or any(one.overturns_staff for one in self.changes)
+
+    @property
     def gaining(self) -> int:
         return len({one.student for one in self.changes if one.gain > 0})
 
@@ -165,7 +179,7 @@ def compare(before: Gradebook, after: Gradebook, preview: Preview | None = None)
         for name in names:
             old, new = before.standing(earlier[student.id], name), after.standing(student, name)
             if Grade.of(old) != Grade.of(new):
-                preview.changes.append(Change(student, name, old, new))
+                preview.changes.append(Change(student, name, old, new, name in before.published))
         if (was := before.final_bonus(earlier[student.id])) is not None:
             now = after.final_bonus(student)
             if was != (now or 0):
@@ -192,6 +206,16 @@ def previewed(
             before, touched = Gradebook(course), None
         yield preview
         compare(before, Gradebook.of_students(course, touched), preview).confirm(agreed)
+
+
+@contextmanager
+def sparing_staff(course: Course) -> Iterator[Preview]:
+    """For new hand-ins. They may replace earlier ones unasked, but nothing that staff decided."""
+    with transaction.atomic():
+        with previewed(course, None) as preview:
+            yield preview
+        if preview.overturns_staff:
+            raise Unconfirmed(preview, is_outdated=False)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from django.db.models import Count, Max, Min, Q, QuerySet
 
 from grader.course.folder import Course
 from grader.course.grades.records import withdrawals
-from grader.course.handins.recording import Recorded, hand_ins_in, record
+from grader.course.handins.recording import Question, Recorded, hand_ins_in, record
 from grader.course.handins.runs import check_again, read_flags
 from grader.course.models import Submission
 from grader.errors import UserError
@@ -60,7 +60,13 @@ def imported_with(one: Submission) -> QuerySet[Submission]:
 
 
 def take_download(
-    course: Course, name: str, file_name: str, content: IO[bytes], times: Times | None, by: str
+    course: Course,
+    name: str,
+    file_name: str,
+    content: IO[bytes],
+    times: Times | None,
+    by: str,
+    question: Question,
 ) -> list[Recorded]:
     """It lies on disk under its own name, as that may say whose work it is."""
     own_name = names.printable(Path(file_name).name)
@@ -77,7 +83,7 @@ def take_download(
             raise UserError(f"{own_name}: {refusal.flag.reason} Download it again.") from refusal
         except UserError as error:
             raise UserError(str(error).replace(f"{folder}/", "")) from error
-        return record(name, hand_ins, times, course.policy, by)
+        return record(name, hand_ins, times, course.policy, by, question)
 
 
 def grade_again(submission: Submission) -> None:

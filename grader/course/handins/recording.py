@@ -3,9 +3,10 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
@@ -15,6 +16,7 @@ from grader.course.grades.attempts import AttemptStatus
 from grader.course.grades.decisions import Conflict, note, withdraw
 from grader.course.grades.gradebook import Gradebook
 from grader.course.grades.preview import Preview
+from grader.course.grades.standing import State
 from grader.course.grades.working import plural
 from grader.course.handins import attachments, ownership
 from grader.course.handins.runs import flags_to_store, source_of
@@ -54,9 +56,23 @@ class Recorded:
     problem: str
 
 
+class Question(NamedTuple):
+    """How staff are asked before hand-ins change grades."""
+
+    before: Gradebook
+    #: Previews what is done in it, and takes that back unless it is agreed to.
+    asking: AbstractContextManager[object]
+
+
 def record(
-    name: str, hand_ins: Sequence[HandIn], times: Times | None, policy: Policy, by: str
+    name: str,
+    hand_ins: Sequence[HandIn],
+    times: Times | None,
+    policy: Policy,
+    by: str,
+    question: Question | None = None,
 ) -> list[Recorded]:
+    """Those that may change a grade come first, so that nothing is kept if that is refused."""
     matches = match(hand_ins, times, _students())
     from_moodle = [one for one in matches if one.hand_in.lms == "moodle" and one.students]
     if times and times.worksheet and from_moodle and not any(one.time for one in from_moodle):
@@ -64,14 +80,51 @@ def record(
             "The worksheet has none of these hand-ins, so nothing was recorded. "
             "Download it from the same Moodle assignment as the zip."
         )
-    if times and times.worksheet:
-        keep_worksheet(name, times)
-    register = _Register(ProblemSet.objects.get_or_create(name=name)[0], policy, by)
-    recorded: list[Recorded] = []
-    for start in range(0, len(matches), AT_ONCE):
+    register = _Register(name, policy, by)
+    delicate = _with_digests(_may_change_grades(matches, question.before, name) if question else [])
+    with question.asking if question else transaction.atomic():
+        ProblemSet.objects.get_or_create(name=name)
+        if times and times.worksheet:
+            keep_worksheet(name, times)
+        recorded = {one.label: one for one in register.enter(delicate)}
+    rest = [one for one in matches if one.hand_in.source.name not in recorded]
+    for start in range(0, len(rest), AT_ONCE):
+        batch = _with_digests(rest[start : start + AT_ONCE])
         with transaction.atomic():
-            recorded += register.enter(matches[start : start + AT_ONCE])
-    return recorded
+            recorded |= {one.label: one for one in register.enter(batch)}
+    return [recorded[one.hand_in.source.name] for one in matches]
+
+
+def _with_digests(matches: Sequence[Match[Any]]) -> list[tuple[Match[Any], str]]:
+    """This reads every file. Uploads get their turn meanwhile, if no transaction is open."""
+    return [(one, digest_of(contents(one.hand_in.source)[0])) for one in matches]
+
+
+def _may_change_grades(
+    matches: Sequence[Match[Any]], book: Gradebook, name: str
+) -> list[Match[Any]]:
+    """Only these are previewed, as every upload waits while that is done."""
+    if book.published and book.bonus.is_final:
+        return list(matches)
+    labels = set(Submission.objects.filter(problem_set=name).values_list("label", flat=True))
+    every_set = book.course.names
+
+    def is_delicate(one: Match[Any]) -> bool:
+        teams = {student.team_id for student in one.students}
+        # Late days bear on the later sets, and a new team on all of them.
+        sets = every_set if len(teams) > 1 else every_set[every_set.index(name) :]
+        members = [member for team in teams for member in book.members[team]]
+        standings = (book.standing(member, own) for member in members for own in sets)
+        return one.hand_in.source.name in labels or any(
+            own.history.attempts or own.state != State.OPEN for own in standings
+        )
+
+    teams = {student.team_id for one in filter(is_delicate, matches) for student in one.students}
+    return [
+        one
+        for one in matches
+        if one.hand_in.source.name in labels or any(own.team_id in teams for own in one.students)
+    ]
 
 
 def hand_ins_in(paths: Sequence[Path], ignore: Sequence[Path] = ()) -> list[HandIn]:
@@ -170,29 +223,24 @@ def split(submission: Submission, policy: Policy, by: str, preview: Preview) -> 
     for one in matches:
         whose = one.students[0] if one.students else "no known student"
         preview.warnings.append(f"{one.hand_in.source.name} becomes a submission of {whose}.")
-    return list(_Register(submission.problem_set, policy, by).enter(matches))
+    register = _Register(submission.problem_set_id, policy, by)
+    return list(register.enter(_with_digests(matches)))
 
 
 class _Register:
     """Knows a hand-in again by its files, its owner and its time."""
 
-    def __init__(self, problem_set: ProblemSet, policy: Policy, by: str) -> None:
-        self._set, self._policy, self._by = problem_set, policy, by
+    def __init__(self, name: str, policy: Policy, by: str) -> None:
+        self._name, self._policy, self._by = name, policy, by
         self._now = timezone.now()
 
-    def enter(self, matches: Sequence[Match[Any]]) -> Iterable[Recorded]:
-        for one in matches:
+    def enter(self, matches: Sequence[tuple[Match[Any], str]]) -> Iterable[Recorded]:
+        for one, digest in matches:
             senders, problem = self._senders(one)
             source = one.hand_in.source
-            files, flags = contents(source)
-            digest = digest_of(files)
             earlier, remark = self._known(one, digest, senders)
             submission = earlier or Submission(
-                problem_set=self._set,
-                label=source.name,
-                digest=digest,
-                recorded_at=self._now,
-                flags=flags_to_store(flags),
+                problem_set_id=self._name, label=source.name, recorded_at=self._now
             )
             was_timed = bool(submission.handed_in_at)
             submission.handed_in_at = one.time or submission.handed_in_at
@@ -203,6 +251,8 @@ class _Register:
             if earlier:
                 earlier.save(update_fields=LATER_KNOWN)
             else:
+                files, flags = contents(source)
+                submission.digest, submission.flags = digest_of(files), flags_to_store(flags)
                 store(submission, files, [])
             is_theirs = senders and senders[0].team_id in {owner.team_id for owner in owners}
             if senders and not owners:
@@ -231,9 +281,7 @@ class _Register:
         if senders:
             owned = Ownership.objects.filter(person__team=senders[0].team_id)
             theirs |= Q(id__in=owned.values("submission"))
-        attempts = [
-            a for a in Submission.objects.filter(theirs) if a.problem_set_id == self._set.pk
-        ]
+        attempts = [a for a in Submission.objects.filter(theirs) if a.problem_set_id == self._name]
         same = sorted((a for a in attempts if a.digest == digest), key=lambda a: -a.id)
         others = [a for a in attempts if a.digest != digest]
         if not same:

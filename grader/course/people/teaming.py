@@ -2,12 +2,17 @@
 
 import contextlib
 import unicodedata
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 from itertools import combinations
 
 from django.core import signing
 from django.db import transaction
 
+from grader.course.folder import Course
+from grader.course.grades.attempts import Attempt
+from grader.course.grades.preview import Change, previewed
+from grader.course.grades.working import plural
 from grader.course.models import Person
 from grader.course.people.roster import form_team, has_published
 from grader.course.policy import Policy
@@ -51,14 +56,49 @@ def inviter(code: str, invited: Person) -> Person:
     )
 
 
+class Displacing(UserError):
+    """The team was not formed, as the student has yet to agree to these consequences."""
+
+    def __init__(self, consequences: list[str]) -> None:
+        super().__init__(" ".join(consequences))
+        self.consequences = consequences
+
+
 @transaction.atomic
-def join(code: str, invited: Person, policy: Policy) -> Person:
+def join(course: Course, code: str, invited: Person, agreed: Collection[str]) -> Person:
+    """`agreed` are the consequences that the student was shown."""
     partner = inviter(code, invited)
     try:
-        form_team([partner, invited], policy, invited.signature)
+        with previewed(course, None, [partner, invited]) as preview:
+            form_team([partner, invited], course.policy, invited.signature)
     except UserError as refusal:  # staff's messages name students with their ids
         raise UserError(str(refusal).replace(str(partner), partner.name)) from None
+    if preview.overturns_staff or any(one.is_published for one in preview.changes):
+        raise UserError(
+            "This team would change a grade that is published or was set by hand, or put marked "
+            "work aside. So only an instructor can form it. Ask one to do so."
+        )
+    consequences = sorted(line for one in preview.changes for line in _told(one, course))
+    if not set(consequences) <= set(agreed):
+        raise Displacing(consequences)
     return partner
+
+
+def _told(change: Change, course: Course) -> Iterator[str]:
+    """Students read this before publication, so it says nothing of any result."""
+
+    def named(attempt: Attempt) -> str:
+        return f"attempt #{attempt.id} of {course.policy.show(attempt.time)}"
+
+    before, after = change.before.history, change.after.history
+    about = f"{course.assignment(change.name).title}, for {change.student.name}:"
+    if before.counted and not after.counted:
+        yield f"{about} {named(before.counted)} stops counting, and no other counts instead."
+    elif before.counted and after.counted and before.counted.id != after.counted.id:
+        yield f"{about} {named(before.counted)} is replaced by {named(after.counted)}."
+    if after.late_days > before.late_days:
+        days = plural(after.late_days, "late day")
+        yield f"{about} it costs {days} instead of {before.late_days}."
 
 
 def _keys(student: Person) -> list[str]:

@@ -13,10 +13,26 @@ from django.urls import path
 from grader.web.accounts.invitations import send_links
 from grader.web.accounts.signing_in import FOR_ADDRESS, known_as, tally
 from grader.web.request import Request, site_of
-from grader.web.responses import url
+from grader.web.responses import declined, url
 from grader.web.routing import everyone, public, routes
 
 MOST_RESETS = 3
+NO_MATCH = "That name and password do not go together."
+#: In the session: the name of a sign-in that failed.
+TYPED_NAME = "typed_name"
+
+
+class SignIn(auth.LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"username": self.request.session.pop(TYPED_NAME, "")}
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        self.request.session[TYPED_NAME] = form.cleaned_data.get("username", "")
+        [error, *_] = next(iter(form.errors.as_data().values()))
+        reason = NO_MATCH if error.code else error.message  # only a lockout has no code
+        return declined(self.request, reason, url("sign_in", next=self.get_redirect_url()))
 
 
 class NewPassword(auth.PasswordResetConfirmView):
@@ -25,6 +41,10 @@ class NewPassword(auth.PasswordResetConfirmView):
     def form_valid(self, form: Any) -> HttpResponse:
         form.user.token = ""  # whoever had the old password may have made one
         return super().form_valid(form)
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        reasons = " ".join(error for errors in form.errors.values() for error in errors)
+        return declined(self.request, reasons, self.request.path)
 
 
 class Account(auth.PasswordChangeView):
@@ -54,7 +74,7 @@ def forgotten(request: Request) -> HttpResponse:
 
 
 routes += [
-    path("sign-in", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in", SignIn.as_view(), name="sign_in"),
     path("sign-out", auth.LogoutView.as_view(), name="sign_out"),
     path("join/<uidb64>/<token>", NewPassword.as_view(), name="join"),
     path("account", everyone.only(Account.as_view()), name="account"),

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections import Counter
-from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
@@ -91,12 +90,12 @@ def import_download(request: Request, name: str) -> Done:
             raise UserError("Choose the zip that you downloaded from Moodle or Canvas.")
         recording.keep_worksheet(name, times)
         return "The worksheet is kept for the export. Its times are used only with the zip."
-    # The first download can change no grade, and is spared one long transaction.
-    can_change_grades = name in Gradebook(course, team=()).sets
-    question = asking(request, f"Record {file_name}", of_anybody=True)
+    confirming = asking(request, f"Record {file_name}", of_anybody=True)
+    question = recording.Question(Gradebook(course), confirming)
     try:
-        with question if can_change_grades else nullcontext():
-            recorded = importing.take_download(course, name, file_name, content, times, request.by)
+        recorded = importing.take_download(
+            course, name, file_name, content, times, request.by, question
+        )
     except Unconfirmed:
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (it waits for the answer)
         content.seek(0)

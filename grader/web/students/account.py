@@ -24,9 +24,12 @@ def own_team(request: Request) -> Shown:
 def own_team_join(request: Request) -> Shown:
     code = request.GET.get("code", "")
     try:
+        partner = teaming.inviter(code, request.student)
         if request.method != "POST":
-            return {"partner": teaming.inviter(code, request.student)}
-        partner = teaming.join(code, request.student, request.course.policy)
+            return {"partner": partner, "consequences": []}
+        teaming.join(request.course, code, request.student, request.POST.getlist("agreed"))
+    except teaming.Displacing as question:
+        return {"partner": partner, "consequences": question.consequences}
     except UserError as refusal:
         return declined(request, refusal, url("own_team"))
     return done(request, f"You and {partner.name} are a team now.", url("own_team"))
