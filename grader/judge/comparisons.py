@@ -31,6 +31,8 @@ def watching(remember: Callable[[Comparison | None], None]) -> Iterator[None]:
         @functools.wraps(compare)
         def watching_compare(*sides: Any, **options: Any) -> Any:
             agree = compare(*sides, **options)
+            if str(sys._getframe(1).f_globals.get("__name__")).startswith("pandas."):
+                return agree  # as when it prints a table
             remember(None if agree or len(sides) < 2 else Comparison(compare.__name__, *sides[:2]))
             return agree
 

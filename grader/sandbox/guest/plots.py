@@ -24,8 +24,9 @@ BORDER_PIXELS = 8
 
 #: Off while tests call in: a function that plots would draw hundreds of figures for nobody.
 drawing = True
-#: The figures that were closed last, which a test may still want to look at.
+#: The figures that were closed last, which a test may still want to look at; and the cells' last.
 _last: list[FigureManagerBase] = []
+_from_cells: list[FigureManagerBase] = []
 #: Whether the current test has used pyplot, so that its figures stay open between its calls.
 _is_watched = False
 
@@ -82,6 +83,11 @@ def discard() -> None:
 
 def forget() -> None:
     _last.clear()
+    _from_cells.clear()
+
+
+def end_cells() -> None:
+    _from_cells[:] = _last
 
 
 def prepare(request: Request) -> None:
@@ -92,13 +98,14 @@ def prepare(request: Request) -> None:
     if request.starts_test:
         _is_watched = False
         discard()
+        _last[:] = _from_cells
     function = request.args[0] if request.operation == "call" else None
     if type(function) is FunctionType and function.__module__ == pyplot.__name__:
         _is_watched = True
         if function.__name__ in LOOKING and not Gcf.figs:
             Gcf.figs.update({int(manager.num): manager for manager in _last})
     elif function is not None and not Gcf.figs and own.is_function(function):
-        forget()  # or a function that draws nothing would get the credit for an older figure
+        _last.clear()  # or a function that draws nothing would get the credit for an older figure
 
 
 def tidy_up() -> None:

@@ -91,6 +91,7 @@ class Guest:
         for cell in cells:
             shell.run_numbered_cell(*cell)
         plots.drawing = False
+        plots.end_cells()
         diagnosis.take_warnings()
         shell.may_take = lambda step, kind: True
         moved = {asked: os.path.relpath(given, own.folder) for asked, given in paths.used.items()}
