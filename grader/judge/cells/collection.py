@@ -117,4 +117,8 @@ def _compiled(statements: list[ast.stmt], path: Path) -> CodeType:
     module = ast.fix_missing_locations(_Classes().visit(ast.Module(copy.deepcopy(statements), [])))
     if any(isinstance(node, ast.Assert) for node in ast.walk(module)):
         rewrite_asserts(module, b"", str(path))  # so that a failure can say what was compared
+        for node in ast.walk(module):
+            match node:
+                case ast.Attribute(ast.Name("@py_builtins"), "locals"):
+                    node.attr = "dict"  # or explaining a failure would ask for each of its names
     return compile(module, str(path), "exec", dont_inherit=True)

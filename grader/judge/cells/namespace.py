@@ -75,8 +75,8 @@ class Namespace(dict[str, Any]):
     def __contains__(self, name: object) -> bool:
         if super().__contains__(name):
             return True
-        is_pytests = sys._getframe(1).f_globals is not self
-        return not is_pytests and isinstance(name, str) and self._variables.defines(name)
+        is_the_tests = sys._getframe(1).f_globals is self
+        return is_the_tests and isinstance(name, str) and self._variables.defines(name)
 
     def __missing__(self, name: str) -> Any:
         """For `globals()["x"]`, and for the test's own top level."""
