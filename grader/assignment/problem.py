@@ -109,10 +109,14 @@ def _cell(raw: Any, file_text: str) -> Cell:
     magic, _, body = source.partition("\n")
     if kind == "code" and magic.startswith("%%") and magic.split()[0] not in file_text:
         return Cell("markdown", f"```{magic[2:]}\n{body}\n```")
-    # Attached pictures go into the text itself.
+    return Cell(kind, with_attachments(source, raw))
+
+
+def with_attachments(source: str, raw: Any) -> str:
+    """The pictures that are attached to that cell go into its text."""
     for name, forms in (raw.get("attachments") or {}).items():
         for media_type, content in list(forms.items())[:1]:
             address = f"data:{media_type};base64,{''.join(''.join(content).split())}"
             for spelling in name, name.replace(" ", "%20"):
                 source = source.replace(f"attachment:{spelling}", address)
-    return Cell(kind, source)
+    return source

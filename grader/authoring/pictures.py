@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +16,10 @@ def with_pictures(text: str, folder: Path, if_missing: Callable[[str, int], str]
 
     def embed(image: re.Match[str]) -> str:
         name = unquote(image[2])
-        if not (path := folder / name).is_file():
+        path, media_type = folder / name, mimetypes.guess_type(name)[0] or ""
+        if not (media_type.startswith("image/") and os.path.isfile(path)):
             return image[1] + if_missing(name, text.count("\n", 0, image.start()) + 1)
         data = base64.b64encode(path.read_bytes()).decode()
-        return f"{image[1]}data:{mimetypes.guess_type(name)[0]};base64,{data}"
+        return f"{image[1]}data:{media_type};base64,{data}"
 
     return LOCAL_IMAGE.sub(embed, text)

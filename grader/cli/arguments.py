@@ -102,7 +102,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             argument("peer", "KIND", "%(choices)s", choices=["nbgrader", "otter"]),
             argument("source", "SOURCE", "a source or master notebook, an assignment's folder, "
                      "or otter's tests folder or autograder zip", type=Path),
-            out("the new set's folder", required=True),
+            out("the set's folder: a new one, or that of an earlier import", required=True),
         ]),
     },
     "Running a course": {

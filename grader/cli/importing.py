@@ -2,11 +2,11 @@
 
 import shlex
 from pathlib import Path
-from textwrap import indent
 
 from grader.cli.authoring import verify
 from grader.errors import UserError
 from grader.importing import nbgrader, otter
+from grader.importing.destination import check_destination
 from grader.importing.draft import Draft
 from grader.importing.trial import carry_over
 from grader.importing.writing import BY_HAND
@@ -15,20 +15,28 @@ UNPROVEN = (
     "The set cannot be verified, as the source has no solutions. Its tests were only tried on a "
     "blank notebook: grade one that you know to be right before you rely on them."
 )
+NONE_CARRIED = "Nothing is graded automatically. Once the causes are mended, import it again."
 
 
 def import_(peer: str, source: Path, out: Path) -> None:
     source.stat()
-    if out.exists() and any(out.iterdir()):
-        raise UserError(f"{out} is not empty. Give --out a new folder.")
+    if source.resolve().is_relative_to(out.resolve()):
+        raise UserError(f"{out} holds the source itself. Give --out a new folder.")
     drafts = (nbgrader if peer == "nbgrader" else otter).read(source)
     unsound = []
-    for draft in drafts:
-        folder = out / draft.name if len(drafts) > 1 else out
+    folders = [out / draft.name for draft in drafts] if len(drafts) > 1 else [out]
+    for folder in folders:
+        check_destination(folder)
+    for draft, folder in zip(drafts, folders, strict=True):
         carry_over(draft, folder)
         print(_summary(draft, folder), end="\n\n")
         try:
-            verify(str(folder), mutate=False) if draft.has_solutions else print(UNPROVEN)
+            if not draft.has_solutions:
+                print(UNPROVEN)
+            elif draft.tests and all(test.problem for test in draft.tests):
+                print(NONE_CARRIED)
+            else:
+                verify(str(folder), mutate=False)
         except UserError as error:
             print(error)
             unsound.append(shlex.quote(str(folder)))
@@ -41,8 +49,9 @@ def _summary(draft: Draft, folder: Path) -> str:
     left, count = [test for test in draft.tests if test.problem], len(draft.tests)
     lines = [
         f"Wrote {folder}. Tests carried over: {count - len(left)} of {count}.",
-        *draft.notes,
-        *[f"These are marked by hand, and {BY_HAND} has their code:"] * bool(left),
-        *(indent(f"{test.name} ({test.points:g}), as {test.problem}.", "  ") for test in left),
+        *dict.fromkeys(draft.notes),
     ]
+    if left:
+        lines.append(f"These are marked by hand, and {BY_HAND} has their code:")
+        lines += [f"  {test.name} ({test.points:g}), as {test.problem}." for test in left]
     return "\n".join(lines)

@@ -1,20 +1,22 @@
 """An assignment as it has been read, in a form that no longer depends on whose it was."""
 
-import base64
-import mimetypes
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import nbformat
 
-from grader.assignment import HIDDEN, Slot
+from grader.assignment import HIDDEN, NOTEBOOKS
+from grader.assignment.modules import is_reserved, text_of
+from grader.assignment.problem import PROBLEMS, with_attachments
+from grader.assignment.settings import PRIVATE
+from grader.authoring.leaks import MARKERS, is_named, may_be_used
+from grader.authoring.pictures import with_pictures
 from grader.errors import UserError
+from grader.submission import Cell
 
-#: What the code of a `Test` calls the two fixtures, as its own names may be anything.
-STUDENT, SANDBOX = "__student__", "__sandbox__"
 MAX_BYTES = 256 * 2**20
 FORMS = "ipynb md Rmd qmd py html pdf tex".split()
 SECRET = re.compile(rb"BEGIN\s*(SOLUTION|HIDDEN)|# ?SOLUTION")
@@ -33,16 +35,21 @@ class Test:
     #: As the author wrote it, and as a cell of the notebook that does the same.
     original: str
     code: str
-    #: The part of it that students' notebooks run themselves.
+    #: What students get of it.
     visible: str = ""
     #: Why it is not carried over.
     problem: str = ""
-    #: As `SharingCaller.operators`: those that the solutions need.
-    operators: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
-class Part(Slot):
+@dataclass(eq=False)
+class Part:
+    """A cell of the students' notebook, or the place of an exercise's tests."""
+
+    cell: Cell
+    #: As a `Slot` has them. The solution has no markers.
+    answer: str = ""
+    checks: str = ""
+    solution: str | None = None
     tests: list[Test] = field(default_factory=list)
 
     @property
@@ -54,77 +61,108 @@ class Part(Slot):
 @dataclass
 class Draft:
     name: str
+    #: The folder of the source notebook.
+    home: Path = field(default_factory=Path)
     parts: list[Part] = field(default_factory=list)
     #: The points and the model answer of each question that a person marks.
     manual: dict[str, tuple[float, str]] = field(default_factory=dict)
-    #: By their path in the set.
-    files: dict[str, bytes] = field(default_factory=dict)
-    #: The files beside the notebook that were left out for the solutions in them.
+    #: Files by their path from the notebook: the students', and those that only tests read.
+    given: dict[str, bytes] = field(default_factory=dict)
+    hidden: dict[str, bytes] = field(default_factory=dict)
+    #: The hidden files that the other grader released, and those that turned out to be needed.
+    releasable: set[str] = field(default_factory=set)
+    read_by_answers: set[str] = field(default_factory=set)
+    #: Python files that are not released as they are: tests import them, or students fill them in.
+    modules: dict[str, bytes] = field(default_factory=dict)
+    to_fill_in: set[str] = field(default_factory=set)
+    #: The files beside the notebook that have marked solutions in them.
     solved: dict[str, bytes] = field(default_factory=dict)
     #: Code that runs before the notebook.
     setup: str = ""
     has_solutions: bool = True
+    #: What raises an exception even among the solutions.
+    raising: list[Part | Test] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
     def tests(self) -> list[Test]:
         return [test for part in self.parts for test in part.tests]
 
-    def add_files(
-        self, root: Path, paths: Iterable[Path], folder: str = "data", *, are_chosen: bool = False
-    ) -> None:
-        """Those in `data` go to the students, so none of them may hold a solution."""
+    @property
+    def handout(self) -> str:
+        """All its text."""
+        texts = [part.cell.source for part in self.parts if not part.checks]
+        return "\n".join([*texts, *(test.visible for test in self.tests)])
+
+    def read_files(self, root: Path, paths: Iterable[Path]) -> dict[str, bytes]:
+        """With all that is in those that are folders."""
         found = {file for path in paths for file in [path, *path.rglob("*")] if file.is_file()}
-        handout = "\n".join(part.cell.source for part in self.parts)
+        files, size = {}, sum(map(len, (self.given | self.hidden).values()))
         for path in sorted(found):
             name = path.relative_to(root).as_posix()
             if re.search(r"(^|/)(\.|__pycache__)", name):
                 continue
-            if path.stat().st_size + sum(map(len, self.files.values())) > MAX_BYTES:
+            size += path.stat().st_size
+            if size > MAX_BYTES:
                 raise UserError(
                     f"With {path}, the assignment's files exceed {MAX_BYTES >> 20} MB. "
                     "Put the notebook in a folder with only the files that it needs."
                 )
-            if SECRET.search(content := path.read_bytes()) and folder == "data":
+            files[name] = path.read_bytes()
+        return files
+
+    def add_files(self, files: dict[str, bytes], *, are_chosen: bool = False) -> None:
+        """Students get those that hold no solution, and that are not for the tests alone."""
+        used = "\n".join([self.handout, *(part.code for part in self.parts)])
+        modules = [name for name in files if name.endswith(".py") and is_named(name, used)]
+        used = "\n".join([used, *(text_of(files[name]) for name in modules)])
+        tests = "\n".join(test.code for test in self.tests)
+        for name, content in files.items():
+            is_suspect = SECRET_NAME.search(name) and not are_chosen
+            is_used = is_named(name, used) if is_suspect else may_be_used(name, used)
+            if SECRET.search(content) or re.search("|".join(MARKERS), text_of(content)):
                 self.solved[name] = content
-                self.notes.append(f"{name} is left out of data/, as it seems to hold solutions.")
-            elif are_chosen or not SECRET_NAME.search(name) or _mentions(handout, path):
-                self.files[f"{folder}/{name}"] = content
-            elif _mentions("\n".join(test.code for test in self.tests), path):
-                self.files[f"{HIDDEN}/{name}"] = content
-                self.notes.append(f"{name} is in {HIDDEN}/, as only tests refer to it.")
-            else:
+            elif is_named(name, tests) and not is_used:
+                self.add_for_tests(name, content)
+                self.releasable.add(name)
+            elif PRIVATE.fullmatch(name) or name in (*NOTEBOOKS, *PROBLEMS, "conftest.py"):
+                self.notes.append(f"{name} is left out, as a set has its own use for that name.")
+            elif is_suspect and not is_used:
                 self.notes.append(
-                    f"{name} is left out, as its name suggests solutions and the handout does "
-                    "not refer to it. If students need it, copy it to data/."
+                    f"{name} is left out, as its name suggests solutions and the handout does not "
+                    f"refer to it. If students need it, copy it and list it under `files`."
                 )
+            else:
+                self.given[name] = content
+
+    def add_for_tests(self, name: str, content: bytes) -> None:
+        """A module stays beside the notebook, where Jupyter finds it. It is not released."""
+        if name.endswith(".py") and "/" not in name and not is_reserved(name):
+            self.modules[name] = content
+        else:
+            self.hidden[name.removeprefix(f"{HIDDEN}/")] = content
+
+    def note_solved_files(self) -> None:
+        for name in self.solved.keys() - self.modules.keys() - self.hidden.keys():
+            self.notes.append(f"{name} is left out, as it seems to hold solutions.")
 
     def add_neighbours(self, folder: Path, *unwanted: str) -> None:
         """All but notebooks, their copies in other forms, and folders of other notebooks."""
         copies = {f"{path.stem}.{form}" for path in folder.glob("*.ipynb") for form in FORMS}
         paths = [path for path in folder.iterdir() if path.name not in {*copies, *unwanted}]
-        self.add_files(folder, [path for path in paths if not any(path.rglob("*.ipynb"))])
+        paths = [path for path in paths if not any(path.rglob("*.ipynb"))]
+        self.add_files(self.read_files(folder, paths))
 
     def text_of(self, cell: Any) -> str:
-        """Pictures that are attached to the cell become files."""
-        text: str = cell.source
-        for name, forms in cell.get("attachments", {}).items():
-            for kind, content in list(forms.items())[:1]:
-                file = f"picture-{len(self.files) + 1}{mimetypes.guess_extension(kind) or ''}"
-                if f"attachment:{name}" in text and "svg" not in kind:
-                    self.files[f"data/{file}"] = base64.b64decode(content)
-                    text = text.replace(f"attachment:{name}", file)
-        return text
+        """Its pictures go into it."""
 
+        def leave_out(name: str, _: int) -> str:
+            self.notes.append(f"The picture {name} is left out, as it was not found.")
+            return "data:,"
 
-def _mentions(text: str, path: Path) -> bool:
-    is_named = re.search(rf"(?<![\w-]){re.escape(path.name)}(?!\w)", text)
-    return bool(is_named) or imports(text, path)
-
-
-def imports(code: str, path: PurePath) -> bool:
-    pattern = rf"^\s*(from|import) ([\w., ]*[ .])?{re.escape(path.stem)}\b"
-    return path.suffix == ".py" and bool(re.search(pattern, code, re.M))
+        if cell.cell_type == "code":
+            return str(cell.source)
+        return with_pictures(with_attachments(cell.source, cell), self.home, leave_out)
 
 
 def read_notebook(path: Path) -> Any:

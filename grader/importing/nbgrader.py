@@ -4,22 +4,17 @@ import ast
 import contextlib
 import math
 import re
-from pathlib import Path, PurePath
+from pathlib import Path
 from textwrap import dedent, indent
 
+from grader.assignment.modules import is_reserved, text_of
+from grader.authoring.leaks import is_named
 from grader.errors import UserError
-from grader.importing.draft import (
-    SANDBOX,
-    SECRET_NAME,
-    Draft,
-    Part,
-    Test,
-    imports,
-    read_notebook,
-    unique,
-)
+from grader.importing.cells import answer_cell, given_cell
+from grader.importing.draft import SECRET_NAME, Draft, Part, Test, read_notebook, unique
 from grader.importing.magics import as_python
 from grader.submission import Cell
+from grader.syntax import names_in
 
 #: By their names in nbgrader_config.py.
 DEFAULTS = {
@@ -39,10 +34,6 @@ UNEXPANDED = (
 )
 #: These return nothing. Any other call that ends a cell may give its score.
 NO_SCORE = re.compile(r"print|display|assert_\w*(equal|allclose|true|false|raises)|ok_|eq_")
-MODULE_ADVICE = (
-    "The next cell writes the file `{}`. Put your answers for that file in the cell, and not in "
-    "the file. After a change, restart the kernel and run the cells again."
-)
 
 
 def read(source: Path) -> list[Draft]:
@@ -61,6 +52,7 @@ def read(source: Path) -> list[Draft]:
         draft.add_neighbours(folder)
         for name in draft.solved:
             _add_module(draft, name, settings)
+        draft.note_solved_files()
     return drafts
 
 
@@ -78,25 +70,21 @@ def _settings(folder: Path) -> dict[str, str]:
 
 
 def _add_module(draft: Draft, name: str, settings: dict[str, str]) -> None:
-    """A module that students fill in becomes an answer, above the cell that first imports it."""
-    text = draft.solved[name].decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    visible = _cut(f"%%writefile {name}\n{text}", settings, "test")[0]
+    """Students fill it in, unless only hidden tests use it: those may compare answers with it."""
+    visible = _cut(text_of(draft.solved[name]), settings, "test")[0]
     blank, solution, answer = _cut(visible, settings, "solution", settings["code_stub"])
-    path = PurePath(name)
-    has_folder = "/" not in name or any(f.startswith(f"data/{path.parent}/") for f in draft.files)
-    if not (answer and has_folder) or SECRET_NAME.search(name):
+    if not (answer and name.endswith(".py")):
         return
-    for number, part in enumerate(draft.parts):
-        # One that only tests import may be what they compare with, which no student may write.
-        if not part.checks and imports(part.code, path):
-            own = Part(Cell("code", blank), re.sub(r"\W", "_", name), solution=solution)
-            draft.parts[number:number] = Part(Cell("markdown", MODULE_ADVICE.format(name))), own
-            draft.notes.append(f"Students write {name} in a cell, or hand it in as a file.")
-            return
+    if is_named(name, draft.handout) and not is_reserved(name) and not SECRET_NAME.search(name):
+        draft.modules[name] = f"{answer_cell(blank, solution)}\n".encode()
+        draft.to_fill_in.add(name)
+        draft.notes.append(f"Students fill in {name}, and hand it in with the notebook.")
+    elif is_named(name, "\n".join(test.code for test in draft.tests)):
+        draft.add_for_tests(name, given_cell(solution).encode())
 
 
 def _draft(path: Path, settings: dict[str, str]) -> Draft:
-    draft, names = Draft(path.stem), set[str]()
+    draft, names = Draft(path.stem, path.parent), set[str]()
     unsolved = 0
     for cell in read_notebook(path).cells:
         about, is_code = cell.metadata.get("nbgrader") or {}, cell.cell_type == "code"
@@ -172,5 +160,8 @@ def _with_credit(code: str, points: float) -> str:
             before = b"\n".join(
                 [*lines[: last.lineno - 1], lines[last.lineno - 1][: last.col_offset]]
             )
-            return f"{before.decode()}{SANDBOX}.credit({ast.unparse(value)}, out_of={points:.12g})"
+            call = f"credit({ast.unparse(value)}, out_of={points:.12g})"
+            if "credit" in names_in(python).changed | names_in(python).read:
+                return f"import grader.kit\n{before.decode()}grader.kit.{call}"
+            return f"from grader.kit import credit\n{before.decode()}{call}"
     return code

@@ -6,16 +6,16 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import yaml
 
-from grader.assignment import HIDDEN
+from grader.assignment.files import files_under
+from grader.authoring.leaks import is_named
 from grader.errors import UserError
-from grader.importing import otter_tests
+from grader.importing import otter_old, otter_tests
 from grader.importing.draft import MAX_BYTES, SECRET, Draft, Part, read_notebook, unique
 from grader.judge.places import OTTER_CHECK
 from grader.submission import Cell
@@ -71,10 +71,11 @@ def read(source: Path) -> list[Draft]:
 
 
 def _master(path: Path) -> Draft:
-    draft, config, block = Draft(path.stem), dict[str, Any](), ""
+    draft, config, block = Draft(path.stem, path.parent), dict[str, Any](), ""
     question: dict[str, Any] = {}
     cells: list[tuple[str, Any]] = []
-    for cell in _cells(read_notebook(path)):
+    source = list(_cells(read_notebook(path)))
+    for cell in otter_old.rewritten(source) if otter_old.is_old(source) else source:
         if not (cell.cell_type == "raw" and (boundary := BOUNDARY.match(cell.source))):
             cells.append((block, cell))
             continue
@@ -88,32 +89,51 @@ def _master(path: Path) -> Draft:
                 _add(draft, cells, question, config)
                 cells, question = [], yaml.safe_load(cell.source) if edge == "begin" else {}
             case [edge, kind]:
-                block = kind * (edge == "begin")
+                block = kind if edge == "begin" else ""
     _add(draft, cells, question, config)
     if not (draft.tests or draft.manual):
         raise UserError(f"{path} has no `# BEGIN QUESTION` cells. Give otter's master notebook.")
     is_solved = any(part.solution not in (None, part.cell.source) for part in draft.parts)
     draft.has_solutions = is_solved or not any(test.points for test in draft.tests)
-    for key, folder in ("files", "data"), ("autograder_files", HIDDEN):
-        home = Path(os.path.abspath(path.parent))
-        for name in config.get(key) or []:
-            file = Path(os.path.abspath(home / name))
-            if file.is_relative_to(home) and file.exists():
-                draft.add_files(home, [file], folder, are_chosen=True)
-            else:
-                draft.notes.append(
-                    f"{name} is left out, as it is not in the notebook's folder. "
-                    f"If it is needed, copy it to {folder}/."
-                )
-    seed, generate = config.get("seed") or {}, config.get("generate")
-    generate = generate if isinstance(generate, dict) else {}
+    generate = config["generate"] if isinstance(config.get("generate"), dict) else {}
+    draft.add_files(_listed(draft, config.get("files")), are_chosen=True)
+    for_tests = _listed(draft, config.get("autograder_files") or generate.get("files"))
+    for name in for_tests.keys() - draft.given.keys():
+        draft.add_for_tests(name, for_tests[name])
+    _add_needed_neighbours(draft)
+    draft.note_solved_files()
+    seed = config.get("seed") or {}
+    seed = seed if isinstance(seed, dict) else {"autograder_value": seed}
     _seed(draft, seed.get("autograder_value", generate.get("seed")), seed.get("variable"))
     if seed.get("variable"):  # the handout must not tell the value that grading uses
         setting = re.compile(rf"^([ \t]*{re.escape(seed['variable'])} *=).*", re.M)
-        for number, part in enumerate(draft.parts):
+        for part in draft.parts:
             text = setting.sub(rf"\1 {seed.get('student_value')}", part.cell.source)
-            draft.parts[number] = replace(part, cell=Cell(part.cell.kind, text))
+            part.cell = Cell(part.cell.kind, text)
     return draft
+
+
+def _listed(draft: Draft, names: list[str] | None) -> dict[str, bytes]:
+    home, paths = Path(os.path.abspath(draft.home)), []
+    for name in names or []:
+        path = Path(os.path.abspath(home / name))
+        if path.is_relative_to(home) and path.exists():
+            paths.append(path)
+        else:
+            draft.notes.append(
+                f"{name} is left out, as it is not in the notebook's folder. "
+                "If it is needed, copy it there and import again."
+            )
+    return draft.read_files(home, paths)
+
+
+def _add_needed_neighbours(draft: Draft) -> None:
+    """Those that the handout's code names. Many courses hand them out by other means."""
+    code = "\n".join(part.cell.source for part in draft.parts if part.code and not part.checks)
+    paths = [Path(path) for path in files_under(draft.home) if is_named(path, code)]
+    files = draft.read_files(draft.home, [path for path in paths if path.suffix != ".ipynb"])
+    known = draft.given | draft.hidden | draft.modules
+    draft.add_files({name: content for name, content in files.items() if name not in known})
 
 
 def _cells(notebook: Any) -> Iterator[Any]:
@@ -134,21 +154,22 @@ def _add(
     draft: Draft, cells: list[tuple[str, Any]], question: dict[str, Any], config: dict[str, Any]
 ) -> None:
     """The cells of one question, or those between two."""
-    name, model = str(question["name"]) if question else "", []
+    name, model = otter_tests.name_of(question) if question else "", []
     has_prompt = any(block == "prompt" for block, _ in cells)
+    tests = [cell for block, cell in cells if block == "tests"]
     for block, cell in cells:
         is_given = "otter_include" in cell.metadata.get("tags", ())
         if block == "solution" and cell.cell_type != "code" and not is_given:
             model.append(cell.source)
-            if question.get("manual") and not has_prompt:
+            if (question.get("manual") or not question) and not has_prompt:
                 draft.parts.append(_part(draft, Cell("markdown", PROMPT), name))
                 has_prompt = True
-        elif block != "tests":
+        elif block != "tests" and cell.source.strip():
             owner = name if block == "prompt" or (block and cell.cell_type == "code") else ""
             draft.parts.append(_part(draft, Cell(cell.cell_type, draft.text_of(cell)), owner))
-    if tests := [cell for block, cell in cells if block == "tests"]:
-        is_ok = (config.get("tests") or {}).get("ok_format", True)
-        draft.parts.append(otter_tests.from_cells(question, tests, is_ok))
+        elif tests and cell is tests[-1]:
+            is_ok = (config.get("tests") or {}).get("ok_format", True)
+            draft.parts.append(otter_tests.from_cells(question, tests, is_ok))
     if question.get("manual") or (question and not tests):
         points = question.get("points")
         worth = float(points) if isinstance(points, int | float) else 1.0
@@ -175,7 +196,7 @@ def _autograder(tests: Path, archive: Path | None = None) -> Draft:
             f"{archive or tests} holds no otter tests. Give the folder or zip that does."
         )
     notebooks = [one for one in source.parent.glob("*.ipynb") if b".check(" in one.read_bytes()]
-    draft = Draft(archive.stem if archive else root.name, has_solutions=False)
+    draft = Draft(archive.stem if archive else root.name, source.parent, has_solutions=False)
     if len(notebooks) == 1:
         draft.name = notebooks[0].stem
         draft.has_solutions = bool(SECRET.search(notebooks[0].read_bytes()))
@@ -183,13 +204,14 @@ def _autograder(tests: Path, archive: Path | None = None) -> Draft:
             _add_finished(draft, cell, checks)
     draft.parts += checks.values()
     if archive:
-        draft.add_files(root / "files", [root / "files"])
+        draft.add_files(draft.read_files(root / "files", [root / "files"]))
     elif len(notebooks) == 1:
         products = [path.name for form in ("zip", "pdf") for path in root.glob(f"*.{form}")]
         draft.add_neighbours(root, source.name, "otter_config.json", *products)
     if (root / "otter_config.json").is_file():
         config = json.loads((root / "otter_config.json").read_bytes())
         _seed(draft, config.get("seed"), config.get("seed_variable"))
+    draft.note_solved_files()
     draft.notes.append("Only a master notebook has the manual questions, so this set has none.")
     return draft
 

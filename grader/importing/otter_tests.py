@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from grader.errors import UserError
-from grader.importing.draft import SANDBOX, STUDENT, Part, Test
+from grader.importing.draft import Part, Test
 from grader.submission import Cell
 
 CONFIG = re.compile(
@@ -20,6 +20,10 @@ CONFIG = re.compile(
     re.I | re.M | re.S,
 )
 HIDDEN = re.compile(r"\A[ \t]*#.*\bhidden\b.*", re.I)
+PREDICATES = """
+    isinstance issubclass callable hasattr all any bool math.isclose
+    np.isclose np.allclose np.array_equal np.all np.any
+""".split()
 #: A case's settings, and its `original`, `code` and `visible` as a Test has them.
 Case = dict[str, Any]
 
@@ -44,7 +48,7 @@ def from_cells(question: dict[str, Any], cells: list[Any], is_ok_format: bool) -
             examples = [doctest.Example(ast.unparse(one), "") for one in first]
             cases.append(case | _doctest([*examples, doctest.Example(ast.unparse(last), shown)]))
         else:
-            cases.append(case | _function(statements[0], []) | {"visible": code})
+            cases.append(case | _function(*_function_in(statements)))
     return _part(question, cases)
 
 
@@ -86,31 +90,48 @@ def from_file(path: Path) -> Part:
 
 
 def _doctest(examples: list[doctest.Example]) -> Case:
-    code, visible = [], []
+    code, visible, imports = [], [], set()
     for example in examples:
         source, wanted = example.source.strip(), example.want.strip("\n")
         before, value = _ending(source)
-        flags = sum(flag for flag, is_on in example.options.items() if is_on)
-        expectation = repr(wanted) + f", {flags}" * bool(flags)
         if example.exc_msg:
             kind, _, message = example.exc_msg.strip().partition(": ")
             kind = kind if hasattr(builtins, kind) else "Exception"
             raises = f"with pytest.raises({kind}, match={re.escape(message) or None!r}):"
-            code += ["import pytest", raises, indent(source, "    ")]
+            code += [raises, indent(source, "    ")]
+            imports.add("import pytest")
             continue
-        if value:
-            code += before
-            visible += before
-            source = value
-            code.append(f"{SANDBOX}.shows({value}, {expectation})")
+        code += before
+        visible += before
+        expects_true = bool(value) and wanted in ("True", "np.True_")
+        if expects_true and _is_a_truth_value(ast.parse(value, mode="eval").body):
+            code.append(f"assert {value}")
+        elif value or wanted:
+            flags = sum(flag for flag, is_on in example.options.items() if is_on)
+            arguments = [value or "None", repr(wanted), *([str(flags)] if flags else [])]
+            code += [*([] if value else [source]), f"shows({', '.join(arguments)})"]
+            imports.add("from grader.kit import shows")
         else:
-            code += [source, *[f"{SANDBOX}.shows(None, {expectation})"] * bool(wanted)]
-        if value and wanted in ("True", "np.True_"):
+            code.append(source)
+        if expects_true:
             visible.append(f"assert {value}")
         else:
-            visible.append(f"display({value})" if value and wanted else source)
-            visible += [indent(f"Should show:\n{wanted}", "# ", lambda _: True)] * bool(wanted)
-    return {"code": "\n".join(code), "visible": "\n".join(visible)}
+            visible.append(f"display({value})" if value and wanted else value or source)
+            if wanted:
+                visible.append(indent(f"Should show:\n{wanted}", "# ", lambda _: True))
+    return {"code": "\n".join([*sorted(imports), *code]), "visible": "\n".join(visible)}
+
+
+def _is_a_truth_value(expression: ast.expr) -> bool:
+    """Whether it is true only if it shows `True`. A call of an answer might give 1 or "yes"."""
+    match expression:
+        case ast.Compare() | ast.UnaryOp(ast.Not()):
+            return True
+        case ast.BoolOp(_, values):
+            return all(map(_is_a_truth_value, values))
+        case ast.Call(function):
+            return ast.unparse(function) in PREDICATES
+    return False
 
 
 def _ending(source: str) -> tuple[list[str], str]:
@@ -124,32 +145,44 @@ def _ending(source: str) -> tuple[list[str], str]:
 
 def _function(function: ast.stmt, helpers: list[ast.stmt]) -> Case:
     """Its parameters are the notebook's names, and `env` is all of them."""
-    body = function.body if isinstance(function, ast.FunctionDef) else [function]
-    code = "\n".join(map(ast.unparse, [*helpers, *body]))
-    if isinstance(function, ast.FunctionDef) and any(a.arg == "env" for a in function.args.args):
-        return {"code": f"env = {STUDENT}\n{code}", "visible": f"env = globals()\n{code}"}
-    return {"code": code, "visible": code}
+    parts = [ast.unparse(one) for one in helpers]
+    if isinstance(function, ast.FunctionDef):
+        function.decorator_list = []
+        names = ["globals()" if one.arg == "env" else one.arg for one in function.args.args]
+        parts += [ast.unparse(function), f"{function.name}({', '.join(names)})"]
+    else:
+        parts.append(ast.unparse(function))
+    return dict.fromkeys(["code", "visible"], "\n\n".join(parts))
+
+
+def _function_in(statements: list[ast.stmt]) -> tuple[ast.stmt, list[ast.stmt]]:
+    """A test cell's last function, and what stands above it. Below it is only its call."""
+    numbers = [n for n, one in enumerate(statements) if isinstance(one, ast.FunctionDef)]
+    last = max(numbers, default=len(statements) - 1)
+    return statements[last], statements[:last]
+
+
+def name_of(question: dict[str, Any]) -> str:
+    return re.sub(r"[\s:]", "_", str(question["name"]))
 
 
 def _part(question: dict[str, Any], cases: list[Case]) -> Part:
-    name, tests = str(question["name"]), []
+    name, tests = name_of(question), []
     worth = _points(question.get("points"), [case.get("points") for case in cases])
     for number, (case, points) in enumerate(zip(cases, worth, strict=True), 1):
         if hint := case.get("failure_message"):
-            case["code"] = f"{SANDBOX}.hint({str(hint)!r})\n{case['code']}"
+            case["code"] = f"from grader.kit import hint\nhint({str(hint)!r})\n{case['code']}"
         is_public = not case.get("hidden")
-        tests.append(
-            Test(f"{name}_{number}", name, points, is_public, case["original"], case["code"])
-        )
+        test = Test(f"{name}_{number}", name, points, is_public, case["original"], case["code"])
+        test.visible = case["visible"] if is_public else ""
+        tests.append(test)
     if question.get("all_or_nothing") and len(tests) > 1:
         original, code = ("\n".join(case[key] for case in cases) for key in ("original", "code"))
         whole = Test(f"{name}_all", name, sum(worth), all(t.public for t in tests), original, code)
         for test in tests:
             test.points = 0
         tests = [*(test for test in tests if test.public), whole]
-    visible = [case["visible"] for case in cases if not case.get("hidden")]
-    text = "\n".join([f"# Checks of {name}", *visible])
-    return Part(Cell("code", text), checks=name, tests=tests)
+    return Part(Cell("code", ""), checks=name, tests=tests)
 
 
 def _points(whole: Any, given: list[float | None]) -> list[float]:

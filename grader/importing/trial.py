@@ -1,62 +1,164 @@
-"""Writes a set, tries its tests on the solutions and the stubs, and keeps those that work."""
+"""Tries a draft's tests on its solutions and its stubs, and keeps those that work."""
 
+import ast
 import re
+import tempfile
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
-from grader.assignment import load_assignment
+from grader.assignment import Slot, load_assignment
+from grader.authoring.leaks import is_named
 from grader.authoring.verify import errors_in
-from grader.importing.draft import Draft, Test
-from grader.importing.writing import write_notebook, write_tests
+from grader.importing.destination import write_into
+from grader.importing.draft import Draft, Part, Test
+from grader.importing.writing import files_of, notebook_cells
 from grader.judge import Judge
 from grader.result import Failure, Result
-from grader.sandbox.host.launcher import Zygote
-from grader.submission import Submission
+from grader.sandbox.host import scratch
+from grader.submission import Cell, Submission
+from grader.syntax import cells
+
+LACK = re.compile(r"ModuleNotFoundError|FileNotFoundError|URLError|ConnectionError|not found\.$")
+#: What stands in an answer's cell until it is written.
+GAP = re.compile(
+    r"(?mi)NotImplemented|your (code|answer)|todo|(^|=|return)\s*(\.\.\.|None|pass)\s*$"
+)
+MISSING = "it needs something that is missing here ({})"
+NO_SOLUTIONS = "No test passes on the source's answers, so they are taken to be unsolved."
 
 
 def carry_over(draft: Draft, folder: Path) -> None:
-    """Each test that has to be marked by hand is given its `problem`."""
+    """Writes the set. Each test that has to be marked by hand is given its `problem`."""
     with warnings.catch_warnings(action="ignore", category=(SyntaxWarning, DeprecationWarning)):
-        write_notebook(draft, folder)
-        tests = write_tests(draft, folder)
-        with load_assignment(folder).start_zygote(trusted=True) as zygote:
-            while tests and _amend(tests, folder, zygote):
-                tests = write_tests(draft, folder)
-    if given := [name[5:] for name in draft.files if name.startswith("data/")]:
-        more = f" and {len(given) - 30} more" * (len(given) > 30)
-        draft.notes.append(f"Students will get, from data/: {', '.join(given[:30])}{more}.")
+        for test in draft.tests:
+            test.problem = test.problem or _syntax_problem(test)
+        while _is_amended(draft):
+            continue
+    if given := sorted(draft.given.keys() | draft.to_fill_in):
+        more = f" and {len(given) - 30} more" if len(given) > 30 else ""
+        draft.notes.append(f"Students will get: {', '.join(given[:30])}{more}.")
+    if draft.hidden:
+        draft.notes.append(f"Only tests read these, in hidden/: {', '.join(draft.hidden)}.")
+    draft.notes += write_into(folder, files_of(draft))
 
 
-def _amend(tests: dict[str, Test], folder: Path, zygote: Zygote) -> bool:
-    """False once there is nothing left to change."""
-    assignment = load_assignment(folder)
-    with Judge(assignment, zygote) as judge:
+def _syntax_problem(test: Test) -> str:
+    try:
+        compile(ast.Module(cells.parse(test.code), []), test.name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return f"it is not valid Python (line {error.lineno}: {error.msg})"
+    return ""
 
-        def outcomes(submission: Submission) -> Iterator[tuple[Test, Failure | None, Result]]:
-            result = judge.rehearse(submission)
-            for exercise in result.exercises:
-                own = [one for one in tests.values() if one.exercise == exercise.name]
-                own.sort(key=lambda one: not one.public)
-                failures = [check.failure for check in exercise.checks if check.case != "in part"]
-                yield from zip(own, failures, [result] * len(own), strict=True)
 
-        for test, failure, result in outcomes(assignment.solutions) if assignment.solutions else ():
-            if failure:
-                test.problem = f"the solution fails it here: {_why(failure, result)}"
-        handout = Submission("handout", [slot.cell for slot in assignment.slots])
-        for test, failure, result in outcomes(handout):
+def _is_amended(draft: Draft) -> bool:
+    """One trial. False once there is nothing left to change."""
+    with tempfile.TemporaryDirectory() as home:
+        (folder := Path(home, "set")).mkdir()
+        scratch.fill(folder, files_of(draft))
+        assignment = load_assignment(folder)
+        draft.has_solutions = bool(assignment.solutions) and draft.has_solutions
+        before = _state(draft)
+        with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
+            _Trial(draft, judge).amend()
+    return _state(draft) != before
+
+
+def _state(draft: Draft) -> object:
+    return draft.has_solutions, list(draft.hidden), [test.problem for test in draft.tests]
+
+
+class _Trial:
+    def __init__(self, draft: Draft, judge: Judge) -> None:
+        self._draft, self._judge, self._assignment = draft, judge, judge.assignment
+        self._origins = [origin for origin, _ in notebook_cells(draft)]
+
+    def amend(self) -> None:
+        draft, solutions = self._draft, self._assignment.solutions
+        if solutions and draft.has_solutions:
+            result = self._judge.rehearse(solutions)
+            draft.raising = [one for one in self._errors(result) if one]
+            failures = {test: failure for test, failure in self._outcomes(result) if failure}
+            if failures and not self._explain(failures):
+                return
+        for test, failure in self._outcomes(self._judge.rehearse(self._assignment.handout)):
             if test.points and not failure and not test.problem:
-                test.problem = "it passes on the untouched handout"
-            elif failure and not assignment.solutions and "ModuleNotFound" in failure.message:
-                test.problem = f"it cannot run here: {_why(failure, result)}"
-    return any(test.problem for test in tests.values())
+                test.problem = "it checks no answer: it passes on the untouched handout"
+            elif failure and not draft.has_solutions and "ModuleNotFound" in failure.message:
+                test.problem = MISSING.format(_short(failure.message))
+
+    def _explain(self, failures: dict[Test, Failure]) -> bool:
+        """Gives each its problem. False if the draft was changed in a way that may mend them."""
+        draft, errors = self._draft, self._errors_inside_the_notebook()
+        lacks = [one for one in errors.items() if LACK.search(one[1])]
+        scored = [test for test in draft.tests if test.points and not test.problem]
+        answers = [part.code for part in draft.parts if part.answer and part.code]
+        has_gaps = not answers or any(map(GAP.search, answers))
+        if scored and all(test in errors for test in scored) and has_gaps and not lacks:
+            draft.has_solutions = False
+            draft.notes.append(NO_SOLUTIONS)
+            return False
+        code = "\n".join(test.code for test in failures if test not in errors)
+        passed_on = [
+            name for name in draft.releasable & draft.hidden.keys() if is_named(name, code)
+        ]
+        for name in passed_on:  # a test may hand its name to an answer, which then opens it
+            draft.given[name] = draft.hidden.pop(name)
+            draft.read_by_answers.add(name)
+        if passed_on:
+            return False
+        for test, failure in failures.items():
+            position = self._origins.index(test)
+            above = [error for origin, error in lacks if self._origins.index(origin) <= position]
+            if test not in errors:
+                test.problem = (
+                    "it passes inside the notebook, but meets a limit of this grader, which runs "
+                    f"tests outside it ({_short(failure.message)})"
+                )
+            elif above:
+                test.problem = MISSING.format(_short(above[0]))
+            else:
+                test.problem = (
+                    "it also fails inside the source notebook, with the libraries that are "
+                    f"installed here ({_short(errors[test])})"
+                )
+        return True
+
+    def _errors_inside_the_notebook(self) -> dict[Part | Test | None, str]:
+        """When tests run as cells among the solutions, as they did for the other grader."""
+        assignment = self._assignment
+        assert assignment.solutions
+        whole = [Cell("code", slot.source) for slot in assignment.slots]
+        files = assignment.solutions.files | assignment.hidden | self._draft.hidden
+        return self._errors(self._judge.grade(Submission("source", whole, files), []))
+
+    def _errors(self, result: Result) -> dict[Part | Test | None, str]:
+        """The last line of each cell's first."""
+        found: dict[Part | Test | None, str] = {}
+        for number, error in errors_in(result):
+            if number:
+                origin = self._origin_of(self._assignment.slots[number - 1])
+                found.setdefault(origin, error.strip().rpartition("\n")[2])
+        return found
+
+    def _outcomes(self, result: Result) -> list[tuple[Test, Failure | None]]:
+        found = []
+        for exercise in result.exercises:
+            own = [
+                slot
+                for slot in self._assignment.slots
+                if slot.test and slot.checks == exercise.name
+            ]
+            own.sort(key=lambda slot: not (slot.test and slot.test.public))
+            failures = [check.failure for check in exercise.checks if check.case != "in part"]
+            for slot, failure in zip(own, failures, strict=True):
+                if isinstance(test := self._origin_of(slot), Test):
+                    found.append((test, failure))
+        return found
+
+    def _origin_of(self, slot: Slot) -> Part | Test | None:
+        assert slot.place.cell
+        return self._origins[slot.place.cell - 1]
 
 
-def _why(failure: Failure, result: Result) -> str:
-    message = " ".join(failure.message.split())[:200].rstrip(".")
-    for _, error in errors_in(result):
-        if re.search("ModuleNotFoundError|FileNotFound|URLError", error):
-            lack = error.splitlines()[-1]
-            return message if lack in message else f"{message} (the notebook met {lack[:100]})"
-    return message
+def _short(message: str) -> str:
+    return " ".join(message.split())[:200].rstrip(".")
