@@ -8,8 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 from markdown_it import MarkdownIt
 
+from grader.authoring.release import MAKERS
 from tests.service.running import Program, wait_until
 
 ROOT = Path(__file__).parents[1]
@@ -50,7 +52,8 @@ class Reader(contextlib.ExitStack):
     """Takes a page's steps in order, as in one terminal. It fails if any is left at the end.
 
     A command must succeed, unless it ends in `# fails` or `# keeps running`. A `text` block must be
-    in the last output. A block whose introduction ends in a file's name is added to that file.
+    in the last output. A block whose introduction ends in a file's name is added to that file,
+    or as a cell to that notebook.
     """
 
     def __init__(self, steps, folder):
@@ -74,7 +77,7 @@ class Reader(contextlib.ExitStack):
             elif step.language == "text":
                 assert step.text in self._last
             elif name := re.search(r"`([^`]*)`:$", step.introduction):
-                self._add(self.folder / self._here(name[1]), step.text)
+                self._add(self.folder / self._here(name[1]), step.text, step.language)
 
     def _here(self, text):
         for theirs, ours in self.stand_ins.items():
@@ -107,7 +110,12 @@ class Reader(contextlib.ExitStack):
         assert program.process.poll() is None, f"{command}\n{program.log}"
         return program.log
 
-    def _add(self, path, text):
+    def _add(self, path, text, language):
+        if path.suffix == ".ipynb":
+            notebook = nbformat.read(path, 4)
+            notebook.cells.append(MAKERS["code" if language == "python" else language](text.strip()))
+            nbformat.write(notebook, path)
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(path, "a", encoding="utf-8") as file:
             file.write(f"\n\n{text}")

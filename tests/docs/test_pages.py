@@ -17,7 +17,7 @@ from tests.sets import write_set
 from grader.course.policy import read_policy
 
 #: Shell goes in `sh`, which is run. Add another language only if it is no shell.
-LANGUAGES = {"sh", "text", "python", "markdown", "toml", "ini", "nginx", "dockerfile"}
+LANGUAGES = {"sh", "text", "python", "markdown", "csv", "toml", "ini", "nginx", "dockerfile"}
 DIAGRAMS = {"diagram", "mermaid"}
 
 [COMMANDS] = [

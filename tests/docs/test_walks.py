@@ -14,9 +14,11 @@ import zipfile
 from datetime import datetime
 from pathlib import Path
 
+import nbformat
 import openpyxl
 import pytest
 import requests
+from nbclient import NotebookClient
 
 from grader.demo import write_class
 from tests import courses, lms_files
@@ -120,9 +122,18 @@ def readme(reader, folder):
     ]
 
 
+@walk("test-files.md")
+def author_of_test_files(reader, folder):
+    reader.follow()
+    handout = (folder / "handout/risk.ipynb").read_text()
+    assert "12 points in all" in handout and "def fit_threshold" in handout
+
+
 @walk("authors.md")
 def author(reader, folder):
     reader.follow()
+    problem = nbformat.read(folder / "risk/problem.ipynb", 4)
+    NotebookClient(problem, resources={"metadata": {"path": folder / "risk"}}).execute()
     assert grades(folder / "results") == [
         ["untouched", "0", "10", "graded"],
         ["worked", "10", "10", "graded"],
