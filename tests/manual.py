@@ -113,7 +113,9 @@ class Reader(contextlib.ExitStack):
     def _add(self, path, text, language):
         if path.suffix == ".ipynb":
             notebook = nbformat.read(path, 4)
-            notebook.cells.append(MAKERS["code" if language == "python" else language](text.strip()))
+            notebook.cells.append(
+                MAKERS["code" if language == "python" else language](text.strip())
+            )
             nbformat.write(notebook, path)
             return
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from grader.assignment.markers import regions_in
 from grader.assignment.modules import text_of
@@ -88,7 +89,8 @@ def _in_cells(judge: Judge) -> Iterator[Mutant]:
             cells = list(solutions.cells)
             cells[index - len(slots)] = Cell("code", source)
             mutant = Submission("mutant", cells, solutions.files)
-            yield Mutant(slot.place.at(line), before, after, mutant, exercises)
+            place = replace(slot.place, file=Path(slot.place.file).name)
+            yield Mutant(place.at(line), before, after, mutant, exercises)
 
 
 def _in_modules(judge: Judge) -> Iterator[Mutant]:
