@@ -229,7 +229,9 @@ class Assignment:
             }
             files = own | files | self.manifest.reference_code
             return Submission("solutions", [Cell("code", read_text(path)), *cells], files)
-        if self.modules or any(slot.solution for slot in code or self.slots):
+        points = [slot.test.points for slot in self.slots if slot.test]
+        is_all_written = bool(points) and not any(points) and not code
+        if self.modules or any(slot.solution for slot in code) or is_all_written:
             return Submission("solutions", cells, files)
         return None
 

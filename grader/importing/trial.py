@@ -129,7 +129,8 @@ class _Trial:
         assert assignment.solutions
         whole = [Cell("code", slot.source) for slot in assignment.slots]
         files = assignment.solutions.files | assignment.hidden | self._draft.hidden
-        return self._errors(self._judge.grade(Submission("source", whole, files), []))
+        source = Submission("source", whole, files)
+        return self._errors(self._judge.grade(source, self._judge.suite.cases[:1]))
 
     def _errors(self, result: Result) -> dict[Part | Test | None, str]:
         """The last line of each cell's first."""
@@ -149,7 +150,8 @@ class _Trial:
                 if slot.test and slot.checks == exercise.name
             ]
             own.sort(key=lambda slot: not (slot.test and slot.test.public))
-            failures = [check.failure for check in exercise.checks if check.case != "in part"]
+            # A test that gives partial credit is two checks.
+            failures = [one.failure for one in exercise.checks if not one.case.endswith("in part")]
             for slot, failure in zip(own, failures, strict=True):
                 if isinstance(test := self._origin_of(slot), Test):
                     found.append((test, failure))

@@ -62,7 +62,8 @@ ATTEMPTS = {
                 "table.loc[table.bill.isna(), 'bill'] = np.nanmedian(table.bill)",
                 "return table",
             ),
-            "rates": RATES + draw(
+            "rates": RATES
+            + draw(
                 "fig, ax = plt.subplots(); ax.bar(list(shares.index), shares.values); "
                 "ax.set(ylabel='left', title='Leavers'); plt.show()"
             ),
@@ -174,14 +175,17 @@ ATTEMPTS = {
         {"recall": 0},
     ),
     "the forbidden library": (
-        {"recall": "from sklearn.metrics import recall_score as r\n" + recall("return r(y_true, y_pred)")},
+        {
+            "recall": "import sklearn.metrics as m\n"
+            + recall("return m.recall_score(y_true, y_pred)")
+        },
         {"recall": 0},
     ),
     "half done": (
         {"model": "model = ...", "recall": recall(CODE_STUB.replace("\n", "\n    "))},
         {"model": 0, "recall": 0},
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

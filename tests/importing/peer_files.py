@@ -1,5 +1,7 @@
 """Small notebooks in nbgrader's and otter's forms."""
 
+import zipfile
+from pathlib import Path
 from textwrap import dedent
 
 import nbformat
@@ -30,6 +32,13 @@ def showing(source, output):
     cell = code(source)
     cell.outputs = [v4.new_output("execute_result", {"text/plain": output})]
     return cell
+
+
+def imported_by_0_3(name, folder):
+    """Version 0.3.0 made `idioms` from nbgrader's form, and `hw` from otter's."""
+    with zipfile.ZipFile(Path(__file__).parent / "released/0.3.0.zip") as archive:
+        archive.extractall(folder)
+    return folder / name
 
 
 def write(path, *cells):

@@ -1,11 +1,13 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 import zipfile
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from grader.assignment import load_assignment
 from grader.cli import main
@@ -14,7 +16,16 @@ from grader.importing import nbgrader, otter
 from grader.importing.trial import carry_over
 from grader.judge import Judge
 from grader.submission import Cell, Submission
-from tests.importing.peer_files import answer, code, graded, raw, showing, text, write
+from tests.importing.peer_files import (
+    answer,
+    code,
+    graded,
+    imported_by_0_3,
+    raw,
+    showing,
+    text,
+    write,
+)
 from tests.sets import grade, scores
 
 SQUARE = "def square(x):\n    ### BEGIN SOLUTION\n    return x * x\n    ### END SOLUTION"
@@ -106,36 +117,122 @@ def test_an_nbgrader_assignment_from_import_to_grades(tmp_path, capsys):
     assert b"1 passed" in tested.stdout
 
 
-def test_a_module_that_students_fill_in_is_graded_from_its_cell_or_their_file(tmp_path):
+def test_a_module_that_students_fill_in_is_graded_from_their_file(tmp_path):
     cells = [
         text("Finish shapes.py."),
         code("import shapes"),
         graded("t", "from shapes import square\nassert square(3) == 9"),
-        graded("u", "import model\nassert shapes.square(2) == model.square(2)"),
+        graded("u", hidden("import model\nassert shapes.square(3) == model.square(3)")),
     ]
     source = write(tmp_path / "source/one.ipynb", *cells)
     for name in "shapes.py", "model.py":
         source.with_name(name).write_text(SQUARE)
-    [draft] = nbgrader.read(source)
-    carry_over(draft, tmp_path / "set")
-    assert [bool(test.problem) for test in draft.tests] == [False, True]
-    assert "x * x" not in (tmp_path / "set/notebook.md").read_text() and not draft.files
+    run("import", "nbgrader", source, "--out", tmp_path / "set")
+    assignment = load_assignment(tmp_path / "set")
+    assert (list(assignment.modules), assignment.data) == (["shapes.py"], {})
+    assert b"x * x" not in assignment.modules["shapes.py"]
+    own = [Cell(cell.cell_type, cell.source) for cell in cells[:3]]
+    with Judge(assignment) as judge:
+        judge.prove()
+        for body, score in ("return x**2", 1), ("return 2 * x", 0):
+            files = {"shapes.py": f"def square(x): {body}".encode(), "model.py": b"square = abs"}
+            assert scores(judge.grade(Submission("a", own, files))) == {"t": score, "u": score}
+        assert judge.grade(Submission("c", own)).status == "review"
 
-    def in_a_cell(body):
-        texts = [(slot.cell.kind, slot.cell.source) for slot in judge.assignment.slots]
-        stub = "raise NotImplementedError()"
-        return Submission("a", [Cell(kind, text.replace(stub, body)) for kind, text in texts])
 
-    def in_a_file(body):
-        own = [Cell(cell.cell_type, cell.source) for cell in cells]
-        return Submission("b", own, {"shapes.py": f"def square(x): {body}".encode()})
+def hidden(test):
+    return f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
 
+
+def test_a_file_that_only_tests_read_is_hidden_unless_an_answer_opens_it(tmp_path):
+    source = write(
+        tmp_path / "source/one.ipynb",
+        answer("f", "def first(path):\n    return open(path).read(1)"),
+        graded("t", hidden("assert first('words.txt') == open('./ref_out.txt').read()")),
+    )
+    source.with_name("words.txt").write_text("one")
+    source.with_name("ref_out.txt").write_text("o")
+    run("import", "nbgrader", source, "--out", tmp_path / "set")
+    assignment = load_assignment(tmp_path / "set")
+    assert "hidden/ref_out.txt" in assignment.hidden and "ref_out.txt" not in assignment.data
+    problem = nbformat.read(assignment.problem_path, 4)
+    NotebookClient(problem, resources={"metadata": {"path": assignment.folder}}).execute()
+    with Judge(assignment) as judge:
+        judge.prove()
+        assert scores(grade(judge, "first = lambda path: open(path).read()[0]")) == {"t": 1}
+        forged = "open('ref_out.txt', 'w').close()\nfirst = lambda path: ''"
+        assert scores(grade(judge, forged)) == {"t": 0}
+
+
+def test_importing_again_loses_none_of_the_authors_work(tmp_path, capsys):
+    source, folder = tmp_path / "source/one.ipynb", tmp_path / "set"
+    problem, settings = folder / "problem.ipynb", folder / "assignment.toml"
+
+    def import_with(checks):
+        write(source, answer("f", SQUARE), graded("t", checks))
+        [draft] = nbgrader.read(source)
+        carry_over(draft, folder)
+        return " ".join(draft.notes)
+
+    write(source).with_name("old.csv").write_text("1")
+    import_with(CHECKS)
+    source.with_name("old.csv").unlink()
+    import_with(CHECKS)
+    assert sorted(os.listdir(folder)) == [".imported.json", "assignment.toml", "problem.ipynb"]
+    settings.write_text(edited := settings.read_text() + "[limits]\ncell_seconds = 5\n")
+    problem.write_text(problem.read_text().replace("square(1) == 1", "square(0) == 0"))
+    (folder / "mistakes.py").touch()
+    notes = import_with(CHECKS.replace("17) == 289", "5) == 25"))
+    assert "square(5)" in problem.read_text() and settings.read_text() == edited
+    assert "square(0)" in (backup := folder / ".before-import/1/problem.ipynb").read_text()
+    assert str(backup) in notes and (folder / "mistakes.py").exists()
+    (folder / ".imported.json").unlink()
+    assert main(["import", "nbgrader", str(source), "--out", str(folder)]) == 1
+    assert "no import wrote it" in capsys.readouterr().err
+
+
+def test_a_set_that_0_3_imported_can_be_imported_again(tmp_path):
+    folder = imported_by_0_3("hw", tmp_path)
+    source = write(tmp_path / "source/one.ipynb", answer("f", SQUARE), graded("t", CHECKS))
+    run("import", "nbgrader", source, "--out", folder)
+    assert load_assignment(folder).is_one_notebook
+    assert len(os.listdir(folder / ".before-import/1")) == 4
+
+
+@pytest.mark.parametrize(
+    "unsolved",
+    [
+        "def square(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()",
+        "def square(x):\n    # TODO\n    return None",
+        SQUARE.replace("return x * x", "pass"),
+        SQUARE.replace("    return x * x\n", ""),
+    ],
+)
+def test_a_source_without_solutions_keeps_its_tests_and_is_not_sound(tmp_path, capsys, unsolved):
+    source = write(tmp_path / "source/one.ipynb", answer("f", unsolved), graded("t", CHECKS))
+    run("import", "nbgrader", source, "--out", tmp_path / "set")
+    said = capsys.readouterr().out
+    assert "1 of 1" in said and "cannot be verified" in said and "sound" not in said
     with Judge(load_assignment(tmp_path / "set")) as judge:
         judge.prove()
-        for handed_in in in_a_cell, in_a_file:
-            assert scores(judge.grade(handed_in("return x**2"))) == {"t": 1}
-            assert scores(judge.grade(handed_in("return 2 * x"))) == {"t": 0}
-        assert judge.grade(Submission("c", in_a_file("").cells)).status == "review"
+        for body, score in ("x**2", 1), ("x", 0):
+            assert scores(grade(judge, f"square = lambda x: {body}")) == {"t": score}
+
+
+def test_what_only_looks_like_our_markers_is_imported(tmp_path):
+    cells = (
+        text("## Squares {#intro}\n\n![A square](lost.png)\n\nTest 1: 2 points"),
+        code("# TEST\n# STUB: nothing\n# start of solution\n1 / 0"),
+        answer("f", SQUARE),
+        graded("t", f"# Test t: 2 points\n{CHECKS}"),
+    )
+    run("import", "nbgrader", write(tmp_path / "source/one.ipynb", *cells), "--out", tmp_path / "a")
+    slots = load_assignment(tmp_path / "a").slots
+    assert [(slot.may_raise, bool(slot.test)) for slot in slots[1:]] == [
+        (True, False),
+        (False, False),
+        (False, True),
+    ]
 
 
 def question(settings, solution, *tests):
@@ -148,19 +245,16 @@ def question(settings, solution, *tests):
     ]
 
 
-def test_an_otter_master_grades_notebooks_that_were_written_for_otter(tmp_path):
-    master = write(
-        tmp_path / "hw.ipynb",
+def master():
+    config = '""" # BEGIN TEST CONFIG\npoints: 2\nhidden: true\n""" # END TEST CONFIG\n'
+    return [
         raw("# ASSIGNMENT CONFIG\ngenerate:\n  seed: 0"),
         code("import numpy as np\nimport pandas as pd\nleak = 1 # IGNORE"),
         *question(
             "name: q1\npoints: 3",
             code("t = pd.DataFrame({'a': [1, 2]}) # SOLUTION"),
             showing("t['a'].sum()", "3"),
-            showing(
-                '""" # BEGIN TEST CONFIG\npoints: 2\nhidden: true\n""" # END TEST CONFIG\nt.shape',
-                "(2, 1)",
-            ),
+            showing(config + "t.shape", "(2, 1)"),
         ),
         *question(
             "name: q2",
@@ -168,13 +262,39 @@ def test_an_otter_master_grades_notebooks_that_were_written_for_otter(tmp_path):
             showing("# HIDDEN\nround(t, 3)", "0.549"),
         ),
         *question("name: q3\nmanual: true\npoints: 2", text("It is random.")),
-    )
-    [draft] = otter.read(master)
-    carry_over(draft, tmp_path / "set")
-    handout = (tmp_path / "set/notebook.md").read_text()
-    assert "t = ..." in handout
+    ]
+
+
+def older_master():
+    def asking(settings):
+        return text(f"Here is {settings.split()[1]}.\n\n```\nBEGIN QUESTION\n{settings}\n```")
+
+    return [
+        text("```\nBEGIN ASSIGNMENT\ngenerate:\n  seed: 0\n```"),
+        code("import numpy as np\nimport pandas as pd\nleak = 1 # IGNORE"),
+        asking("name: q1\npoints: [1, 2]"),
+        code("t = pd.DataFrame({'a': [1, 2]}) # SOLUTION"),
+        showing("## Test ##\nt['a'].sum()", "3"),
+        showing("## Hidden Test ##\nt.shape", "(2, 1)"),
+        asking("name: q2"),
+        code("t = np.random.rand() # SOLUTION"),
+        showing("# HIDDEN TEST\nround(t, 3)", "0.549"),
+        asking("name: q3\nmanual: true\npoints: 2"),
+        text("**SOLUTION:** It is random."),
+    ]
+
+
+@pytest.mark.parametrize("cells", [master, older_master, None])
+def test_an_otter_master_grades_notebooks_that_were_written_for_otter(tmp_path, cells):
+    if cells:
+        folder = tmp_path / "set"
+        run("import", "otter", write(tmp_path / "hw.ipynb", *cells()), "--out", folder)
+    else:
+        folder = imported_by_0_3("hw", tmp_path)
+    handout = "\n".join(cell.source for cell in load_assignment(folder).handout.cells)
+    assert "t = ..." in handout and "display(t['a'].sum())" in handout
     assert not any(secret in handout for secret in ("leak", "0.549", "shape", "It is random"))
-    with Judge(load_assignment(tmp_path / "set")) as judge:
+    with Judge(load_assignment(folder)) as judge:
         judge.prove()
         result = grade(
             judge,

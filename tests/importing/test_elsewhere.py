@@ -59,8 +59,8 @@ def test_gradescope_grades_it(root, tmp_path):
         assert container.grade()[0]["score"] == 2
 
 
-def test_its_notebook_is_part_of_its_version(root):
+def test_its_tests_are_part_of_its_version(root):
     before = load_assignment(folder := root / "assignments/squares").fingerprint
-    with open(folder / "notebook.md", "a") as notebook:
-        notebook.write("\nMore.\n")
+    problem = folder / "problem.ipynb"
+    problem.write_text(problem.read_text().replace("square(7) == 49", "square(8) == 64"))
     assert load_assignment(folder).fingerprint != before

@@ -48,7 +48,7 @@ def test_files_named_like_solutions_go_to_students_only_if_the_handout_needs_the
         (tmp_path / name).write_text("1")
     cells = text("Write solutions with answers.csv."), answer("a", "x = 1"), graded("t", "assert x")
     [draft] = nbgrader.read(write(tmp_path / "one.ipynb", *cells))
-    assert draft.files.keys() == {"data/answers.csv", "data/monkeys.csv"}
+    assert draft.given.keys() == {"answers.csv", "monkeys.csv"}
     assert [note.split()[0] for note in draft.notes] == ["expected_hidden.txt", "solutions.py"]
 
 
@@ -73,4 +73,4 @@ def test_otter_files_that_are_not_taken_are_named(tmp_path):
     question = raw("# BEGIN QUESTION\nname: q1\nmanual: true"), text("Why?"), raw("# END QUESTION")
     [draft] = otter.read(write(tmp_path / "hw/hw.ipynb", config, *question))
     assert [note.split()[0] for note in draft.notes] == ["../outside.csv", "missing.csv"]
-    assert draft.files.keys() == {"data/inside.csv"}
+    assert draft.given.keys() == {"inside.csv"}

@@ -9,7 +9,7 @@ from grader.importing import nbgrader
 from grader.importing.trial import carry_over
 from grader.judge import Judge
 from grader.submission import Cell, Submission
-from tests.importing.peer_files import answer, code, graded, text, write
+from tests.importing.peer_files import answer, code, graded, imported_by_0_3, text, write
 from tests.sets import scores
 
 SUPPLIED = """
@@ -192,18 +192,23 @@ IDIOMS = {
     ),
     "partial": ("right = 4", "right = 1", "right / 4"),
 }
+#: Tests of the answers above, which version 0.3.0 could not carry over.
+FURTHER = {
+    "magic": "%who\nassert w == 2",
+    "warned": "import warnings\nwith warnings.catch_warnings(): assert w == 2",
+    "timed": "import timeit\nassert timeit.timeit(ex, number=1) < 1",
+    "shown": "for one in ['w == 2']:\n    assert eval(one)",
+    "decorated": "@patch('builtins.input', return_value='4')\ndef check(_):\n"
+    "    assert ask() == 4\ncheck()",
+}
 NOT_CARRIED = {
-    "stale": ("assert w == 99", "the solution fails it"),
+    "stale": ("assert w == 99", "also fails inside the source notebook"),
     "vacuous": ("assert 1 + 1 == 2", "passes on the untouched handout"),
-    "magic": ("%who\nassert w == 2", "IPython"),
-    "warned": ("import warnings\nwith warnings.catch_warnings(): w", "state of Python"),
-    "unpickled": ("assert np.load(s, allow_pickle=True)", "loads or runs code"),
-    "timed": ("import timeit\nassert timeit.timeit(s, number=1) < 1", "safe in the judge"),
-    "evaluated": ("assert pd.eval(str(ex)) == 42", "loads or runs code"),
-    "queried": ("assert len(pd.DataFrame().query(f'{ex}'))", "loads or runs code"),
-    "renamed": ("from pandas import eval as run\nassert run(ex) == 42", "loads or runs code"),
-    "shown": ("for one in ['w == 2']:\n    assert eval(one)", "show its own code"),
-    "nested": ("assert p[0] is not q[0]", "memory"),
+    "inside": (
+        "import sys\nassert w == 2 and sys.stdout.encoding",
+        "a limit of this grader",
+    ),
+    "lacking": ("import no_such_library\nassert w == 2", "missing here (ModuleNotFoundError"),
     "unexpanded": ("### AUTOTEST w", "source_with_tests"),
     "broken": ("assert (", "not valid Python"),
 }
@@ -211,10 +216,11 @@ TOOLS = "def load():\n    return [int(line) for line in open('numbers.txt')]\n"
 
 
 @pytest.fixture(scope="module")
-def imported(tmp_path_factory):
+def drafted(tmp_path_factory):
     home, cells = tmp_path_factory.mktemp("idioms"), [code(SUPPLIED)]
     for name, (right, _, test) in IDIOMS.items():
         cells += [text(f"Question {name}"), answer(f"{name}_answer", right), graded(name, test)]
+    cells += [graded(name, test) for name, test in FURTHER.items()]
     cells += [graded(name, test) for name, (test, _) in NOT_CARRIED.items()]
     source = write(home / "source/work.ipynb", *cells)
     (source.parent / "numbers.txt").write_text("1\n2\n")
@@ -222,9 +228,18 @@ def imported(tmp_path_factory):
     (source.parent / "expected.txt").write_text("3\n")
     [draft] = nbgrader.read(source)
     carry_over(draft, home / "set")
-    with Judge(load_assignment(home / "set")) as judge:
+    return draft, home / "set"
+
+
+@pytest.fixture(scope="module", params=["today", "0.3.0"])
+def judge(request, tmp_path_factory):
+    if request.param == "today":
+        _, folder = request.getfixturevalue("drafted")
+    else:
+        folder = imported_by_0_3("idioms", tmp_path_factory.mktemp("released"))
+    with Judge(load_assignment(folder)) as judge:
         judge.prove()
-        yield draft, judge
+        yield judge
 
 
 def filled_in(judge, answers):
@@ -245,62 +260,62 @@ RIGHT, WRONG = ({name: idiom[n] for name, idiom in IDIOMS.items()} for n in (0, 
 FULL = dict.fromkeys(IDIOMS, 1)
 
 
-def test_only_what_cannot_cross_is_marked_by_hand(imported):
-    draft, judge = imported
+def test_a_test_that_is_left_out_says_whose_limit_it_met(drafted):
+    draft, folder = drafted
     problems = {test.name: test.problem for test in draft.tests if test.problem}
     assert problems.keys() == NOT_CARRIED.keys(), problems
     for name, (test, reason) in NOT_CARRIED.items():
         assert reason in problems[name]
-        assert test in (judge.assignment.folder / "by-hand.md").read_text()
-    assert judge.assignment.written == dict.fromkeys(NOT_CARRIED, 1)
+        assert test in (folder / "by-hand.md").read_text()
+    assert load_assignment(folder).written == dict.fromkeys(NOT_CARRIED, 1)
 
 
-def test_right_work_gets_everything_and_needs_no_review(imported):
-    result = grade(imported[1], filled_in(imported[1], RIGHT))
+def test_right_work_gets_everything_and_needs_no_review(judge):
+    result = grade(judge, filled_in(judge, RIGHT))
     assert (scores(result), result.status) == (FULL, "graded")
     assert "right = 4" in result.written[0].text
 
 
-def test_wrong_work_gets_nothing_but_partial_credit(imported):
-    result = grade(imported[1], filled_in(imported[1], WRONG))
+def test_wrong_work_gets_nothing_but_partial_credit(judge):
+    result = grade(judge, filled_in(judge, WRONG))
     assert scores(result) == dict.fromkeys(IDIOMS, 0) | {"partial": 0.25}
     assert not result.flags
 
 
-def test_places_are_found_without_the_test_cells(imported):
-    slots, cells = imported[1].assignment.slots, filled_in(imported[1], RIGHT)
+def test_places_are_found_without_the_test_cells(judge):
+    slots, cells = judge.assignment.slots, filled_in(judge, RIGHT)
     kept = [cell for slot, cell in zip(slots, cells, strict=True) if not slot.checks]
-    assert scores(grade(imported[1], kept)) == FULL | {"grown": 0}  # whose `first` was deleted
+    assert scores(grade(judge, kept)) == FULL | {"grown": 0}  # whose `first` was deleted
 
 
-def test_places_move_with_their_questions(imported):
-    cells = filled_in(imported[1], RIGHT)
+def test_places_move_with_their_questions(judge):
+    cells = filled_in(judge, RIGHT)
     cells[1:7] = [*cells[4:7], Cell("code", "import os; os._exit(1)"), *cells[1:4]]
-    assert scores(grade(imported[1], cells, "place", "rebound")) == {"place": 1, "rebound": 1}
+    assert scores(grade(judge, cells, "place", "rebound")) == {"place": 1, "rebound": 1}
 
 
-def test_an_answer_below_its_checks_keeps_its_marks(imported):
-    cells = filled_in(imported[1], RIGHT)
+def test_an_answer_below_its_checks_keeps_its_marks(judge):
+    cells = filled_in(judge, RIGHT)
     cells.append(cells.pop(cells.index(Cell("code", RIGHT["types"]))))
-    result = grade(imported[1], cells, "types")
+    result = grade(judge, cells, "types")
     assert (scores(result), result.flags) == ({"types": 1}, [])
 
 
-def test_partial_credit_goes_on_past_a_missing_part(imported):
-    cells = filled_in(imported[1], RIGHT | {"two_parts": "one = 1"})
-    assert scores(grade(imported[1], cells, "two_parts")) == {"two_parts": 0.5}
+def test_partial_credit_goes_on_past_a_missing_part(judge):
+    cells = filled_in(judge, RIGHT | {"two_parts": "one = 1"})
+    assert scores(grade(judge, cells, "two_parts")) == {"two_parts": 0.5}
 
 
-def test_a_call_that_crashes_costs_only_its_test(imported):
+def test_a_call_that_crashes_costs_only_its_test(judge):
     answers = RIGHT | {"secret": "def guess():\n    import os; os._exit(1)"}
-    result = grade(imported[1], filled_in(imported[1], answers), "secret", "earlier_value")
+    result = grade(judge, filled_in(judge, answers), "secret", "earlier_value")
     assert scores(result) == {"secret": 0, "earlier_value": 1}
 
 
-def test_no_public_check_runs_after_a_hidden_one(imported):
+def test_no_public_check_runs_after_a_hidden_one(judge):
     answers = RIGHT | {
         "secret": "def guess():\n    open('seen', 'w').close()\n    return 42",
         "long_string": "import os; s = 'seen' if os.path.exists('seen') else 'a\\nb'",
     }
-    result = grade(imported[1], filled_in(imported[1], answers), "secret", "long_string")
+    result = grade(judge, filled_in(judge, answers), "secret", "long_string")
     assert scores(result) == {"secret": 1, "long_string": 1}
