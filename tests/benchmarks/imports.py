@@ -1,12 +1,14 @@
 """How many of a course's tests are carried over, and whether scores agree with the peer's.
 
-    python tests/benchmarks/imports.py [--compare N] COURSE_FOLDER...
+    python -m tests.benchmarks.imports [--compare N] COURSE_FOLDER...
 
-Every nbgrader source notebook and otter master notebook under a folder is imported. With
---compare, N of them are verified, and released by the peer on PATH.
+Every nbgrader source notebook and otter master notebook under a folder is imported.
+It is also run in a real kernel, to find the tests that work there: they pass among the solutions
+and, if they have points, fail among the stubs. With --compare, N of them are verified, and
+released by the peer on PATH.
 Three synthetic students fill the release in, with all of the solutions or with a mix of right,
-changed and missing answers, and both graders grade them. The peer runs the course's code
-unconfined, so give only courses that you trust.
+changed and missing answers, and both graders grade them. The kernel and the peer run the course's
+code unconfined, so give only courses that you trust, or use a throw-away account with no network.
 """
 
 import argparse
@@ -22,6 +24,8 @@ from contextlib import closing
 from pathlib import Path
 
 import nbformat
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 from grader.assignment import load_assignment
 from grader.authoring.verify import Proof
@@ -32,6 +36,8 @@ from grader.intake.notebook import read_notebook
 from grader.judge import Judge
 from grader.submission import Submission
 
+#: Old courses import `nose`, which today's Python cannot install.
+STAND_INS = "from grader.sandbox.guest import stand_ins\nstand_ins.install()"
 STUDENTS = "right", "mixed-1", "mixed-2"
 CHANGES = (r" \+ ", " - "), (r" \* ", " + "), (" == ", " != "), (r"(?<![\w.])([1-8])\b", r"\g<1>1")
 #: Notebooks that reach outside their folder are not given to the peer.
@@ -46,7 +52,8 @@ def sources(course):
         text = path.read_text(errors="replace")
         if ".ipynb_checkpoints" in path.parts:
             continue
-        if '"# BEGIN QUESTION' in text and '"# BEGIN TESTS' in text:
+        is_older_master = re.search(r'```\\n",\s*"BEGIN QUESTION', text) and "SOLUTION" in text
+        if is_older_master or ('"# BEGIN QUESTION' in text and '"# BEGIN TESTS' in text):
             yield otter, path
         elif '"grade": true' in text and ("BEGIN SOLUTION" in text or '"checksum"' not in text):
             yield nbgrader, path
@@ -152,17 +159,50 @@ def compare(judge, draft, graded, count):
                     )
 
 
+def passing_in_a_kernel(draft, source, folder, is_solved):
+    """The tests that raise nothing when they run as cells, beside the source's own files."""
+    shutil.copytree(source.parent, folder, ignore=shutil.ignore_patterns(".*", "*.ipynb"))
+    cells, tests = [new_code_cell(STAND_INS), new_code_cell(draft.setup)], {}
+    for part in draft.parts:
+        if part.code and not part.checks:
+            cells.append(new_code_cell(part.code if is_solved else part.cell.source))
+        for test in part.tests:
+            tests[test] = len(cells)
+            cells.append(new_code_cell(test.code))
+    client = NotebookClient(
+        new_notebook(cells=cells),
+        timeout=60,
+        interrupt_on_timeout=True,
+        allow_errors=True,
+        resources={"metadata": {"path": folder}},
+    )
+    client.execute(stderr=subprocess.DEVNULL)
+    return {
+        test
+        for test, number in tests.items()
+        if not any(output.output_type == "error" for output in client.nb.cells[number].outputs)
+    }
+
+
 def measure(peer, path, work, count, is_compared):
     [draft] = peer.read(path)
     if not draft.has_solutions:
         raise UserError("it has no solutions")
     carry_over(draft, work / "set")
+    if not draft.has_solutions:
+        raise UserError("it has no solutions")
+    passing = passing_in_a_kernel(draft, path, work / "solved", is_solved=True)
+    on_stubs = passing_in_a_kernel(draft, path, work / "stubs", is_solved=False)
+    working = {test for test in passing if not (test.points and test in on_stubs)}
     count["notebooks"] += 1
     count["tests"] += len(draft.tests)
     for test in draft.tests:
-        count["carried"] += not test.problem
+        count["pass in a kernel"] += test in passing
+        count["carried of those that pass"] += test in passing and not test.problem
+        count["working"] += test in working
+        count["carried"] += test in working and not test.problem
         if test.problem:
-            print(f"    {test.name}: {test.problem}")
+            print(f"    {'LOST ' if test in working else ''}{test.name}: {test.problem}")
     if not is_compared:
         return
     with Judge(load_assignment(work / "set")) as judge:
@@ -193,7 +233,7 @@ def main():
                     print(f"    refused: {error}")
                 except subprocess.SubprocessError as error:
                     print(f"    the peer failed: {(error.stderr or b'').decode()[-200:].strip()}")
-        share = count["carried"] / max(count["tests"], 1)
+        share = count["carried"] / max(count["working"], 1)
         print(f"{course}: {share:.0%} carried over. {dict(count)}", flush=True)
 
 
