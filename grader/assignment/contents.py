@@ -1,8 +1,8 @@
 """A problem set as it lies in its folder."""
 
+import ast
 import contextlib
 import glob
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,7 @@ from grader.assignment import markers
 from grader.assignment.imports import OwnImports
 from grader.assignment.manifest import HIDDEN, NOTEBOOKS, SETTINGS, Manifest, digest
 from grader.assignment.modules import imported_by, is_reserved, stub_of, text_of
-from grader.assignment.problem import PROBLEMS, problem_cells
+from grader.assignment.problem import PROBLEMS, Place
 from grader.assignment.settings import (
     SCHEMA,
     ExerciseSettings,
@@ -37,10 +37,9 @@ from grader.sandbox.host.launcher import Zygote
 from grader.sandbox.limits import Limits
 from grader.submission import Cell, Submission
 from grader.syntax import cell_defining
+from grader.syntax.cells import parse
 
 SOLUTIONS = "solutions.py"
-#: A problem text without any of this need not be parsed before its set is graded.
-MAY_HOLD_ANSWERS = re.compile(r"(?i)(begin|end)\s+solution|#\s*test\s+\S+\s*:")
 
 
 @dataclass(frozen=True)
@@ -110,14 +109,7 @@ class Assignment:
             return []
         if self.has_placed_test_files:
             return read_placed_slots(path, self.folder / SOLUTIONS)
-        text = path.read_text("utf-8", "replace")
-        has_answers = MAY_HOLD_ANSWERS.search(text) and holds_answers(problem_cells(path))
-        if not has_answers and not any(
-            not is_reserved(module.name)
-            and re.search(rf"(import|from) {re.escape(module.stem)}\b", text)
-            and markers.has_solution(text_of(module.read_bytes()))
-            for module in self.folder.glob("*.py")
-        ):
+        if not holds_answers(path):
             return []
         return with_written_answers(read_slots(path), self.exercises)
 
@@ -252,17 +244,16 @@ class Assignment:
     def run_solutions(self) -> dict[str, Any]:
         """Their names, defined in this process: they are the author's code, as the tests are."""
         # Not "__main__", whose block is a script's. Dataclasses need a module that exists.
-        names: dict[str, Any] = {"__name__": "builtins"}
-        setup = re.sub(r"(?m)^[%!].*", "", self.setup)  # such as %matplotlib inline
-        path, imports = self.folder / SOLUTIONS, OwnImports(self.folder, self.reference)
-        for file, source in (f"`setup` in {SETTINGS}", setup), (str(path), read_text(path)):
-            try:
-                with imports.entered(), contextlib.chdir(self.folder):
-                    exec(compile(source, file, "exec"), names)
-            except Exception as error:
-                lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == file]
-                line = lines[-1] if lines else getattr(error, "lineno", 1)
-                raise UserError(f"{file}, line {line}: {type(error).__name__}: {error}") from error
+        names: dict[str, Any] = {"__name__": "builtins", "display": print}
+        sources = {Place(f"`setup` in {SETTINGS}"): self.setup}
+        if (path := self.folder / SOLUTIONS).is_file():
+            sources[Place(str(path))] = read_text(path)
+        for slot in self.slots if self.is_one_notebook else []:
+            if slot.source and not (slot.checks or slot.may_raise):
+                sources[slot.place] = slot.source
+        with OwnImports(self.folder, self.reference).entered(), contextlib.chdir(self.folder):
+            for place, source in sources.items():
+                _run(source, place, names)
         return names
 
     @cached_property
@@ -287,6 +278,17 @@ class Assignment:
 
     def start_zygote(self, secrets: Iterable[Path] = (), **options: Any) -> Zygote:
         return Zygote(self.limits, self.preload, [*self.secrets, *secrets], **options)
+
+
+def _run(source: str, place: Place, names: dict[str, Any]) -> None:
+    """Without its magics, such as `%matplotlib inline`."""
+    file = place.file if place == Place(place.file) else place.at()
+    try:
+        exec(compile(ast.Module(parse(source), []), file, "exec"), names)
+    except Exception as error:
+        lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == file]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise UserError(f"{place.at(line or 1)}: {type(error).__name__}: {error}") from error
 
 
 def installed(package: str) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grader.assignment import markers
 from grader.assignment.markers import HEADER, HIDDEN_TESTS, SOLUTION, MarkerError
+from grader.assignment.modules import is_reserved, text_of
 from grader.assignment.problem import (
     EXERCISE_NAME,
     Place,
@@ -26,6 +27,8 @@ ANSWER_LINE, PLACEHOLDER = "**Answer ({}):**", "*Write your answer here.*"
 UNNAMED = "answer"
 #: Jupyter's Run All goes on past a cell with this tag.
 RAISES = "raises-exception"
+#: A problem text without any of this need not be parsed before its set is graded.
+MAY_HOLD_ANSWERS = re.compile(r"(?i)(begin|end)\s+solution|#\s*test\s+\S+\s*:")
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,20 @@ class Slot:
         return self.test.source if self.test else self.solution or self.cell.source
 
 
-def holds_answers(cells: list[SourceCell]) -> bool:
-    """Whether it is more than a problem text: it has a solution or a test."""
+def holds_answers(path: Path) -> bool:
+    """Whether it is more than a problem text: it has or imports a solution, or has a test."""
+    text = path.read_text("utf-8", "replace")
+    for module in path.parent.glob("*.py"):
+        is_imported = re.search(rf"(import|from) {re.escape(module.stem)}\b", text)
+        if not is_imported or is_reserved(module.name):
+            continue
+        if markers.has_solution(text_of(module.read_bytes())):
+            return True
+    cells = [one.cell for one in problem_cells(path)] if MAY_HOLD_ANSWERS.search(text) else []
     return any(
-        markers.has_solution(one.cell.source)
-        or (one.cell.kind == "code" and HEADER.fullmatch(_first_line(one.cell.source)))
-        for one in cells
+        markers.has_solution(cell.source)
+        or (cell.kind == "code" and HEADER.fullmatch(_first_line(cell.source)))
+        for cell in cells
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from grader.assignment import HIDDEN, Assignment
-from grader.assignment.markers import marked_parts
+from grader.assignment.markers import MarkerError, marked_parts, regions_in
 from grader.assignment.modules import text_of
 from grader.authoring.notebooks import Notebooks
 from grader.judge.suite import Suite
@@ -36,6 +36,11 @@ def leaks(assignment: Assignment, notebooks: Notebooks, suite: Suite) -> Iterato
         for marker, what in MARKERS.items():
             if found := re.search(marker, text):
                 yield f"{place} holds {what} (“{found[0]}”). Take it out."
+        if place.endswith(".py") and assignment.is_one_notebook:
+            try:
+                regions_in(text)
+            except MarkerError as error:
+                yield f"{place}, line {error.line}: {error}"
         squeezed = _squeezed(text)
         for what, part in {what: part for what, part in secrets[::-1] if part in squeezed}.items():
             yield f"{place} holds {what} (“{part[:50]}”, spaces aside). Take it out."

@@ -64,8 +64,11 @@ class Places:
 
     def own_cells(self) -> list[Cell]:
         """With the handout's text blanked, as its examples are nobody's answers."""
-        given = {slot.cell for slot in self._slots if slot.cell.kind != "code"}
-        return [Cell(cell.kind, "") if cell in given else cell for cell in self.cells]
+        given = {_squeezed(slot.cell) for slot in self._slots if slot.cell.kind != "code"}
+        return [
+            Cell(cell.kind, "") if cell.kind != "code" and _squeezed(cell) in given else cell
+            for cell in self.cells
+        ]
 
     def written(self, points: Mapping[str, float]) -> tuple[list[WrittenAnswer], list[Flag]]:
         answers = [self._answer(name, worth) for name, worth in points.items()]

@@ -118,7 +118,8 @@ def test_the_forms_can_be_mixed(add, tmp_path):
     marker = "import pytest\n@pytest.mark.exercise('empirical_risk')\n"
     files = {
         "solutions.py": "def cube(x):\n    return x**3",
-        "test_more.py": marker + "def test_all(student): assert student.empirical_risk(1, 2) == 1",
+        "test_more.py": marker + "def test_all(student, solution):\n"
+        "    assert student.empirical_risk(1, 2) == solution.empirical_risk(solution.cube(2), 0)",
     }
     add("## Cubes {#cube}", "# TEST cube: 2 points\nassert cube(2) == 8", files=files)
     notebook = release()
@@ -204,6 +205,11 @@ FAULTS = {
         ["import shapes"],
         {"shapes.py": MODULE.replace("# END SOLUTION", "")},
         "shapes.py, line 2: no line `# END SOLUTION`",
+    ),
+    "a misspelt marker in a module": (
+        ["import shapes"],
+        {"shapes.py": MODULE.replace("SOLUTION", "SOLUTOIN")},
+        "shapes.py, line 2: “# BEGIN SOLUTOIN” looks like a marker",
     ),
     "a cell that fails": (["1 / 0"], {}, "ZeroDivisionError"),
     "an import that only the grader makes": (["plt.close()"], {}, "uses `plt` but does not"),
