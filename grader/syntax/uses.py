@@ -89,12 +89,14 @@ class Uses:
         notebook = self._program.notebook
         for name in sorted(answers):
             list(self._origins(notebook, name, [], now, None, now, True, 0, is_answer=True))
-        while self._waiting:
+        while True:
             while self._waiting:
                 self._visit(self._waiting.popleft())
             waiting, self._unmentioned = self._unmentioned, []
             for visit in waiting:
                 self._once_mentioned(visit)
+            if not self._waiting:
+                return
 
     def follow_module(self, name: str, now: int) -> None:
         """As for an answer that is a file. Call this before `follow`."""
@@ -261,7 +263,8 @@ class Uses:
                     full = ".".join([_absolute(path, module), *rest])
                     origins = list(self._into_own_files(full, now, sure, depth + 1))
                     yield from origins
-                    for origin, certainly in origins if is_answer else ():
+                    is_renamed = is_answer and isinstance(one.node, ast.ImportFrom)
+                    for origin, certainly in origins if is_renamed else ():
                         self.found.append(
                             Use(Kind.NAME, origin, one, one.node, one.node, certainly)
                         )

@@ -6,6 +6,7 @@ from grader.assignment import load_assignment
 from grader.errors import UserError
 from grader.judge import Judge
 from grader.submission import FlagCode
+from tests.judge.test_cells import answered, exercise, write_problem
 from tests.sets import DOUBLE, SETTINGS, TESTS, failures, grade, judge_for, scores, write_set
 
 FORBID = '["sum", "numpy.add.reduce", "numpy.cumsum", "statistics", "for", "while", "list.sort"]'
@@ -160,3 +161,59 @@ def test_the_solutions_must_obey(judge, tmp_path):
     with Judge(load_assignment(tmp_path), judge.zygote) as own, pytest.raises(UserError) as error:
         own.prove()
     assert "uses `sum` in cell 1, line 2" in str(error.value)
+
+
+SCAFFOLD = """def descend(x):
+    w = 0
+    for _ in range(3):
+        # BEGIN SOLUTION
+        {}
+        # END SOLUTION
+    return w"""
+MODULE = "def size(x):\n    # BEGIN SOLUTION\n    return len(x)\n    # END SOLUTION\n"
+
+
+@pytest.fixture(scope="module")
+def notebook_judge(judge, tmp_path_factory):
+    cells = [
+        "import numpy as np, tools\nfrom statistics import mean\nxs = [n for n in range(4)]",
+        *exercise("part", "assert ys == [1, 3]", "ys = [x for x in xs if x % 2]"),
+        *exercise("centre", "assert c == 2", "c = sum(ys) / 2", given="check = mean(xs)"),
+        "## Descend {#descend}",
+        SCAFFOLD.format("w += x"),
+        "# TEST descend: 1 point\nassert descend(2) == 6",
+        "## Size {#size}",
+        "# TEST size: 1 point\nassert tools.size([1]) == 1",
+    ]
+    settings = "".join(
+        f'[exercises.{name}]\nforbid = ["for", "statistics"]\n'
+        for name in ("centre", "descend", "size")
+    )
+    folder = tmp_path_factory.mktemp("notebook")
+    assignment = write_problem(folder, *cells, settings=settings, files={"tools.py": MODULE})
+    with Judge(assignment, judge.zygote) as own:
+        own.prove()
+        yield own
+
+
+@pytest.mark.parametrize(
+    "name, code, score",
+    [
+        ("centre", "c = np.mean(ys)\nprint(mean(ys))", 1),
+        ("centre", "c = check + 0.5", 1),
+        ("centre", "c = mean(ys)", 0),
+        ("centre", "c = 0\nfor y in ys:\n    c += y / 2", 0),
+        ("descend", SCAFFOLD.format("w = w + x"), 1),
+        ("descend", SCAFFOLD.format("w = w + x").replace("_", "step"), 1),
+        ("descend", SCAFFOLD.format("for _ in range(3): w += x / 3"), 0),
+        ("size", "def size(x):\n    return len(x)\ndef other(x):\n    return [a for a in x]", 1),
+        ("size", "def size(x):\n    return len([a for a in x])", 0),
+    ],
+)
+def test_in_one_notebook_only_the_students_own_code_counts(notebook_judge, name, code, score):
+    cells = answered(notebook_judge, **{name: code})
+    module = code if name == "size" else MODULE
+    later = "c = mean(xs)"  # below the test of `c`
+    result = grade(notebook_judge, *cells, later, files={"tools.py": module.encode()})
+    assert scores(result) == {"part": 1, "centre": 1, "descend": 1, "size": 1} | {name: score}
+    assert result.flags == []

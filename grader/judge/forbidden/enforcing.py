@@ -9,10 +9,10 @@ from functools import cached_property
 from grader.assignment import Assignment
 from grader.assignment.modules import text_of
 from grader.assignment.problem import problem_cells
-from grader.judge.examination import ExerciseRun
+from grader.judge.exercise_run import ExerciseRun
 from grader.judge.forbidden.entries import LOOPS, BadEntry, Entry, read_entry
 from grader.judge.forbidden.given import Author, GivenCode
-from grader.judge.forbidden.tested import others_answers, words_in_tests
+from grader.judge.forbidden.tested import imported_answers, others_answers, words_in_tests
 from grader.judge.places import Places
 from grader.judge.suite import Case
 from grader.result import Exercise, Failure, Result
@@ -58,14 +58,10 @@ class Bans:
         program = self._program(submission)
         failed = _failed_statements(program.notebook, result)
         for exercise in exercises:
-            run, notebook = runs[exercise.name], program.notebook
-            now = len(notebook.statements)
-            if run.before:
-                now = notebook.before(*_one_on(run.before.step[:2]))
-            elif places and (cell := places.of(exercise.name)):
-                now = notebook.before(cell + 1)
+            run = runs[exercise.name]
+            moments = _moments(run, places, program.notebook)
             try:
-                findings = self._findings(exercise.name, run, program, failed, now)
+                findings = self._findings(exercise.name, run, program, failed, moments)
             except (TooTangled, RecursionError):
                 findings = [Finding(self._entries[exercise.name][0].text, "its code", False)]
             if sure := [one for one in findings if one.is_sure]:
@@ -87,12 +83,19 @@ class Bans:
         return Program(cells, submission.files | self._given_files)
 
     def _findings(
-        self, name: str, run: ExerciseRun, program: Program, failed: set[Statement], now: int
+        self,
+        name: str,
+        run: ExerciseRun,
+        program: Program,
+        failed: set[Statement],
+        moments: set[int],
     ) -> list[Finding]:
         others = others_answers(self._assignment, name, (case.exercise for case in self._cases))
-        answers = run.activity.names - others or run.activity.names
+        asked = run.activity.names | imported_answers(self._assignment, name)
+        answers = asked - others or asked
         uses = Uses(program, failed, {*self._inputs_of(name, others), *self._given_files})
-        self._follow(uses, name, answers, now)
+        for now in sorted(moments):
+            self._follow(uses, name, answers, now)
         entries, findings = self._entries[name], []
         authors: dict[Module, dict[ast.AST, Author]] = {}
         for use in uses.found:
@@ -164,6 +167,20 @@ class Bans:
             [assignment.setup, *(cell.source for cell in cells if cell.kind == "code")],
             [*scaffolds, *map(text_of, assignment.modules.values())],
         )
+
+
+def _moments(run: ExerciseRun, places: Places | None, notebook: Module) -> set[int]:
+    """For each test, the index of the statement before which it looked at the notebook."""
+    moments = set()
+    for case, _ in run.verdicts:
+        cell = None
+        if places and case.is_placed:
+            cell = places.before(case.cell.slot) if case.cell else places.of(case.exercise)
+        if run.before:
+            moments.add(notebook.before(*_one_on(run.before.step[:2])))
+        else:
+            moments.add(notebook.before(cell + 1) if cell else len(notebook.statements))
+    return moments
 
 
 def _one_on(place: tuple[int, int]) -> tuple[int, int]:

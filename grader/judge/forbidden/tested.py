@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from grader.assignment import Assignment
 from grader.assignment.modules import text_of
 from grader.judge.suite import Case
-from grader.syntax import Names, names_in, statements_of
+from grader.syntax import ANY_NAME, Names, names_in, statements_of
 
 
 def words_in_tests(assignment: Assignment, cases: Iterable[Case]) -> dict[str, set[str]]:
@@ -37,6 +37,17 @@ def others_answers(assignment: Assignment, exercise: str, exercises: Iterable[st
             names = names_in(slot.solved.source)
             (own if slot.exercise == exercise else theirs).update(names.changed)
     return theirs - own
+
+
+def imported_answers(assignment: Assignment, exercise: str) -> set[str]:
+    """Names in its test cells that given cells import from a file which students fill in."""
+    own = {path.removesuffix(".py").split("/")[0] for path in assignment.modules}
+    slots = assignment.slots if own else []
+    tests = [slot.source for slot in slots if slot.test and slot.test.exercise == exercise]
+    given = (Names([one]) for slot in slots for one in statements_of(slot.source))
+    imported = {name for names in given if names.packages & own for name in names.bound_by_import}
+    used = names_in(*tests).needed
+    return used if ANY_NAME in imported else used & imported
 
 
 def _words(tests: list[ast.stmt], helpers: dict[str, list[ast.stmt]]) -> set[str]:
