@@ -261,11 +261,13 @@ class Caller:
 
     def _request(self, operation: str, args: tuple[Any, ...], origin: str) -> Request:
         is_object = self.is_learning or self.origins.may_hold_objects((origin,))
+        # What sympy parses for a test must come back as sympy's own, even a number.
+        is_exact = self.is_in_notebook or origin.startswith("sympy.")
         mode = Mode(
             shares=self._link.mirror.is_on,
-            exact=self.is_in_notebook,
+            exact=is_exact,
             keeps_own=self.is_in_notebook and is_object,
-            keeps_symbols=self.is_in_notebook or is_object,
+            keeps_symbols=is_exact or is_object,
             most_bytes=MAX_ARRAY_BYTES if self.is_learning else self.origins.most_bytes,
         )
         request = Request(operation, args, mode, self._starts_test, self._seed, self.typed)

@@ -46,7 +46,7 @@ class Guard:
             return True
         if event == "open" and (args[2] & WRITING or path.is_dir()):  # as a `dir_fd` leads anywhere
             return False
-        return _is_library(path) or self.may_read(path)
+        return is_library(path) or self.may_read(path)
 
 
 current: ContextVar[Guard | None] = ContextVar("guard", default=None)
@@ -73,19 +73,19 @@ def _install() -> None:
 def _audit(event: str, args: tuple[Any, ...]) -> None:
     if (guard := current.get()) and (event in READS or event in CHANGES or REFUSED.match(event)):
         with within(None):
-            if not (_is_import(sys._getframe(1)) or guard.allows(event, args)):
+            if not (is_import(sys._getframe(1)) or guard.allows(event, args)):
                 raise PermissionError(
                     f"a test may use only its own folder and files ({event} is refused)"
                 )
 
 
-def _is_import(frame: Any) -> bool:
+def is_import(frame: Any) -> bool:
     """Whether a library is being loaded, or is counting the threads of those that are."""
     if frame.f_globals.get("__name__") in ("importlib._bootstrap_external", "threadpoolctl"):
         return True
     while caller := frame.f_back:
         if frame.f_code.co_name == "<module>" and "importlib" in caller.f_code.co_filename:
-            return _is_library(_real(frame.f_code.co_filename))
+            return is_library(_real(frame.f_code.co_filename))
         frame = caller
     return False
 
@@ -94,7 +94,7 @@ def _real(path: Any) -> Path:
     return Path(os.path.realpath(f"/dev/fd/{path}" if isinstance(path, int) else os.fsdecode(path)))
 
 
-def _is_library(path: Path) -> bool:
+def is_library(path: Path) -> bool:
     return any(path.is_relative_to(root) for root in _libraries())
 
 

@@ -35,7 +35,7 @@ class Judge:
 
     def __init__(self, assignment: Assignment, zygote: Zygote | None = None) -> None:
         self.assignment = assignment
-        self._plugin = Plugin(assignment.folder)
+        self._plugin = Plugin(assignment)
         self._recogniser = Recogniser(assignment.mistakes)
         self._confirmed: set[int] = set()
         self._renewed = contextlib.ExitStack()

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import pytest
 
+from grader.assignment import Assignment
+from grader.judge import evaluation
 from grader.judge.caller import Caller, missing
 from grader.judge.cells.collection import CellTest
 from grader.judge.cells.libraries import one_job_at_a_time
@@ -44,8 +46,9 @@ class Plugin:
     is_rehearsal = False
     _placed: PlacedTest | None = None
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, assignment: Assignment) -> None:
+        self._folder, self._provenance = assignment.folder, evaluation.Provenance(assignment)
+        evaluation.install()
 
     @pytest.fixture(scope="session")
     def student(self) -> Student:
@@ -84,7 +87,8 @@ class Plugin:
         seed_globally(case.seed)
         hints.clear()
         try:
-            with cpu_limit(seconds):
+            watch = evaluation.watching_over(self._provenance, self.caller, item.module)
+            with watch, cpu_limit(seconds):
                 try:
                     case.hooks.pytest_runtest_setup(item=item)
                     case.hooks.pytest_runtest_call(item=item)
