@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grader.batch.confinement import Access
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Interrupted, Task, Worker, Workers
 
@@ -33,8 +34,8 @@ class TeamRun:
 class SplitWorkers:
     """Hidden runs have workers of their own, and stand still while a shown run is under way."""
 
-    def __init__(self, inherited: Task | None = None) -> None:
-        self.shown, self._hidden = Workers(inherited), _HiddenWorkers()
+    def __init__(self, inherited: Task | None = None, access: Access | None = None) -> None:
+        self.shown, self._hidden = Workers(inherited, access), _HiddenWorkers()
 
     def run(
         self,
@@ -92,7 +93,7 @@ class _HiddenWorkers(Workers):
 
         with self._changed:
             self._wait_for_turn(team)  # starting a worker takes a core too
-        return self._call_one(call)
+        return self._call_one(snapshot, call)
 
     @contextlib.contextmanager
     def giving_way(self, team: int) -> Iterator[None]:

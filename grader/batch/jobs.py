@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from grader import report
 from grader.batch import snapshots
+from grader.batch.confinement import Access, files_of
 from grader.batch.pools import LocalPool, Pool
 from grader.batch.snapshots import Snapshot
 from grader.batch.tasks import WORKER_DIED, Grading, bug
@@ -44,7 +45,7 @@ def grade_class(
     judge.prove()
     report.clear_grades(out)
     graded = {}
-    for grade in grade_each(judge, sources, finish, workers):
+    for grade in grade_each(judge, sources, finish, workers, out, files_of(sources)):
         graded[grade.submission] = grade
         tick()
     grades = [graded[source.name] for source in sources]
@@ -53,9 +54,17 @@ def grade_class(
 
 
 def grade_each(
-    judge: Judge, sources: Iterable[Source], finish: Callable[[Result], Kept], workers: int | str
+    judge: Judge,
+    sources: Iterable[Source],
+    finish: Callable[[Result], Kept],
+    workers: int | str,
+    out: Path | None = None,
+    files: Iterable[Path] = (),
 ) -> Iterator[Kept]:
-    """What `finish` makes of each result, as they come. `workers` may be a cluster's address."""
+    """What `finish` makes of each result, as they come. `workers` may be a cluster's address.
+
+    Workers are confined. `finish` can write only in `out`, and sources can be read from `files`.
+    """
 
     def finished(result: Result) -> Kept:
         try:
@@ -76,8 +85,9 @@ def grade_each(
         # Forks share the collected tests, the zygote and the templates, and write the reports.
         first = list(islice(rest := iter(sources), workers))
         snapshot, sources = snapshots.INHERITED, chain(first, rest)
+        access = _access(judge, files, out)
         gc.freeze()
-        pool = LocalPool(len(first) or 1, inherited=lambda task: finished(task(judge)))
+        pool = LocalPool(len(first) or 1, 0, lambda task: finished(task(judge)), access)
         gc.unfreeze()
     with contextlib.closing(pool):
         for source, future in _as_completed(pool, snapshot, iter(sources)):
@@ -87,6 +97,15 @@ def grade_each(
                 yield finish(judge.unscored(source.name, "error", WORKER_DIED))
             else:
                 yield finished(outcome) if isinstance(workers, str) else outcome
+
+
+def _access(judge: Judge, files: Iterable[Path], out: Path | None) -> Access:
+    assignment = judge.assignment
+    manifest = assignment.manifest
+    # A link in the set's folder may lead out of it.
+    linked = [*manifest.files.values(), *manifest.reference_files.values()]
+    reads = {*assignment.secrets, *linked, *snapshots.absolute_paths(assignment), *files}
+    return Access(frozenset(reads), frozenset(filter(None, [judge.zygote.home, out])))
 
 
 def _as_completed(

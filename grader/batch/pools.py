@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from grader.batch.confinement import Access
 from grader.batch.hidden import SplitWorkers, TeamRun
 from grader.batch.snapshots import Snapshot
 from grader.batch.workers import Task
@@ -36,9 +37,15 @@ class Pool(ABC):
 
 
 class LocalPool(Pool):
-    def __init__(self, width: int, spare: int = 0, inherited: Task | None = None) -> None:
+    def __init__(
+        self,
+        width: int,
+        spare: int = 0,
+        inherited: Task | None = None,
+        access: Access | None = None,
+    ) -> None:
         self.width = width
-        self._workers = SplitWorkers(inherited)
+        self._workers = SplitWorkers(inherited, access)
         if inherited:  # fork while there is only one thread
             self._workers.shown.start(width)
         self._threads = ThreadPoolExecutor(width + spare, "worker")

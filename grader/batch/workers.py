@@ -17,9 +17,12 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
+from grader.batch.confinement import Access, confine, received
 from grader.batch.snapshots import Snapshot
 from grader.errors import UserError
 from grader.sandbox.limits import ON_LINUX
@@ -46,10 +49,13 @@ class Interrupted(Exception):
 
 
 class Workers:
-    """As many as there have been calls at once. With `inherited`, forks that give it each task."""
+    """As many as there have been calls at once. With `inherited`, forks that give it each task.
 
-    def __init__(self, inherited: Task | None = None) -> None:
-        self._inherited = inherited
+    Each is confined to the `access`. Only forks that run an author's own code go without one.
+    """
+
+    def __init__(self, inherited: Task | None = None, access: Access | None = None) -> None:
+        self._inherited, self._access = inherited, access if inherited else Access()
         self._all: set[Worker] = set()
         self._idle: list[Worker] = []
         self._lock = threading.Lock()
@@ -63,12 +69,18 @@ class Workers:
     def run(
         self, snapshot: Snapshot, task: Task, if_slow: Callable[[], object] | None = None
     ) -> Any:
-        return self._call_one(lambda worker: worker.call(snapshot, task, if_slow))
+        return self._call_one(snapshot, lambda worker: worker.call(snapshot, task, if_slow))
 
-    def _call_one(self, call: Callable[["Worker"], tuple[str, Any]]) -> Any:
-        tries = 0
+    def _call_one(self, snapshot: Snapshot, call: Callable[["Worker"], tuple[str, Any]]) -> Any:
+        needed, tries = snapshot.absolute_paths, 0
+        with self._lock:
+            if self._access:
+                self._access = replace(self._access, reads=self._access.reads | needed)
         while tries < TRIES:
             worker, was_idle = self._take()
+            if worker.access and not needed <= worker.access.reads:
+                self._bury(worker)  # confinement cannot be widened
+                continue
             try:
                 worker.wait_until_ready()
                 kind, value = call(worker)
@@ -104,7 +116,7 @@ class Workers:
         with self._lock:
             if self._is_closed:
                 raise Interrupted
-            self._all.add(worker := Worker(self._inherited, core))
+            self._all.add(worker := Worker(self._inherited, self._access, core))
         return worker
 
     def _bury(self, worker: "Worker") -> None:
@@ -118,21 +130,21 @@ class Workers:
 
 
 class Worker:
-    def __init__(self, inherited: Task | None, core: int | None) -> None:
+    def __init__(self, inherited: Task | None, access: Access | None, core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if inherited else "spawn")
-        #: For what a zygote that is killed leaves behind. Forks use their parent's zygote.
-        self._folder = "" if inherited else tempfile.mkdtemp(prefix="shatterproof-worker-")
-        self.core, self._is_ready = core, False
+        #: For its temporary files, and what a zygote that is killed leaves behind.
+        self._folder = tempfile.mkdtemp(prefix="shatterproof-worker-") if access else ""
+        self.access, self.core, self._is_ready = access, core, False
         self.pipe, theirs = multiprocessing.Pipe()
         with theirs:
-            arguments = theirs, inherited, core, self._folder
+            arguments = theirs, inherited, access, core, self._folder
             self.process = context.Process(target=_serve, args=arguments, daemon=True)
             self.process.start()
 
     def wait_until_ready(self) -> None:
         """From then on it dies with its parent, even if it is stopped."""
         if not self._is_ready:
-            self._is_ready = self.pipe.recv()
+            self._is_ready = bool(self.pipe.recv_bytes())
 
     def kill(self) -> None:
         self.process.kill()
@@ -145,14 +157,22 @@ class Worker:
         self.pipe.send((snapshot.key, task))
         if if_slow and not self.pipe.poll(PATIENCE):
             if_slow()
-        if (reply := self.pipe.recv())[0] == "needs the set":
+        if (reply := self._receive())[0] == "needs the set":
             self.pipe.send(snapshot)
-            reply = self.pipe.recv()
-        return reply  # type: ignore[no-any-return]
+            reply = self._receive()
+        return reply
+
+    def _receive(self) -> tuple[str, Any]:
+        return received(self.pipe) if self.access else self.pipe.recv()
 
 
-def _serve(pipe: Connection, inherited: Task | None, core: int | None, folder: str) -> None:
+def _serve(
+    pipe: Connection, inherited: Task | None, access: Access | None, core: int | None, folder: str
+) -> None:
     _become_worker(core, folder)
+    if access:
+        confine(access, Path(folder), parent=pipe if inherited else None)
+    threading.Thread(target=_die_with_parent, args=[folder], daemon=True).start()
     from grader.batch.bench import Bench
 
     def fetch() -> Snapshot:
@@ -186,7 +206,6 @@ def _become_worker(core: int | None, folder: str) -> None:
     if folder and ON_LINUX:  # a worker that is stopped must wake to see that its parent has died
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT, 0, 0, 0)
     gc.set_threshold(50_000)
-    threading.Thread(target=_die_with_parent, args=[folder], daemon=True).start()
 
 
 def _die_with_parent(folder: str) -> None:

@@ -55,7 +55,7 @@ def grade(
         runs.check_again(runs.ungraded(name).filter(preview__status="error"))
         waiting = list(runs.ungraded(name))
         with progress(len(waiting)) as tick:
-            runs.grade_all(judge, waiting, workers, tick, also=write_reports)
+            runs.grade_all(judge, waiting, workers, tick, also=write_reports, out=out)
     grades = runs.grades_of(name, {one.label: one.submission.id for one in recorded})
     if out:
         for number in folders.keys() - {one.id for one in waiting}:

@@ -29,12 +29,15 @@ def grade(root: Path) -> None:
         from grader.judge import Judge
         from grader.report.files import replacing
         from grader.report.gradescope import results_json
+        from grader.sandbox.confine import steps, syscalls
 
         class OneZygoteJudge(Judge):
             def renew(self) -> None:
                 self.release()  # another zygote's confinement would be unproven
 
         prove_confinement(zygote, root)
+        steps.forgo_new_privileges()
+        steps.load_filter(syscalls.judge_filter())  # Landlock is not promised here
         folder = files.on_disk(os.path.realpath(root / "autograder/submission"), ("submission",))
         [source] = sources.group([folder])
         with OneZygoteJudge(assignment, zygote) as judge:

@@ -7,7 +7,7 @@ import pytest
 from tests import courses
 from tests.courses import notebook
 from tests.postgres import Server
-from tests.service.running import Service, graded, open_set, wait_until
+from tests.service.running import Service, graded, open_set, reached, wait_until
 from tests.sets import DOUBLE, TOTAL
 
 # isort: split
@@ -20,12 +20,13 @@ from grader.errors import UserError
 WORKS = [(TOTAL, DOUBLE), (TOTAL, "double = np.negative"), (DOUBLE, "total = len")] * 2
 #: Holds the judge in the hidden tests for as long as a file is there.
 GATE = """
-import os, time, pytest
+import os, tempfile, time, pytest
+from pathlib import Path
 
 @pytest.mark.exercise("double", points=0)
 def test_gate(student):
     while os.path.exists({gate!r}):
-        open({gate!r} + ".reached", "w").close()
+        Path(tempfile.gettempdir(), Path({gate!r}).parent.name + ".reached").touch()
         time.sleep(0.02)
 """
 
@@ -47,7 +48,7 @@ def test_every_receipt_is_graded_once_and_as_in_a_calm_run(tmp_path):
             for how in signal.SIGQUIT, signal.SIGINT:
                 gate.touch()
                 receipts = upload_all(f"# {how}")
-                wait_until(gate.with_suffix(".reached").exists)
+                wait_until(lambda: reached(gate, service.scratch))
                 assert Submission.objects.filter(run=None).count() == len(WORKS)
                 connection.close()
                 server.stop(how)
@@ -60,7 +61,8 @@ def test_every_receipt_is_graded_once_and_as_in_a_calm_run(tmp_path):
                 server.start()
                 receipts += upload_all(f"# after {how}")
                 assert graded(receipts) == calm * 2
-                gate.with_suffix(".reached").unlink()
+                for mark in reached(gate, service.scratch):
+                    mark.unlink()
             assert Submission.objects.count() == File.objects.count() == 5 * len(WORKS)
             assert service.get("/health").json()["status"] == "ok"
         assert service.process.returncode == 0

@@ -33,6 +33,11 @@ def wait_until(condition, seconds=120):
     return value
 
 
+def reached(gate, temporary):
+    """The marks that judges left at the gate. Each can write only in its own temporary folder."""
+    return list(Path(temporary).glob(f"shatterproof-worker-*/{gate.parent.name}.reached"))
+
+
 def is_running(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

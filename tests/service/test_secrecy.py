@@ -6,6 +6,7 @@ depended on it would then differ, or never come.
 
 import contextlib
 import re
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,15 @@ import psutil
 import pytest
 
 from tests.courses import client_for, make_course, notebook, staff_member, student
-from tests.service.running import Cluster, Service, graded, is_running, open_set, wait_until
+from tests.service.running import (
+    Cluster,
+    Service,
+    graded,
+    is_running,
+    open_set,
+    reached,
+    wait_until,
+)
 from tests.sets import DOUBLE, TOTAL, grade, write_set
 
 # isort: split
@@ -30,12 +39,13 @@ from grader.service.dispatcher import SPARE
 
 RIGHT, FULL_MARKS = notebook(TOTAL, DOUBLE), {"total": 2, "double": 1}
 GATE = """
-import os, time, pytest
+import os, tempfile, time, pytest
+from pathlib import Path
 
 @pytest.mark.exercise("double", points=0)
 def test_gate(student):
     if "gate" in student:
-        open(f"{student.gate}.reached", "w").close()
+        Path(tempfile.gettempdir(), f"{Path(student.gate).parent.name}.reached").touch()
         while not os.path.exists(student.gate):
             time.sleep(0.02)
 """
@@ -74,7 +84,9 @@ def test_held_hidden_runs_change_nothing_that_is_shown(tmp_path, where):
         service = cleanup.enter_context(Service(course.root, *options))
         stuck = notebook(TOTAL, DOUBLE, f"gate = {str(gate)!r}")
         numbers = [service.upload(who, stuck) for who in range(1, SPARE + 3)]
-        wait_until(gate.with_suffix(".reached").exists)
+        wait_until(
+            lambda: reached(gate, tmp_path / "dask" if where == "cluster" else service.scratch)
+        )
         # Every hidden worker is taken. Public checks and a published set's report still come.
         later, practice = service.upload(7, RIGHT), service.upload(8, RIGHT, "ps2")
         assert graded([practice]) == [FULL_MARKS]
@@ -93,7 +105,7 @@ def run_cell(cell, judge):
 
 
 def wait_for(gate, judge):
-    Path(f"{gate}.reached").touch()
+    Path(tempfile.gettempdir(), f"{gate.parent.name}.reached").touch()
     while not gate.exists():
         time.sleep(0.02)
 
@@ -117,7 +129,7 @@ def beside_a_hidden_run(snapshot, tmp_path):
         future = pool.submit(snapshot, partial(run_cell, MARKED), TeamRun(1, is_hidden=True))
         run = wait_until(marked)
         pool.submit(snapshot, partial(wait_for, tmp_path / "gate"), whose)
-        wait_until((tmp_path / "gate.reached").exists)
+        wait_until(lambda: reached(tmp_path / "gate", tempfile.gettempdir()))
         return run, future
 
     with contextlib.closing(LocalPool(2)) as pool:

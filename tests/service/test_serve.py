@@ -16,6 +16,7 @@ from tests.service.running import (
     is_running,
     is_whole,
     open_set,
+    reached,
     wait_until,
 )
 from tests.sets import DOUBLE, TOTAL
@@ -30,14 +31,15 @@ RIGHT, HALF = notebook(TOTAL, DOUBLE), notebook(TOTAL, "double = np.negative")
 FULL_MARKS, HALF_MARKS = {"total": 2, "double": 1}, {"total": 2, "double": 0}
 #: They hold the judge, and not the run, until the test lets go; or end it.
 TRAPS = """
-import os, time, pytest
+import os, tempfile, time, pytest
+from pathlib import Path
 
 @pytest.mark.exercise("double", points=0)
 def test_traps(student):
     if "fatal" in student:
         os._exit(1)
     if "gate" in student:
-        open(f"{student.gate}.reached", "w").close()
+        Path(tempfile.gettempdir(), f"{Path(student.gate).parent.name}.reached").touch()
         while not os.path.exists(student.gate):
             time.sleep(0.02)
 """
@@ -63,7 +65,7 @@ def service(root):
 def held(service, gate, who=1):
     """An upload whose hidden tests are under way, until `gate` is made."""
     number = service.upload(who, notebook(TOTAL, DOUBLE, f"gate = {str(gate)!r}"))
-    wait_until(gate.with_suffix(".reached").exists)
+    wait_until(lambda: reached(gate, service.scratch))
     return number
 
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -50,8 +51,9 @@ def grade_all(
     tick: Callable[[], object],
     slot: Slot = "run",
     also: Callable[[Result], object] = lambda _: None,
+    out: Path | None = None,
 ) -> None:
-    """It ticks once a result is safe. Workers `also` do that with each result."""
+    """It ticks once a result is safe. Workers `also` do that with each result, in `out`."""
     from grader.batch.jobs import grade_each  # most callers need no pytest, which is slow to import
 
     def finish(result: Result) -> tuple[int, dict[str, Any]]:
@@ -64,7 +66,7 @@ def grade_all(
         return
     judge.prove()
     by_number = {one.id: one for one in submissions}
-    for number, run in grade_each(judge, map(source_of, submissions), finish, workers):
+    for number, run in grade_each(judge, map(source_of, submissions), finish, workers, out):
         keep(by_number[number], run, slot)
         tick()
 

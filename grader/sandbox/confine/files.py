@@ -31,35 +31,43 @@ INSTALLED_OUTSIDE = re.compile(rb"\n(\.\./(?:\.\./)*(?:share|include|etc)/[^,\n]
 OWN_PACKAGES = ("grader", "reference", "assignments")
 
 
-def ruleset(import_path: Iterable[str], scratch: Path, secrets: Collection[Path], abi: int) -> int:
-    """Read the Python installation, less the `secrets` inside it, and write only `scratch`."""
-    handled = get_supported_fs(ABIVersion(abi))
-    scope = get_supported_scope(ABIVersion(abi))
-    rules = landlock.create_ruleset(landlock.RulesetAttr(handled, 0, scope))
+class Ruleset:
+    """Nothing is allowed at first. `scoped` also keeps signals within the confined processes."""
 
-    def allow(path: Path, rights: AccessFs) -> None:
+    def __init__(self, abi: int, scoped: bool = True) -> None:
+        self._handled = get_supported_fs(ABIVersion(abi))
+        scope = get_supported_scope(ABIVersion(abi)) if scoped else 0
+        self.descriptor = landlock.create_ruleset(landlock.RulesetAttr(self._handled, 0, scope))
+
+    def allow(self, path: Path, rights: AccessFs) -> None:
         if not path.is_dir():
             rights &= FILE_RIGHTS
-        descriptor = os.open(path, os.O_PATH)
+        target = os.open(path, os.O_PATH)
         try:
-            landlock.add_rule(rules, landlock.PathBeneathAttr(rights & handled, descriptor))
+            rule = landlock.PathBeneathAttr(rights & self._handled, target)
+            landlock.add_rule(self.descriptor, rule)
         finally:
-            os.close(descriptor)
+            os.close(target)
 
-    importable = _existing(import_path)
-    hidden = _existing(
-        [*secrets, *_own_code(), *_jupyter_data(), *_other_site_packages(importable)]
-    )
-    library_data = _library_data(importable, _existing(secrets))
-    for root in importable | _existing([*SYSTEM, *_python_folders(), *library_data]):
+
+def ruleset(import_path: Iterable[str], scratch: Path, secrets: Collection[Path], abi: int) -> int:
+    """Read the Python installation, less the `secrets` inside it, and write only `scratch`."""
+    rules = Ruleset(abi)
+    importable = existing(import_path)
+    hidden = existing([*secrets, *_own_code(), *_jupyter_data(), *_other_site_packages(importable)])
+    for root in python_and_system(importable, existing(secrets)):
         for path in _without(root, hidden):
-            allow(path, READ)
+            rules.allow(path, READ)
     for folder in importable - hidden:
         if folder.is_dir():
-            allow(folder, AccessFs.READ_DIR)  # an import lists the folder that it searches
-    allow(Path(os.devnull), FILE_RIGHTS & ~AccessFs.EXECUTE)
-    allow(scratch, SCRATCH)
-    return rules
+            rules.allow(folder, AccessFs.READ_DIR)  # an import lists the folder that it searches
+    rules.allow(Path(os.devnull), FILE_RIGHTS & ~AccessFs.EXECUTE)
+    rules.allow(scratch, SCRATCH)
+    return rules.descriptor
+
+
+def python_and_system(importable: set[Path], secrets: set[Path]) -> set[Path]:
+    return importable | existing([*SYSTEM, *_python_folders(), *_library_data(importable, secrets)])
 
 
 def _without(path: Path, hidden: Collection[Path]) -> Iterator[Path]:
@@ -116,17 +124,21 @@ def _jupyter_data() -> list[Path]:
     return [Path(sys.prefix, "share", name) for name in ("jupyter", "jupyterhub", "nbgrader")]
 
 
-def _own_code() -> list[Path]:
+def own_packages() -> list[Path]:
     specs = [find_spec(name) for name in OWN_PACKAGES]
-    packages = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+
+
+def _own_code() -> list[Path]:
+    packages = own_packages()
     checkouts = [path.parent for path in packages if (path.parent / "pyproject.toml").exists()]
     return packages + [path for path in checkouts if path.name != "site-packages"]
 
 
 def _other_site_packages(importable: set[Path]) -> set[Path]:
     """A virtual environment's base may hold a second copy of the course."""
-    return _existing(site.getsitepackages([sys.base_prefix])) - importable
+    return existing(site.getsitepackages([sys.base_prefix])) - importable
 
 
-def _existing(paths: Iterable[str | Path]) -> set[Path]:
+def existing(paths: Iterable[str | Path]) -> set[Path]:
     return {Path(path).resolve() for path in paths if path and os.path.exists(path)}

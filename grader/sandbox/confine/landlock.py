@@ -1,17 +1,17 @@
 """The steps by which a process gives up its powers. A step that fails stops the run."""
 
-import ctypes
 import os
 import signal
 import socket
-import struct
 
 import py_landlock as landlock
 
 from grader.sandbox.confine import syscalls
 from grader.sandbox.confine.steps import (
+    CAP_DAC_READ_SEARCH,
     adopt_orphans,
     checked,
+    drop_capabilities,
     forgo_new_privileges,
     keep_only,
     libc,
@@ -21,7 +21,6 @@ from grader.sandbox.confine.steps import (
 from grader.sandbox.limits import Limits
 
 SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
-CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
 
 _RUN_FILTER, _LAST_FILTER = syscalls.run_filter(), syscalls.last_filter()
 
@@ -30,7 +29,8 @@ def confine_zygote() -> None:
     """What all runs share."""
     adopt_orphans()
     forgo_new_privileges()
-    _drop_capabilities()
+    # Root keeps reading a Python that another user installed. Landlock still decides what it reads.
+    drop_capabilities(but=[CAP_DAC_READ_SEARCH])
     landlock.get_abi_version()  # the library's first call searches for libc, which takes 4 ms
     load_filter(syscalls.zygote_filter())
 
@@ -54,12 +54,3 @@ def try_out() -> None:
     confine_zygote()
     confine_run(Limits(), channel, ruleset)
     os._exit(0)
-
-
-def _drop_capabilities() -> None:
-    # Root keeps reading a Python that another user installed. Landlock still decides what it reads.
-    kept = 1 << CAP_DAC_READ_SEARCH
-    header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITY_VERSION_3, 0))
-    held = (ctypes.c_uint32 * 6)()
-    checked(libc.capget(header, held))
-    checked(libc.capset(header, (ctypes.c_uint32 * 6)(held[0] & kept, held[1] & kept)))

@@ -12,6 +12,7 @@ from grader.sandbox.limits import MAX_OPEN_FILES, Limits
 
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
 SECCOMP_SET_MODE_FILTER = 1
+CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
 
 libc = ctypes.CDLL(None, use_errno=True)
 _SECCOMP = syscalls.number("seccomp")
@@ -24,6 +25,14 @@ def adopt_orphans() -> None:
 
 def forgo_new_privileges() -> None:
     checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+
+
+def drop_capabilities(but: list[int]) -> None:
+    kept = sum(1 << capability for capability in but)
+    header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITY_VERSION_3, 0))
+    held = (ctypes.c_uint32 * 6)()
+    checked(libc.capget(header, held))
+    checked(libc.capset(header, (ctypes.c_uint32 * 6)(held[0] & kept, held[1] & kept)))
 
 
 def keep_only(channel: socket.socket) -> None:

@@ -1,4 +1,4 @@
-"""Which system calls a run may make: the part of confinement that Landlock does not cover.
+"""Which system calls a run or a judge may make: what Landlock does not cover.
 
 Nothing here depends on the Landlock version, so old and new kernels get the same rules. A call that
 is not listed fails with ENOSYS, which makes libc fall back to an older one (clone3 to clone).
@@ -51,6 +51,13 @@ SIGNALS = ("kill", "tgkill")
 #: The zygote needs these to start a run, which loses them before any student code runs.
 LEAVE_GROUP = ("setsid", "setpgid")
 START_UP = ("landlock_restrict_self", "seccomp", "sendmsg")
+
+#: A judge runs an author's libraries, so it loses only what would take it past its other rules.
+NOT_FOR_A_JUDGE = """
+    ptrace process_vm_readv process_vm_writev pidfd_getfd io_uring_setup bpf perf_event_open
+    userfaultfd mount umount2 pivot_root chroot unshare setns open_by_handle_at keyctl add_key
+    request_key
+""".split()
 
 PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME = 1, 15, 16
 CLONE_THREAD, CLONE_PARENT, CLONE_NAMESPACES = 0x1_0000, 0x8000, 0x7E02_0000
@@ -115,6 +122,15 @@ def last_filter() -> bytes:
     """Loaded once the supervisor has been sent the descriptor on which it is asked."""
     rules = seccomp.SyscallFilter(ALLOW)
     _add(rules, ERRNO(errno.EPERM), START_UP)
+    return _compiled(rules)
+
+
+def judge_filter() -> bytes:
+    rules = seccomp.SyscallFilter(ALLOW)
+    _add(rules, ERRNO(errno.ENETUNREACH), ["socket"])
+    datagrams = Arg(1, MASKED_EQ, 0xE, socket.SOCK_DGRAM)  # or SOCK_RAW, which means the same here
+    _add(rules, ERRNO(errno.ENETUNREACH), ["socketpair"], datagrams)
+    _add(rules, ERRNO(errno.EPERM), NOT_FOR_A_JUDGE)
     return _compiled(rules)
 
 

@@ -180,8 +180,13 @@ class Zygote:
         self.close()
 
 
-def _environment(home: Path) -> dict[str, str]:
+def font_cache() -> Path:
+    """Listing the fonts takes matplotlib seconds, so the list outlives the batch."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(cache, "shatterproof", "matplotlib")
+
+
+def _environment(home: Path) -> dict[str, str]:
     return {
         **ENVIRONMENT,
         **{name: os.environ[name] for name in INHERITED if name in os.environ},
@@ -189,6 +194,5 @@ def _environment(home: Path) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         "HOME": str(home),
         "TMPDIR": str(home),
-        # Listing the fonts takes matplotlib seconds, so the list outlives the batch.
-        "MPLCONFIGDIR": os.path.join(cache, "shatterproof", "matplotlib"),
+        "MPLCONFIGDIR": str(font_cache()),
     }

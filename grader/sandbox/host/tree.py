@@ -6,6 +6,7 @@ import os
 import signal
 import stat
 import time
+from collections.abc import Iterable
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -50,34 +51,21 @@ class Tree:
 
     def uses_more_memory_than(self, limit: int) -> bool:
         # Resident sizes count shared pages many times over, but cost a hundredth as much to read.
-        return all(sum(map(size, self.members)) > limit for size in (_resident, _share))
+        if sum(map(_resident, self.members)) <= limit:
+            return False
+        return look_inside("share of memory", self.members) > limit
 
     def deleted_bytes(self) -> int:
         """The size of files that no folder shows, as they are only held open."""
-        sizes = {}
-        for pid in self.members:
-            for descriptor in _list(f"/proc/{pid}/fd"):
-                with contextlib.suppress(OSError):
-                    file = os.stat(f"/proc/{pid}/fd/{descriptor}")
-                    if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
-                        sizes[file.st_ino] = file.st_blocks * 512
-        return sum(sizes.values())
+        return int(look_inside("deleted bytes", self.members))
 
     def bytes_written(self) -> float:
         """To any file or pipe, also by children that have ended. Infinite if it is not told."""
-        counts = [_read(f"/proc/{pid}/io").partition(b"wchar:")[2] for pid in self.members]
-        return sum(_number(count, 0) if count else math.inf for count in counts)
+        return look_inside("bytes written", self.members)
 
     def deleted_but_mapped(self, folder: str) -> int:
         """How many of the folder's files are held only by a mapping, which hides their size."""
-        inodes: set[str] = set()
-        for pid in self.members:
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/maps", errors="replace") as maps:
-                deleted = (
-                    line for line in maps if line.endswith(" (deleted)\n") and folder in line
-                )
-                inodes.update(line.split()[4] for line in deleted)
-        return len(inodes)
+        return int(look_inside("deleted but mapped", self.members, folder))
 
     def signal(self, pid: int, number: signal.Signals) -> None:
         if self.holds(pid):
@@ -91,6 +79,45 @@ class Tree:
         """The /proc folder of each thread."""
         tasks = [f"/proc/{pid}/task" for pid in self.members]
         return [f"{task}/{thread}" for task in tasks for thread in _list(task)]
+
+
+def look_inside(measure: str, pids: Iterable[int], folder: str = "") -> float:
+    """What the kernel tells only those who may trace the processes.
+
+    A confined worker may not, and puts a function in this one's place that asks its parent.
+    """
+    numbers = [int(pid) for pid in pids]
+    match measure:
+        case "share of memory":
+            return sum(map(_share, numbers))
+        case "deleted bytes":
+            return _deleted_bytes(numbers)
+        case "deleted but mapped":
+            return _deleted_but_mapped(numbers, folder)
+        case "bytes written":
+            counts = [_read(f"/proc/{pid}/io").partition(b"wchar:")[2] for pid in numbers]
+            return sum(_number(count, 0) if count else math.inf for count in counts)
+    raise ValueError(f"there is no measure {measure!r}")
+
+
+def _deleted_bytes(pids: list[int]) -> int:
+    sizes = {}
+    for pid in pids:
+        for descriptor in _list(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                file = os.stat(f"/proc/{pid}/fd/{descriptor}")
+                if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
+                    sizes[file.st_ino] = file.st_blocks * 512
+    return sum(sizes.values())
+
+
+def _deleted_but_mapped(pids: list[int], folder: str) -> int:
+    inodes: set[str] = set()
+    for pid in pids:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/maps", errors="replace") as maps:
+            deleted = (line for line in maps if line.endswith(" (deleted)\n") and folder in line)
+            inodes.update(line.split()[4] for line in deleted)
+    return len(inodes)
 
 
 def _resident(pid: int) -> int:

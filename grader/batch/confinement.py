@@ -1,0 +1,99 @@
+"""What a worker that grades students' work is left with, and what it may say to its parent."""
+
+import ast
+import dataclasses
+import io
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from grader.errors import UserError
+from grader.intake import Source
+from grader.sandbox.host import tree
+from grader.sandbox.host.launcher import font_cache, landlock_abi
+
+LOOK = "looks into a run"
+TIMERS = signal.SIGALRM, signal.SIGVTALRM, signal.SIGPROF
+
+
+@dataclass(frozen=True)
+class Access:
+    """Besides Python itself and the worker's temporary folder."""
+
+    reads: frozenset[Path] = frozenset()
+    writes: frozenset[Path] = frozenset()
+
+
+def files_of(sources: Iterable[Source]) -> set[Path]:
+    """Those on disk that hold the submissions."""
+    paths = set()
+    for file in (file for source in sources for file in source.files):
+        while file.archive:
+            file = file.archive
+        if file.disk and file.kind != "special":
+            paths.add(Path(file.disk))
+    return paths
+
+
+def confine(access: Access, folder: Path, parent: Connection | None) -> None:
+    """Give the `parent` if the worker shares its zygote."""
+    try:
+        landlock_abi()
+    except UserError:
+        return  # no student's code can run here, as the zygote will say
+    from grader.sandbox.confine.judge import confine_judge
+
+    # Libraries would look for the shared memory and the temporary folder that are closed now.
+    os.environ.update(JOBLIB_MULTIPROCESSING="0", TMPDIR=str(folder))
+    os.environ.setdefault("MPLCONFIGDIR", str(font_cache()))
+    try:
+        font_cache().mkdir(parents=True, exist_ok=True)
+    except OSError:
+        os.environ["MPLCONFIGDIR"] = str(folder)
+    has_landlock = confine_judge(access.reads, [*access.writes, font_cache()], folder)
+    if parent and has_landlock:
+
+        def ask(measure: str, pids: Iterable[int], folder: str = "") -> float:
+            # A test's time limit must not leave an answer unread in the pipe.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, TIMERS)
+            try:
+                parent.send((LOOK, (measure, list(pids), folder)))
+                return float(parent.recv())
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+        # Landlock hides the insides of every process that this one did not start.
+        tree.look_inside = ask
+
+
+def received(pipe: Connection) -> tuple[str, Any]:
+    """A worker's next message, after any questions about its run."""
+    while True:
+        kind, value = _RecordsOnly(io.BytesIO(pipe.recv_bytes())).load()
+        if kind != LOOK:
+            return kind, value
+        pipe.send(tree.look_inside(*value))
+
+
+class _RecordsOnly(pickle.Unpickler):
+    """The parent is not confined, so a message must not make it call any function."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("grader.") and "." not in name:
+            kind = super().find_class(module, name)
+        else:
+            kind = getattr(sys.modules.get(module), name, None)
+        if isinstance(kind, type):
+            is_record = dataclasses.is_dataclass(kind) or issubclass(kind, Enum)
+            if issubclass(kind, Exception | ast.AST) or (
+                is_record and module.startswith("grader.")
+            ):
+                return kind
+        raise pickle.UnpicklingError(f"a worker sent {module}.{name}, which is no record")
