@@ -9,6 +9,7 @@ import pytest
 
 from grader.assignment import load_assignment
 from grader.judge import Judge
+from grader.judge.evaluation import Provenance
 from tests.judge.test_cells import answered, exercise, write_problem
 from tests.sets import failures, grade, scores, write_set
 
@@ -139,3 +140,9 @@ def test_any_other_way_is_stopped_and_asks_for_a_look(judge, answer):
 @pytest.mark.parametrize("text, score", [("'t + t'", 1), ("'wanted'", 0)])
 def test_a_text_gets_the_variables_that_the_solutions_text_uses(judge, text, score):
     assert scores(graded(judge, {"local": text}))["local"] == score
+
+
+@pytest.mark.parametrize("code, is_watched", [("import json", False), ("import timeit", True)])
+def test_only_a_set_that_may_evaluate_pays_for_the_hook(tmp_path, code, is_watched):
+    write_set(tmp_path, "import numpy as np, tools", files={"tools.py": code})
+    assert Provenance(load_assignment(tmp_path)).may_evaluate == is_watched

@@ -23,8 +23,8 @@ from grader.syntax import statements_of
 INERT = set(
     """
     __future__ assignments bisect collections contextlib copy dataclasses decimal enum fractions
-    functools grader heapq itertools json math matplotlib numpy operator pathlib pytest random re
-    reference statistics string time typing
+    functools grader heapq itertools json math matplotlib numbers numpy operator pathlib pytest
+    random re reference statistics string time typing
     """.split()
 )
 EVALUATING = re.compile(r"(?<![\w.])(eval|exec|compile|__import__|__builtins__)\b")
@@ -46,7 +46,8 @@ class Provenance:
         """By a quick look at the text, which may say so needlessly."""
         code = "\n".join(self._code)
         imported = {name for line in IMPORTS.findall(code) for name in _packages(*line)}
-        return bool(self._assignment.slots or imported - INERT or EVALUATING.search(code))
+        own = {Path(name).stem for name in self._assignment.manifest.files if name.endswith(".py")}
+        return bool(self._assignment.slots or imported - own - INERT or EVALUATING.search(code))
 
     def is_authors_text(self, text: str, is_learning: bool, frame: FrameType | None) -> bool:
         if is_learning:
