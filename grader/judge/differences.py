@@ -26,7 +26,7 @@ FLAGS = {
         FlagCode.MISSING_MODULE,
     ),
     Cause.OTHER_VERSION: Flag(
-        "{place} relies on another version of {library} (`{subject}`).{versions}",
+        "{place} relies on another version of {library} ({usage}).{versions}",
         "Check whether the answer is right with the version that the student has.",
         FlagCode.OTHER_VERSION,
     ),
@@ -143,7 +143,8 @@ class Differences:
             case Cause.IGNORED_ASSIGNMENT:
                 return COPY_WARNINGS.isdisjoint(self._warnings())
             case Cause.RESTORED_ASSIGNMENT:
-                return saved is not None and "ChainedAssignmentError" in saved.warnings
+                warnings = saved.warnings if saved else ()
+                return error == "TypeError" or "ChainedAssignmentError" in warnings
             case cause if cause in FLAGS:
                 return True
         if saved is None or error:
@@ -202,6 +203,7 @@ class Differences:
             flag, subject = RAN_FOR_THE_STUDENT, re.sub(r"\d+", "#", incident.text)[:80]
         words = {
             "subject": subject,
+            "usage": subject if " " in subject else f"`{subject}`",
             "text": incident.text,
             "library": incident.library,
             "place": _place(incident),

@@ -49,6 +49,19 @@ KEEPS_ITS_MARKS = {
     "chained": TABLE + "df['a'][df.b == 'y'] = 3\ndf.a.iloc[0] += 1\nv = df.a.sum()",
     "in a function": TABLE + "def f(t, c):\n t.loc[:, c].fillna(4, inplace=True)\n"
     "f(df, 'a')\nv = df.a.sum()",
+    "text as objects": TABLE + "v = 6 * (df.b.dtype == 'object') * (df.a.dtype != object)",
+    "columns of text": TABLE + "v = 6 * (list(df.columns[df.dtypes == 'O']) == ['b'])",
+    "columns of numbers": TABLE + "v = 6 * len([c for c in df if df[c].dtype != object])",
+    "asked if objects": TABLE + "v = 6 * pd.api.types.is_object_dtype(df.b)",
+    "wider column": TABLE + "s = pd.Series([1, 5])\ns[0] = 0.5\nv = s.sum() + 0.5",
+    "replaced text": TABLE + "df['b'] = df.b.replace({'x': 1, 'y': 3})\n"
+    "v = df.select_dtypes('number').sum().sum()",
+    "replaced in place": TABLE + "df.replace({'x': 1, 'y': 3}, inplace=True)\n"
+    "v = df.select_dtypes('number').sum().sum()",
+    "column of one": TABLE + "v = 3 * float(df[df.b == 'x'].a)",
+    "numbers if possible": TABLE + "v = 3 * df.apply(pd.to_numeric, errors='ignore').a[0]",
+    "several positions": TABLE + "v = 3 * df.set_index('b').a[np.array([1, 0])].sum()",
+    "name in an f-string": TABLE + "df[f'{\"a\"}'].fillna(4, inplace=True)\nv = df.a.sum()",
     "root of the error": "from sklearn.metrics import mean_squared_error as e\n"
     "v = e([0], [4], squared=False) + e([0, 0], [2, 0])",
     "dense encoder": "from sklearn.preprocessing import OneHotEncoder as E\n"
@@ -79,6 +92,21 @@ KEEPS_ITS_MARKS = {
     "table in it": TABLE + "df.to_csv('/tmp/t.csv')\nv = pd.read_csv('/tmp/t.csv').size",
     "widget's option": "from tqdm.notebook import tqdm\nv = sum(tqdm([6], display=False))",
 }
+#: Each leaves 6 in `v` with pandas 2.2, after TABLE.
+OLDER_PANDAS = [
+    "v = df.a.astype(str).str.len().sum()",
+    "v = len(df.b.dtype.name)",
+    "v = 3 * np.issubdtype(df.a.dtype, np.number) + 3 * np.issubdtype(df.b.dtype, object)",
+    "v = 3 * len(df.a.pct_change().dropna()) + 3",
+    "v = 2 * len(df.stack())",
+    "v = 3 * len(df.groupby(pd.cut(df.a, [0, 3, 9])).size())",
+    "v = df.groupby('b').apply(lambda rows: rows.head(1)).size + 2",
+    "v = 3 * pd.Series([1, 3]).agg(np.var)",
+    "v = pd.Series([pd.Timestamp('1970-01-01 00:00:06')]).astype('int64')[0] // 10**9",
+    "s = df.set_index('b').a\ns[0] = 6\nv = s.sum()",
+    "column = df['a']\ncolumn.fillna(4, inplace=True)\nv = df.a.sum()",
+    "x = df.a.values\nx *= 3\nv = x[0]",
+]
 OWN_FILES = {"src/tools.py": b"d = {'a': 6}\nSIX = int(f'{d['a']}')"}
 #: These cannot be made to work here, and say so even if the notebook was saved without outputs.
 GETS_A_LOOK = {
@@ -94,7 +122,6 @@ GETS_A_LOOK = {
         "v = 3 * L(multi_class='ovr').fit(X, y).predict(X).sum()",
         FlagCode.OTHER_VERSION,
     ),
-    "text as objects": (TABLE + "v = 6 * (df.b.dtype == 'object')", FlagCode.OTHER_VERSION),
     "hidden warning": (
         TABLE + "import warnings; warnings.simplefilter('ignore')\n"
         "df.iloc[:, 0].replace(2, 6, inplace=True)\nv = df.a.sum()",
@@ -145,6 +172,12 @@ def test_it_gets_a_look_if_marks_depend_on_it(judge, name):
         assert grade(judge, beside, "v = 5").status == "graded"
 
 
+@pytest.mark.parametrize("source", OLDER_PANDAS)
+def test_a_result_that_pandas_has_changed_gets_a_look(judge, source):
+    result = grade(judge, TABLE + source)
+    assert (result.score, codes(result)) == (0, [FlagCode.OTHER_VERSION]), shown(result, "error")
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -154,6 +187,10 @@ def test_it_gets_a_look_if_marks_depend_on_it(judge, name):
         TABLE + "v = df.c.sum()",
         TABLE + "v = df.a[7]",
         TABLE + "df['a'].fillna(3, inplace=True)\nv = df.a.sum()",
+        TABLE + "v = len(df.b.astype(str)) + len(df.dropna().stack()) + df.a.agg(np.mean)[0]",
+        TABLE + "v = df.groupby('b').apply(lambda rows: rows.a.sum()).sum()",
+        TABLE + "v = len(df.groupby(df.b.astype('category')).size())",
+        TABLE + "s = pd.Series([1, None])\ns.fillna(4, inplace=True)\nv = s.sum()",
         "v = f'{'a'",
         "def f(:\n    return 6\nv = f()",
         "import os\nv = os.path.exists('../data/other.csv')",
@@ -231,6 +268,13 @@ def test_an_assignment_that_did_nothing_for_the_student_cannot_cost_marks_unseen
         [FlagCode.OTHER_VERSION],
         [],
     )
+
+
+def test_nor_can_one_that_failed_for_the_student(judge):
+    cells = TABLE + "s = pd.Series([1, 5])", "s[0] = 0.5", "v = s.sum()"
+    assert codes(grade(judge, *cells)) == []
+    failed = ran(cells[1], error="TypeError")
+    assert codes(grade(judge, cells[0], failed, cells[2])) == [FlagCode.OTHER_VERSION]
 
 
 def test_the_student_is_told_of_a_line_that_fails_for_its_version(judge):

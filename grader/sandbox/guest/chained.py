@@ -23,7 +23,13 @@ from grader.sandbox.wire.incidents import Cause
 INDEXERS = "loc", "iloc", "at", "iat"
 #: The methods that keep a column's length, and so wrote through to its table.
 METHODS = "bfill clip ffill fillna interpolate mask replace where".split()
+LOOKUPS = (
+    ast.Name, ast.Attribute, ast.Subscript, ast.Constant, ast.Load, ast.JoinedStr,
+    ast.FormattedValue,
+)  # fmt: skip
 TEMPLATE = "if __is_column__():\n with __column__() as __part__: pass"
+#: The columns that are being changed, and will then be put back into their tables.
+_borrowed: list[Any] = []
 
 
 def install() -> None:
@@ -32,6 +38,10 @@ def install() -> None:
 
 def may_matter(source: str) -> bool:
     return "pandas" in sys.modules or "pandas" in source
+
+
+def is_restoring(column: Any) -> bool:
+    return any(one is column for one in _borrowed)
 
 
 def restored(statement: ast.stmt) -> ast.stmt:
@@ -80,8 +90,7 @@ def _table_and_key(column: ast.expr) -> list[ast.expr] | None:
         case _:
             return None
     # Both are evaluated twice, so they may only look things up.
-    lookups = ast.Name, ast.Attribute, ast.Subscript, ast.Constant, ast.Load
-    is_lookup = all(isinstance(one, lookups) for part in (table, key) for one in ast.walk(part))
+    is_lookup = all(isinstance(one, LOOKUPS) for part in (table, key) for one in ast.walk(part))
     return [table, key] if is_lookup else None
 
 
@@ -97,5 +106,9 @@ def _is_column(table: Any, key: Any) -> bool:
 def _column(table: Any, key: Hashable) -> Iterator[Any]:
     diagnosis.notice(Cause.RESTORED_ASSIGNMENT, library="pandas")
     column = table[key]
-    yield column
+    _borrowed.append(column)
+    try:
+        yield column
+    finally:
+        _borrowed.pop()
     table[key] = column

@@ -21,20 +21,25 @@ OTHER_VERSIONS = {
     for library, owner, *names in [line.split()]
     for name in names
 }
-#: How libraries refuse what other versions of them accept.
-REFUSALS = {
-    "numpy": re.compile(
-        r"`np\.\w+` was (removed|a deprecated)|only 0-dimensional arrays can be converted"
-        r"|Unable to avoid copy|Python integer -?\d+ out of bounds for"
+#: How libraries refuse what other versions accept: the library, its words, and what the code does.
+REFUSALS = [
+    ("numpy", r"`np\.\w+` was (removed|a deprecated)", "a name that was removed"),
+    ("numpy", r"only 0-dimensional arrays can be converted", "an array in place of a number"),
+    ("numpy", r"Unable to avoid copy", "copy=False"),
+    ("numpy", r"Python integer -?\d+ out of bounds for", "a number too large for its dtype"),
+    ("pandas", r"^Invalid value '", "a value of another dtype than its column"),
+    ("pandas", r"Invalid frequency", "an older name of a frequency"),
+    ("pandas", r"is no longer supported", "an option that was removed"),
+    ("pandas", r"(destination|array) is read-only|modify read-only", "a change to a table's array"),
+    ("pandas", r"Cannot interpret '<StringDtype", "a column of text given to numpy"),
+    ("sklearn", r"'liblinear' solver does not support multiclass", "liblinear for several classes"),
+    (
+        "sklearn",
+        r"The '\w+' parameter of \w+ must be .* Got '(auto|none|log|mse|mae|ls|deviance|full)'",
+        "an option that was removed",
     ),
-    "pandas": re.compile(
-        r"Invalid value '.*' for dtype|Invalid frequency|is no longer supported"
-        r"|assignment destination is read-only"
-    ),
-    "sklearn": re.compile(
-        r"The '\w+' parameter of \w+ must be .* Got '(auto|none|log|mse|mae|ls|deviance|full)'"
-    ),
-}
+    ("fractions", r"format string passed to Fraction", "a format for a Fraction"),
+]
 KEYWORD = re.compile(r"(?:(\w+)(?:\.__init__)?\(\) )?got an unexpected keyword argument '(\w+)'")
 IMPORTED_NAME = re.compile(r"cannot import name '(\w+)'")
 NEEDS_A_KERNEL = re.compile(r"no running event loop|cannot cache function")
@@ -157,9 +162,9 @@ def _other_version(error: BaseException, frames: list[tuple[FrameType, int]]) ->
             is_keyword = owner_name.endswith("()")
             subject = f"{owner_name[:-1]}{name}=...)" if is_keyword else f"{owner_name}.{name}"
             return Incident(Cause.OTHER_VERSION, subject, library=library)
-    for library, refusal in REFUSALS.items():
-        if library in sys.modules and refusal.search(message):
-            return Incident(Cause.OTHER_VERSION, library, library=library)
+    for module, words, subject in REFUSALS:
+        if module in sys.modules and re.search(words, message):
+            return Incident(Cause.OTHER_VERSION, subject, library=_library_named(module))
     return None
 
 

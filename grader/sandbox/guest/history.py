@@ -47,6 +47,9 @@ class Statement:
     def names(self) -> Names:
         return Names([self.syntax])
 
+    def has(self, cause: Cause) -> bool:
+        return any(incident.cause == cause for incident in self.incidents)
+
     def holds(self, incident: Incident) -> bool:
         """Whether the incident's line is one of its own."""
         lines = range(self.syntax.lineno, (self.syntax.end_lineno or 0) + 1)
@@ -138,7 +141,9 @@ class History:
             statements |= self._dependencies([ANY_NAME])[1]
         # A line that was run again may have changed an object, as `x = rng.normal()` does.
         objects = {name for name in names if _is_changing(self._namespace.get(name))}
-        for statement in self._retried:
+        # And a change to a column may have been meant for its table.
+        ignored = [one for one in self._troubled.values() if one.has(Cause.IGNORED_ASSIGNMENT)]
+        for statement in *self._retried, *ignored:
             if objects & self._dependencies(statement.names.read)[0]:
                 statements.add(statement)
         ordered = sorted(statements, key=lambda statement: statement.step)

@@ -1,12 +1,11 @@
-"""What pandas 2 and 3 have removed or changed. `chained` deals with assignment to a column."""
+"""What pandas 2 and 3 have removed. `pandas_3` and `chained` deal with changed results."""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
-from grader.sandbox.guest import diagnosis, own
+from grader.sandbox.guest.versions import pandas_3
 from grader.sandbox.guest.versions.adapting import add_keyword, add_missing, rename_keyword
-from grader.sandbox.wire.incidents import Cause
 
 FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
 
@@ -33,8 +32,9 @@ def _adapt(pandas: Any) -> None:
     for reader in "read_csv", "to_datetime":
         rename_keyword(pandas, reader, "infer_datetime_format", None)
     if int(pandas.__version__.partition(".")[0]) >= 3:
-        series.__getitem__ = _by_position_too(series.__getitem__)
-        _notice_silent_changes(pandas)
+        add_missing(series, __float__=_sole_value(float), __int__=_sole_value(int))
+        pandas.to_numeric = _to_numeric(pandas.to_numeric)
+        pandas_3.adapt(pandas)
 
 
 def _fill(fillna: Callable[..., Any], method: Any, table: Any, *args: Any, **options: Any) -> Any:
@@ -47,42 +47,28 @@ def _read_spaced(read: Callable[..., Any], is_spaced: bool, *args: Any, **option
     return read(*args, **options, **({"sep": r"\s+"} if is_spaced else {}))
 
 
-def _by_position_too(by_label: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """`counts[0]` was the first value, unless the labels were numbers."""
-
-    @functools.wraps(by_label)
-    def by_label_or_position(column: Any, key: Any) -> Any:
+def _to_numeric(convert: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(convert)
+    def or_unchanged(values: Any, errors: str = "raise", *args: Any, **options: Any) -> Any:
+        if errors != "ignore":
+            return convert(values, errors, *args, **options)
         try:
-            return by_label(column, key)
-        except KeyError:
-            is_position = hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0
-            labels = column.index
-            if not is_position or not own.is_caller() or labels.dtype.kind in "iuf":
-                raise
-            if "integer" in labels.inferred_type or not -len(column) <= key < len(column):
-                raise
-        return column.iloc[key]
+            return convert(values, "raise", *args, **options)
+        except (TypeError, ValueError):
+            return values
 
-    return by_label_or_position
+    return or_unchanged
 
 
-def _notice_silent_changes(pandas: Any) -> None:
-    def warn(warning: Warning, *args: Any) -> None:
-        """A warning is made even if the notebook then hides it."""
-        Warning.__init__(warning, *args)
-        diagnosis.notice(Cause.IGNORED_ASSIGNMENT, library="pandas")
+def _sole_value(kind: type) -> Callable[[Any], Any]:
+    """`float(column)` gave the value of a column that has only one."""
 
-    is_equal = pandas.StringDtype.__eq__
+    def convert(column: Any) -> Any:
+        if len(column) != 1:
+            raise TypeError(f"cannot convert the series to {kind}")
+        return kind(column.iloc[0])
 
-    def compare(dtype: Any, other: Any) -> Any:
-        """Text had the dtype `object`."""
-        is_object = other is object or (type(other) is str and other in ("object", "O"))
-        if is_object and own.is_caller():
-            diagnosis.notice(Cause.OTHER_VERSION, "the dtype object for text", library="pandas")
-        return is_equal(dtype, other)
-
-    pandas.errors.ChainedAssignmentError.__init__ = warn
-    pandas.StringDtype.__eq__ = compare
+    return convert
 
 
 ADAPTERS = {"pandas": _adapt}
