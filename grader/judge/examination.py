@@ -15,6 +15,7 @@ from grader.judge.cells.placed import PlacedTest
 from grader.judge.cells.variables import Variables
 from grader.judge.exercise_run import ExerciseRun
 from grader.judge.expectations import Expectations
+from grader.judge.layout import Layout
 from grader.judge.places import Places
 from grader.judge.plugin import Plugin
 from grader.judge.states import Revisions, State
@@ -143,10 +144,14 @@ class Examination:
             if run.lost and not any(case.is_placed for case, _ in run.verdicts)
         }
         for name, bindings in failed.items():
-            later = [*runs.values()][[*runs].index(name) + 1 :]
-            later_answers = {answer for one in later for answer in one.activity.names}
-            revisions = Revisions(self._cells, bindings, runs[name].activity.names, later_answers)
+            revisions = Revisions(self._layout(name, runs), bindings, runs[name].activity.names)
             runs[name] = self._best(runs[name], revisions.states())
+
+    def _layout(self, exercise: str, runs: dict[str, ExerciseRun]) -> Layout:
+        names, position = [run.activity.names for run in runs.values()], [*runs].index(exercise)
+        earlier = set[str]().union(*names[:position]) - names[position]
+        later = set[str]().union(*names[position + 1 :]) - names[position]
+        return Layout(self._cells, earlier, later)
 
     def _best(self, final: ExerciseRun, states: list[State]) -> ExerciseRun:
         """The final state, unless an earlier one does better."""

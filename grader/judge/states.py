@@ -9,21 +9,22 @@ before any test is run in it. So guesses cannot add up.
 import ast
 import builtins
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from grader.judge.layout import Layout, Line, Statement
 from grader.sandbox.limits import Step
 from grader.sandbox.wire.incidents import BLANK, FUNCTION, Binding, How
-from grader.submission import Cell
-from grader.syntax import Names, code_in, is_stub
+from grader.syntax import Names, is_stub
 
 MOST_STATES = 3
-HEADING = re.compile(r"^[ \t]*(?:#|[*_]*(?:exercise|question|problem|task|part|q\d))", re.I | re.M)
+#: After every step.
+NEVER = (sys.maxsize, 0, 0)
 #: A statement that calls one of these only looks at a value.
 SHOWING = {"print", "display"}
 #: Up to here, a whole number can be guessed.
@@ -44,39 +45,20 @@ class State:
     is_literal: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Statement:
-    cell: int
-    syntax: ast.stmt
-
-    @cached_property
-    def names(self) -> Names:
-        return Names([self.syntax])
-
-    @property
-    def start(self) -> tuple[int, int]:
-        return self.cell, self.syntax.lineno
-
-
 class Revisions:
     """What a notebook does to one exercise's names, once that exercise is answered."""
 
     def __init__(
-        self,
-        cells: Sequence[Cell],
-        bindings: Sequence[Binding],
-        answers: Collection[str],
-        later_answers: Collection[str],
+        self, layout: Layout, bindings: Sequence[Binding], answers: Collection[str]
     ) -> None:
-        """`later_answers` are the names that the exercises after this one ask for."""
-        self._cells, self._answers = cells, answers
-        self._later_answers = {*later_answers} - {*answers}
+        self._layout, self._answers = layout, answers
         self._bindings: dict[str, list[Binding]] = defaultdict(list)
         for binding in sorted(bindings):
-            self._bindings[binding.name].append(binding)
+            if binding.step[0] <= len(layout.cells):
+                self._bindings[binding.name].append(binding)
         self._definitions = {name: self._definition(name) for name in answers}
         defined = [one.step for one in self._definitions.values() if one]
-        self._answered_at = max(defined, default=None)
+        self._answered_at: Step = max(defined, default=NEVER)
 
     def states(self) -> list[State]:
         """The answer's own place, if it has one. Then the first state, and the latest ones."""
@@ -87,46 +69,76 @@ class Revisions:
         states: dict[Step, State] = {}
         for change in *clashes[:1], *changes[:1], *changes[::-1]:
             is_withdrawn = change.name in self._answers and change not in clashes
-            is_literal = _is_literal(self._statement_at(change.step).syntax)
+            is_literal = _is_literal(self._syntax_of(change))
             state = State(change.step, change.name, change == own_place, is_withdrawn, is_literal)
             states.setdefault(change.step, state)
         return [*states.values()][:MOST_STATES]
 
     def _definition(self, answer: str) -> Binding | None:
-        """A function's last version, or a value's first."""
+        """In the exercise's own part: a function's last version, or a value's first."""
         real = [one for one in self._bindings[answer] if one.holds != BLANK]
+        if len(real) > 1:  # an earlier exercise may have used the name too
+            real = [one for one in real if not is_stub(self._syntax_of(one))]
+            likely = self._layout.likely_cells()
+            real = [one for one in real if one.step[0] in likely] or real
         functions = [one for one in real if one.holds.startswith(FUNCTION)]
         if not functions:
             return real[0] if real else None
+        last = functions[0]
+        for version in functions[1:]:
+            if self._is_new_version(version, last):
+                last = version
+        return last
+
+    def _is_new_version(self, function: Binding, before: Binding) -> bool:
         # One that takes other arguments may be another function with the same name.
-        first = functions[0].holds
-        return [one for one in functions if first == FUNCTION or one.holds in (first, FUNCTION)][-1]
+        if FUNCTION not in (function.holds, before.holds) and function.holds != before.holds:
+            return False
+        if self._layout.is_in_later_exercise(function.step[:2], before.step[:2]):
+            return False
+        # A draft may stand below the version that the student ran last.
+        return self._count_of(function) >= self._count_of(before)
+
+    def _count_of(self, binding: Binding) -> int:
+        saved = self._layout.cells[binding.step[0] - 1].saved
+        return (saved.count or 0) if saved else 0
 
     def _changes(self) -> Iterable[Binding]:
-        for bindings in self._bindings.values():
+        for name, bindings in self._bindings.items():
+            # In case a value's own part was mistaken, the version before it is tried too.
+            is_unsure = self._is_value(name) and not self._layout.ends_with_it
             for before, change in zip([None, *bindings], bindings, strict=False):
-                is_later = self._answered_at is not None and change.step > self._answered_at
-                if is_later and self._replaces(before, change):
+                is_earlier_version = is_unsure and change == self._definitions[name]
+                is_later = change.step > self._answered_at
+                if (is_later or is_earlier_version) and self._replaces(before, change):
                     yield change
 
     def _replaces(self, before: Binding | None, change: Binding) -> bool:
         if before is None:
-            return change.name in vars(builtins)
+            return change.name in vars(builtins) and change.name not in self._answers
+        if before.holds == BLANK and change.name in self._answers:
+            return False
         if self._is_value(change.name) and before.step[0] == change.step[0]:
             # A value is often built in several steps, and its first steps are no answer.
-            return self._defines_later_answer(before.step[:2], change.step[:2])
+            if _is_taken_in_passing(change.name, self._syntax_of(change)):
+                return True
+            return self._layout.defines_later_answer(before.step[:2], change.step[:2])
         return True
 
     def _is_clash(self, change: Binding) -> bool:
-        bindings = self._bindings[change.name]
+        bindings, syntax = self._bindings[change.name], self._syntax_of(change)
         position = bindings.index(change)
+        if change.step <= self._answered_at:
+            return False
         if position == 0 or change.how == How.DELETED or change.holds == BLANK:
+            return True
+        if is_stub(syntax) or _is_taken_in_passing(change.name, syntax):
             return True
         before, later = bindings[position - 1], bindings[position + 1 :]
         if self._is_value(change.name):
             if self._is_in_later_exercise(change):
                 return True
-            if self._headings_below:  # which show that this is still the answer's own part
+            if self._is_in_own_part(change):
                 return False
         if self._is_by_the_way(before, change, is_last=not later):
             return True
@@ -134,7 +146,7 @@ class Revisions:
 
     def _is_by_the_way(self, before: Binding, change: Binding, is_last: bool) -> bool:
         """Whether its form is not one in which anybody writes a new version."""
-        statement = self._statement_at(change.step)
+        statement = self._layout.statement_at(change.step)
         names = statement.names
         if self._is_value(change.name) and change.name in names.early:
             return False  # it goes on from the earlier value
@@ -143,75 +155,50 @@ class Revisions:
         if isinstance(statement.syntax, ast.For | ast.While | ast.With):
             return True
         if change.how == How.CHANGED:  # to set `w[0]` again and again is to try values
-            is_only_one = is_last and before.how == How.BOUND
-            return is_only_one or change.name not in names.assigned_into
-        are_functions = before.holds.startswith(FUNCTION) and change.holds.startswith(FUNCTION)
-        return change.holds != before.holds and not are_functions
+            if change.name not in names.assigned_into and not _sets_options(statement.syntax):
+                return True
+            return is_last and before.how == How.BOUND and not self._is_in_own_part(change)
+        if before.holds.startswith(FUNCTION) and change.holds.startswith(FUNCTION):
+            has_other_arguments = len({before.holds, change.holds} - {FUNCTION}) == 2
+            return has_other_arguments and change.name not in self._answers
+        return change.holds != before.holds
 
     def _is_value(self, name: str) -> bool:
         definition = self._definitions.get(name)
         return definition is not None and not definition.holds.startswith(FUNCTION)
 
-    def _has_other_use(self, change: Binding, until: tuple[int, int] | None) -> bool:
+    def _has_other_use(self, change: Binding, until: Line | None) -> bool:
         """Whether this version serves other code than the answer, and is not only looked at."""
-        own = self._statement_at(change.step)
+        own = self._layout.statement_at(change.step)
         functions = {*self._answers, *self._bindings}
-        is_setting = not change.holds.startswith(FUNCTION) and self._is_in_later_exercise(change)
-        for statement in self._statements:
+        is_function = change.holds.startswith(FUNCTION)
+        is_setting = not is_function and self._is_in_later_exercise(change)
+        # A new version of these is tried out in all sorts of ways.
+        may_be_tried_out = is_function or self._is_in_own_part(change)
+        for statement in self._layout.statements:
             if statement.cell < own.cell or statement is own or _only_shows(statement, functions):
                 continue
-            if until and statement.start >= until:
+            if until and statement.start > until:
                 break
             names = statement.names
             read = names.read if statement.start > own.start else names.late
             if names.bound & functions and names.late:  # a part of the answer itself
                 continue
-            if change.name in read or (is_setting and read & functions):
+            if change.name not in read and not (is_setting and read & functions):
+                continue
+            if not may_be_tried_out or names.late or self._layout.serves_later_answer(statement):
                 return True
         return False
 
     def _is_in_later_exercise(self, change: Binding) -> bool:
-        assert self._answered_at
-        cell = change.step[0]
-        if any(heading < cell for heading in self._headings_below):
-            return True
-        # A later answer that is made from this version shows nothing about where it belongs.
-        own_line = change.step[:2]
-        return self._defines_later_answer(self._answered_at[:2], own_line) or (
-            cell > self._answered_at[0] and self._defines_later_answer(own_line, (cell + 1, 0))
-        )
+        return self._layout.is_in_later_exercise(change.step[:2], self._answered_at[:2])
 
-    def _defines_later_answer(self, after: tuple[int, int], until: tuple[int, int]) -> bool:
-        return any(
-            after <= statement.start <= until
-            and not is_stub(statement.syntax)
-            and not self._later_answers.isdisjoint(statement.names.bound)
-            for statement in self._statements
-        )
+    def _is_in_own_part(self, change: Binding) -> bool:
+        has_clear_end = self._layout.has_clear_end(self._answered_at[:2])
+        return has_clear_end and not self._is_in_later_exercise(change)
 
-    @cached_property
-    def _headings_below(self) -> list[int]:
-        assert self._answered_at
-        return [
-            number
-            for number, cell in enumerate(self._cells, 1)
-            if number > self._answered_at[0] and cell.kind != "code" and HEADING.search(cell.source)
-        ]
-
-    @cached_property
-    def _statements(self) -> list[Statement]:
-        """From the cell in which the exercise was answered."""
-        assert self._answered_at
-        return [
-            Statement(number, syntax)
-            for number, cell in enumerate(self._cells, 1)
-            if number >= self._answered_at[0]
-            for syntax in code_in(cell)
-        ]
-
-    def _statement_at(self, step: Step) -> Statement:
-        found = [one for one in self._statements if one.cell == step[0] and one.start <= step[:2]]
-        return found[-1] if found else Statement(step[0], ast.Pass(lineno=step[1], col_offset=0))
+    def _syntax_of(self, binding: Binding) -> ast.stmt:
+        return self._layout.statement_at(binding.step).syntax
 
 
 def could_be_guessed(value: Any, state: State) -> bool:
@@ -234,6 +221,23 @@ def _is_literal(syntax: ast.stmt) -> bool:
         case ast.Assign(value=value) | ast.AnnAssign(value=value):
             number = value.operand if isinstance(value, ast.UnaryOp) else value
             return isinstance(number, ast.Constant)
+    return False
+
+
+def _is_taken_in_passing(name: str, syntax: ast.stmt) -> bool:
+    """As `v` is by `for k, v in pairs`, and `f` by `with open(path) as f`."""
+    match syntax:
+        case ast.For(target=target):
+            return name in Names([target]).bound
+        case ast.With(items=items):
+            return name in Names(items).bound
+    return False
+
+
+def _sets_options(syntax: ast.stmt) -> bool:
+    match syntax:
+        case ast.Expr(ast.Call(ast.Attribute(_, "update" | "set_params"))):
+            return True
     return False
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from grader.submission import Cell
+from grader.submission import Cell, SavedRun
 from tests.sets import grade, judge_for
 
 TESTS = """
@@ -60,6 +60,11 @@ def outcome(judge, name, *cells):
         [HEADING, "D = 1", "spread = mean([1, 2])"],
         [WRONG_HELPER, "last = add([1, 2])"],
         ["def top(x): return add(x)\n" + WRONG_HELPER],
+        ["def mean(x): return 2 * x\nlast = mean(1)"],
+        [HEADING, "mean = lambda x: 2 * x", "one = mean(0.5)", "last = 2 * one"],
+        ["def mean(x):\n    ..."],
+        ["def add(a, b, c): print(a, b, c)\nadd(1, 2, 3)"],
+        [HEADING, "W = [3, 2]\nW = W[1:]\nlast = W[0]"],
         ["def mean(a, b): return (a + b) / 2", "last = mean(1, 3)"],
     ],
     ids=str,
@@ -82,6 +87,11 @@ def test_a_function_keeps_its_marks_through_a_clash(judge, later):
         ["last = 2", HEADING, WRONG_HELPER, "assert add([1]) == 1"],
         [WRONG_HELPER] * 5,
         ["add = min"],
+        [WRONG_HELPER, "tried = add([1, 2])\nprint(tried)"],
+        [WRONG_HELPER, "if add([1]) == 1: print('ok')"],
+        [WRONG_HELPER, "np.testing.assert_equal(add([1]), 1)"],
+        ["D = 1\ntried = D", "D = 2\ntried = D", HEADING],
+        ["W[0] = 2", HEADING],
     ],
     ids=str,
 )
@@ -99,6 +109,15 @@ def test_a_function_that_is_defined_again_is_its_last(judge):
     assert outcome(judge, "mean", GIVEN, MEAN, "def mean(x): return 0") == (0, "graded")
 
 
+def test_unless_the_last_may_not_be_meant_for_this_exercise(judge):
+    wrong = "def mean(x): return 0"
+    assert outcome(judge, "mean", GIVEN, MEAN, HEADING, wrong) == (0, "review")
+    right = Cell("code", MEAN, SavedRun(5))
+    for count, status in (4, "review"), (6, "graded"):
+        draft = Cell("code", wrong, SavedRun(count))
+        assert outcome(judge, "mean", GIVEN, right, draft) == (0, status)
+
+
 def test_the_report_names_the_line_and_spares_other_exercises(judge):
     mean, best, *_ = grade(judge, GIVEN, MEAN, "best = 7\nW.clear()").exercises
     assert "Cell 3, line 2 gives `W` a new value" in mean.notes[0] and best.notes == []
@@ -114,6 +133,11 @@ def test_the_report_names_the_line_and_spares_other_exercises(judge):
         ("best", ["best = 7", "best = min(2, 3)", "last = best"]),
         ("best", ["best = 7", "best = [1, 2]"]),
         ("best", ["best = 7", "del best"]),
+        ("best", ["best = 7\nfor k, best in [(1, 2)]: print(k, best)", HEADING]),
+        (
+            "best",
+            ["best = 0.5", GIVEN, MEAN, HEADING, "best = 7", HEADING, "best = last = max(1, 2)"],
+        ),
         ("rows", ["rows = [1, 2]", "rows = np.add(rows, 0.5)", HEADING, "rows = rows[:1]"]),
         ("rows", ["rows = np.array([1.5, 2.5])", HEADING, "rows *= 2", HEADING, "rows = rows[1:]"]),
         ("rows", ["rows = [1.5, 2.5]", "rows.pop()\nlast = len(rows) + 1"]),
@@ -134,6 +158,8 @@ def test_a_value_that_is_right_at_its_own_exercise_keeps_its_marks(judge, name, 
         ("best", ["best = 7", "best = best + 1\nprint(best)"], (0, "review")),
         ("best", ["best = 7", "best = max(1, 2)", HEADING, "last = best"], (0, "review")),
         ("best", ["best = 7\nbest = best / 2"], (0, "graded")),
+        ("best", ["best = 7", Cell("markdown", "### Attempt 2"), "best = 2**3"], (0, "review")),
+        ("best", [GIVEN, MEAN, "best = 7", HEADING, "best = 2**3"], (0, "review")),
         ("best", ["best = 6", HEADING, "best = 8"], (0, "graded")),
     ],
     ids=str,
