@@ -10,9 +10,10 @@ from grader.assignment import Slot, load_assignment
 from grader.authoring.leaks import is_named
 from grader.authoring.verify import errors_in
 from grader.importing.destination import write_into
-from grader.importing.draft import Draft, Part, Test
+from grader.importing.draft import Draft, Part, Test, unique
 from grader.importing.writing import files_of, notebook_cells
 from grader.judge import Judge
+from grader.kit.doctests import NUMPY_SCALAR
 from grader.result import Failure, Result
 from grader.sandbox.host import scratch
 from grader.submission import Cell, Submission
@@ -23,7 +24,22 @@ LACK = re.compile(r"ModuleNotFoundError|FileNotFoundError|URLError|ConnectionErr
 GAP = re.compile(
     r"(?mi)NotImplemented|your (code|answer)|todo|(^|=|return)\s*(\.\.\.|None|pass)\s*$"
 )
+DEFINITION = re.compile(r"(?m)^(def|class) ")
 MISSING = "it needs something that is missing here ({})"
+#: The sandbox cannot read the kit. This is near enough to tell whether a test passes in there.
+KIT_STAND_IN = f"""
+import re, sys, types, grader
+
+def credit(points, out_of):
+    assert not (type(points) in (int, float) and points < out_of), f"It scores {{points}}."
+
+def shows(value, wanted, options=0):
+    scalar = re.compile({NUMPY_SCALAR.pattern!r})
+    shown, wanted = (scalar.sub(r"\\1\\2", text) for text in (repr(value), wanted))
+    assert value is None or wanted.endswith(shown), f"It shows {{shown}}."
+
+grader.kit = sys.modules["grader.kit"] = types.SimpleNamespace(credit=credit, shows=shows, hint=str)
+"""
 NO_SOLUTIONS = "No test passes on the source's answers, so they are taken to be unsolved."
 
 
@@ -52,15 +68,31 @@ def _syntax_problem(test: Test) -> str:
 
 def _is_amended(draft: Draft) -> bool:
     """One trial. False once there is nothing left to change."""
+    if not draft.has_solutions:
+        _mark_possible_answers(draft)
     with tempfile.TemporaryDirectory() as home:
         (folder := Path(home, "set")).mkdir()
         scratch.fill(folder, files_of(draft))
         assignment = load_assignment(folder)
-        draft.has_solutions = bool(assignment.solutions) and draft.has_solutions
+        if draft.has_solutions and not assignment.solutions:
+            draft.has_solutions = False
+            return True
         before = _state(draft)
         with assignment.start_zygote(trusted=True) as zygote, Judge(assignment, zygote) as judge:
             _Trial(draft, judge).amend()
     return _state(draft) != before
+
+
+def _mark_possible_answers(draft: Draft) -> None:
+    """Tests would use the source's version of a given cell, which may be only a scaffold."""
+    names = [part.answer for part in draft.parts]
+    are_marked = any(part.answer and part.code for part in draft.parts)
+    for part in draft.parts:
+        if part.answer or part.checks:
+            continue
+        if GAP.search(part.code) or (not are_marked and DEFINITION.search(part.code)):
+            part.answer = unique("answer", names, "+")
+            names.append(part.answer)
 
 
 def _state(draft: Draft) -> object:
@@ -129,6 +161,7 @@ class _Trial:
         assert assignment.solutions
         whole = [Cell("code", slot.source) for slot in assignment.slots]
         files = assignment.solutions.files | assignment.hidden | self._draft.hidden
+        whole[0] = Cell("code", f"exec({KIT_STAND_IN!r}, {{}})\n{whole[0].source}")
         source = Submission("source", whole, files)
         return self._errors(self._judge.grade(source, self._judge.suite.cases[:1]))
 

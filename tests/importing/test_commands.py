@@ -219,6 +219,25 @@ def test_a_source_without_solutions_keeps_its_tests_and_is_not_sound(tmp_path, c
             assert scores(grade(judge, f"square = lambda x: {body}")) == {"t": score}
 
 
+def test_a_scaffold_in_an_unmarked_cell_is_not_taken_for_given_code(tmp_path):
+    cells = code("def square(x):\n    return x + x"), code("y = ..."), graded("t", CHECKS)
+    run("import", "nbgrader", write(tmp_path / "source/one.ipynb", *cells), "--out", tmp_path / "a")
+    with Judge(load_assignment(tmp_path / "a")) as judge:
+        assert scores(grade(judge, "def square(x):\n    return x * x")) == {"t": 1}
+
+
+def test_a_doctest_that_is_out_of_date_is_told_from_one_that_works(tmp_path):
+    tests = showing("x", "2"), showing("x + 1", "2"), showing("# HIDDEN\n[x]", "[2]")
+    cells = question("name: q1", code("x = 2 # SOLUTION"), *tests)
+    [draft] = otter.read(write(tmp_path / "hw.ipynb", *cells))
+    carry_over(draft, tmp_path / "set")
+    assert [test.problem.rpartition("(")[2] for test in draft.tests] == [
+        "",
+        "AssertionError: It shows 3)",
+        "",
+    ]
+
+
 def test_what_only_looks_like_our_markers_is_imported(tmp_path):
     cells = (
         text("## Squares {#intro}\n\n![A square](lost.png)\n\nTest 1: 2 points"),
