@@ -11,7 +11,7 @@ MARKER = re.compile(r"(\s*)#[#\s]*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS)[#\s]*"
 #: Inside a solution or a test, a line that students get in its place.
 STUB_LINE = re.compile(r"(\s*)#\s*STUB: ?(.*)")
 HEADER = re.compile(
-    r"\s*#+\s*TEST\s+(?P<exercise>[^\s:]+)\s*:\s*(?P<points>\d+\.?\d*|\.\d+)\s*points?"
+    r"\s*#+\s*(?-i:TEST)\s+(?P<exercise>[^\s:]+)\s*:\s*(?P<points>\d+\.?\d*|\.\d+)\s*points?"
     r"\s*(?P<public>,\s*public)?\s*",
     re.I,
 )
@@ -19,12 +19,12 @@ HEADER_EXAMPLE = "`# TEST name: 2 points`, or `# TEST name: 1 point, public`"
 #: What was probably meant as a marker or a header. Left as it is, it would release a secret.
 LIKE_A_MARKER = re.compile(
     r"(?i:(?:^|#)[#=*<!\s-]{0,40}(?:beg\w{1,4}|start|end)[\s_-]*(?:of\s+)?"
-    r"(?:so[lu]\w{0,7}|hid+en[\s_-]*te\w{1,4})[#=*:.>\s-]*(?:no prompt\s*)?$)"
+    r"(?:s[olu]{2,4}[tion]{2,5}s?|soln?|hid+en[\s_-]*te\w{1,4})[#=*:.>\s-]*(?:no prompt\s*)?$)"
     r"|(?:^|#)[#\s]{0,40}(?:BEGIN|END)[\s_-]*(?:SOLUTION|HIDDEN)"
     r"|(?i:#\s*solution[\s_-]+(?:begin|start|end)s?\s*$)|[^#\s]\s*#\s?SOLUTION(?: NO PROMPT)?\s*$"
 )
 LIKE_A_HEADER = re.compile(
-    r"\s*#+\s*(?:hidden\s+|public\s+)?(?:tests?|tset|tets|tes|tst)\b\W*(?:[^\s:]+[\s:,(-]+)?"
+    r"\s*#+\s*(?:hidden\s+|public\s+)?(?P<word>tests?|tset|tets|tes|tst)\b\W*(?:[^\s:]+[\s:,(-]+)?"
     r"[\d.,-]*\d\s*(?:po\w{2,5}|pts?|marks?)\b",
     re.I,
 )
@@ -80,6 +80,12 @@ def has_solution(text: str) -> bool:
     """Whether a line of it begins one."""
     markers = filter(None, map(MARKER.fullmatch, text.split("\n")))
     return any(marker[3].upper() == SOLUTION for marker in markers)
+
+
+def is_like_a_header(line: str, cell: str) -> bool:
+    """`# Test data: 200 points` is only a comment, unless its cell checks something."""
+    found = LIKE_A_HEADER.match(line)
+    return bool(found and (found["word"].isupper() or re.search(r"assert|grader\.kit", cell)))
 
 
 def for_students(text: str, stub: str = CODE_STUB) -> str:

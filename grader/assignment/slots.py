@@ -28,7 +28,7 @@ UNNAMED = "answer"
 #: Jupyter's Run All goes on past a cell with this tag.
 RAISES = "raises-exception"
 #: A problem text without any of this need not be parsed before its set is graded.
-MAY_HOLD_ANSWERS = re.compile(r"(?i)(begin|end)\s+solution|#\s*test\s+\S+\s*:")
+MAY_HOLD_ANSWERS = re.compile(r"(?i:(begin|end)\s+solution)|#\s*TEST\s+\S+\s*:")
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ def _code(source: SourceCell, is_plain_text: bool) -> Slot:
     for number, line in enumerate(lines):
         if number != first and HEADER.fullmatch(line):
             raise MarkerError(number + 1, "a test's header must be its cell's first line.")
-    is_suspect = markers.LIKE_A_HEADER.match(lines[first]) or (
+    is_suspect = markers.is_like_a_header(lines[first], text) or (
         not is_plain_text and markers.LIKE_HALF_A_HEADER.match(lines[first])
     )
     if is_suspect and not header:

@@ -106,8 +106,7 @@ def _add_opening(assignment: Assignment, notebooks: Notebooks) -> None:
     handout, worked = notebooks.handout, notebooks.worked
     has_setup_cell = (assignment.folder / SOLUTIONS).is_file() and assignment.setup.strip()
     setup = [Cell("code", assignment.setup.strip())] if has_setup_cell else []
-    own = [name for name in notebooks.points if not assignment.settings_of(name).extra_credit]
-    advice = [f"{_points(total([notebooks.points[name] for name in own]))} in all.", ADVICE]
+    advice = [f"{_points(assignment.worth(notebooks.points))} in all.", ADVICE]
     advice.append(PLACED_CHECKS if assignment.slots else UNSCORED_CHECKS)
     if assignment.data:
         is_in_one_folder = all(name.startswith("data/") for name in assignment.data)

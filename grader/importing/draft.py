@@ -69,9 +69,6 @@ class Draft:
     #: Files by their path from the notebook: the students', and those that only tests read.
     given: dict[str, bytes] = field(default_factory=dict)
     hidden: dict[str, bytes] = field(default_factory=dict)
-    #: The hidden files that the other grader released, and those that turned out to be needed.
-    releasable: set[str] = field(default_factory=set)
-    read_by_answers: set[str] = field(default_factory=set)
     #: Python files that are not released as they are: tests import them, or students fill them in.
     modules: dict[str, bytes] = field(default_factory=dict)
     to_fill_in: set[str] = field(default_factory=set)
@@ -124,7 +121,6 @@ class Draft:
                 self.solved[name] = content
             elif is_named(name, tests) and not is_used:
                 self.add_for_tests(name, content)
-                self.releasable.add(name)
             elif PRIVATE.fullmatch(name) or name in (*NOTEBOOKS, *PROBLEMS, "conftest.py"):
                 self.notes.append(f"{name} is left out, as a set has its own use for that name.")
             elif is_suspect and not is_used:

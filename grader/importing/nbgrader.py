@@ -27,6 +27,7 @@ DEFAULTS = {
     "code_stub": "# YOUR CODE HERE\nraise NotImplementedError()",
     "text_stub": "YOUR ANSWER HERE",
 }
+CELL_MAGIC = re.compile(r"\A\s*%%(time|capture)\b.*\n")
 AUTOTEST = re.compile(r"^[ \t]*###.*\bAUTOTEST\b.*\n?", re.M)
 UNEXPANDED = (
     "its AUTOTEST lines are not expanded. Run `nbgrader generate_assignment --source_with_tests`, "
@@ -111,7 +112,8 @@ def _draft(path: Path, settings: dict[str, str]) -> Draft:
                 model = "" if is_code or is_unsolved else answer or solution
                 draft.manual[name] = points * bool(about.get("grade")), f"{model}\n\n{scheme}"
         elif about.get("grade") and is_code:
-            code = _cut(whole, settings, "solution")[1]
+            # IPython allows these only at a cell's very start, where the test's header will be.
+            code = dedent(CELL_MAGIC.sub("", _cut(whole, settings, "solution")[1]))
             test = Test(name, name, points, not hidden, text, _with_credit(code, points), blank)
             if AUTOTEST.search(code):
                 test.problem, test.visible = UNEXPANDED, AUTOTEST.sub("", blank)

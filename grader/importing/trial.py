@@ -7,7 +7,6 @@ import warnings
 from pathlib import Path
 
 from grader.assignment import Slot, load_assignment
-from grader.authoring.leaks import is_named
 from grader.authoring.verify import errors_in
 from grader.importing.destination import write_into
 from grader.importing.draft import Draft, Part, Test, unique
@@ -96,7 +95,7 @@ def _mark_possible_answers(draft: Draft) -> None:
 
 
 def _state(draft: Draft) -> object:
-    return draft.has_solutions, list(draft.hidden), [test.problem for test in draft.tests]
+    return draft.has_solutions, [test.problem for test in draft.tests]
 
 
 class _Trial:
@@ -119,7 +118,7 @@ class _Trial:
                 test.problem = MISSING.format(_short(failure.message))
 
     def _explain(self, failures: dict[Test, Failure]) -> bool:
-        """Gives each its problem. False if the draft was changed in a way that may mend them."""
+        """Gives each its problem. False if it turns out that the source has no solutions."""
         draft, errors = self._draft, self._errors_inside_the_notebook()
         lacks = [one for one in errors.items() if LACK.search(one[1])]
         scored = [test for test in draft.tests if test.points and not test.problem]
@@ -128,15 +127,6 @@ class _Trial:
         if scored and all(test in errors for test in scored) and has_gaps and not lacks:
             draft.has_solutions = False
             draft.notes.append(NO_SOLUTIONS)
-            return False
-        code = "\n".join(test.code for test in failures if test not in errors)
-        passed_on = [
-            name for name in draft.releasable & draft.hidden.keys() if is_named(name, code)
-        ]
-        for name in passed_on:  # a test may hand its name to an answer, which then opens it
-            draft.given[name] = draft.hidden.pop(name)
-            draft.read_by_answers.add(name)
-        if passed_on:
             return False
         for test, failure in failures.items():
             position = self._origins.index(test)

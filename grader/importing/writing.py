@@ -89,8 +89,8 @@ def _settings(draft: Draft) -> str:
         "setup": _text(f"{_supplied_imports(draft)}\n\n{draft.setup}"),
         "preload": [name for name in WORTH_PRELOADING if name in used and find_spec(name)],
     }
-    # `data` is released anyway. A file in it is listed only if no cell of the handout names it.
-    listed = {name.partition("/")[0] for name in draft.given} - {"data"} | draft.read_by_answers
+    # `data` is released anyway.
+    listed = {name.partition("/")[0] for name in draft.given} - {"data"}
     if listed:
         settings["files"] = sorted(listed)
     names = [*(test.exercise for test in draft.tests), *draft.manual]

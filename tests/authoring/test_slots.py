@@ -68,6 +68,12 @@ def test_a_hidden_test_runs_after_the_cells_that_a_student_added(tmp_path):
     assert (places.before(4), places.before(5)) == (5, 8)
 
 
+def test_ordinary_comments_are_no_markers(tmp_path):
+    cells = ["text: ### Test error: 3 points", "# Test data: 200 points\n# start solver\nn = 200"]
+    slots = written(tmp_path, [*CELLS, *cells]).slots
+    assert [slot.cell.source for slot in slots[-2:]] == [cells[0][6:], cells[1]]
+
+
 def test_only_code_counts_in_the_fingerprint(tmp_path):
     first = written(tmp_path, CELLS).fingerprint
     assert written(tmp_path, ["text: Hello.", *CELLS]).fingerprint == first
@@ -95,6 +101,7 @@ def test_modules_are_filled_in_given_or_kept(tmp_path):
         ("# START SOLUTION\nb = 2", 1, "looks like a marker"),
         ("b = 2  # SOLUTION", 1, "looks like a marker"),
         ("# TEST double 2 points\nassert 1", 1, "looks like a test's header"),
+        ("# test double: 2 points\nassert 1", 1, "looks like a test's header"),
         ("# TEST double: 2\nassert 1", 1, "looks like a test's header"),
         ("# TEST double: 2 points, pubilc\nassert 1", 1, "looks like a test's header"),
         ("import os\n# TEST double: 2 points", 2, "first line"),

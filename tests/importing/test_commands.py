@@ -144,7 +144,7 @@ def hidden(test):
     return f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
 
 
-def test_a_file_that_only_tests_read_is_hidden_unless_an_answer_opens_it(tmp_path):
+def test_files_that_only_tests_name_are_hidden(tmp_path):
     source = write(
         tmp_path / "source/one.ipynb",
         answer("f", "def first(path):\n    return open(path).read(1)"),
@@ -154,7 +154,10 @@ def test_a_file_that_only_tests_read_is_hidden_unless_an_answer_opens_it(tmp_pat
     source.with_name("ref_out.txt").write_text("o")
     run("import", "nbgrader", source, "--out", tmp_path / "set")
     assignment = load_assignment(tmp_path / "set")
-    assert "hidden/ref_out.txt" in assignment.hidden and "ref_out.txt" not in assignment.data
+    assert (list(assignment.hidden), assignment.data) == (
+        ["hidden/ref_out.txt", "hidden/words.txt"],
+        {},
+    )
     problem = nbformat.read(assignment.problem_path, 4)
     NotebookClient(problem, resources={"metadata": {"path": assignment.folder}}).execute()
     with Judge(assignment) as judge:
