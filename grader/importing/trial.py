@@ -20,11 +20,16 @@ from grader.syntax import cells
 
 LACK = re.compile(r"ModuleNotFoundError|FileNotFoundError|URLError|ConnectionError|not found\.$")
 #: What stands in an answer's cell until it is written.
-GAP = re.compile(
-    r"(?mi)NotImplemented|your (code|answer)|todo|(^|=|return)\s*(\.\.\.|None|pass)\s*$"
-)
+GAP = re.compile(r"(?m)NotImplemented|(^|=|return) *(\.{3}|None|pass) *$")
+GAP_COMMENT = re.compile(r"(?i)your (code|answer)|todo")
+REFUSAL = re.compile(r"TimeLimit|MemoryError|PermissionError")
+SHELL = re.compile(r"(?m)^\s*(\w+ *= *)?!\w|^%%(ba)?sh")
 DEFINITION = re.compile(r"(?m)^(def|class) ")
+#: Why a test is left out.
 MISSING = "it needs something that is missing here ({})"
+OUR_LIMIT = "it meets a limit of this grader ({})"
+NO_SHELL = OUR_LIMIT.format("it depends on a shell command")
+OUTDATED = "it also fails inside the source notebook, with the libraries installed here ({})"
 #: The sandbox cannot read the kit. This is near enough to tell whether a test passes in there.
 KIT_STAND_IN = f"""
 import re, sys, types, grader
@@ -61,6 +66,8 @@ def _syntax_problem(test: Test) -> str:
     try:
         compile(ast.Module(cells.parse(test.code), []), test.name, "exec", dont_inherit=True)
     except SyntaxError as error:
+        if SHELL.search(test.code):
+            return NO_SHELL
         return f"it is not valid Python (line {error.lineno}: {error.msg})"
     return ""
 
@@ -89,9 +96,13 @@ def _mark_possible_answers(draft: Draft) -> None:
     for part in draft.parts:
         if part.answer or part.checks:
             continue
-        if GAP.search(part.code) or (not are_marked and DEFINITION.search(part.code)):
+        if _is_marked_as_gap(part.code) or (not are_marked and DEFINITION.search(part.code)):
             part.answer = unique("answer", names, "+")
             names.append(part.answer)
+
+
+def _is_marked_as_gap(code: str) -> bool:
+    return bool(GAP.search(code) or GAP_COMMENT.search(code))
 
 
 def _state(draft: Draft) -> object:
@@ -119,31 +130,38 @@ class _Trial:
 
     def _explain(self, failures: dict[Test, Failure]) -> bool:
         """Gives each its problem. False if it turns out that the source has no solutions."""
-        draft, errors = self._draft, self._errors_inside_the_notebook()
-        lacks = [one for one in errors.items() if LACK.search(one[1])]
-        scored = [test for test in draft.tests if test.points and not test.problem]
-        answers = [part.code for part in draft.parts if part.answer and part.code]
-        has_gaps = not answers or any(map(GAP.search, answers))
-        if scored and all(test in errors for test in scored) and has_gaps and not lacks:
-            draft.has_solutions = False
-            draft.notes.append(NO_SOLUTIONS)
+        errors = self._errors_inside_the_notebook()
+        if self._is_unsolved(errors):
+            self._draft.has_solutions = False
+            self._draft.notes.append(NO_SOLUTIONS)
             return False
         for test, failure in failures.items():
-            position = self._origins.index(test)
-            above = [error for origin, error in lacks if self._origins.index(origin) <= position]
+            above = self._origins[: self._origins.index(test) + 1]
+            lacks = [errors[one] for one in above if LACK.search(errors.get(one, ""))]
             if test not in errors:
-                test.problem = (
-                    "it passes inside the notebook, but meets a limit of this grader, which runs "
-                    f"tests outside it ({_short(failure.message)})"
-                )
-            elif above:
-                test.problem = MISSING.format(_short(above[0]))
+                test.problem = OUR_LIMIT.format(_short(failure.message))
+            elif REFUSAL.search(errors[test]):
+                test.problem = OUR_LIMIT.format(_short(errors[test]))
+            elif lacks:
+                test.problem = MISSING.format(_short(lacks[0]))
+            elif any(
+                SHELL.search(one.code) for one in above if isinstance(one, Part) and one.answer
+            ):
+                test.problem = NO_SHELL
             else:
-                test.problem = (
-                    "it also fails inside the source notebook, with the libraries that are "
-                    f"installed here ({_short(errors[test])})"
-                )
+                test.problem = OUTDATED.format(_short(errors[test]))
         return True
+
+    def _is_unsolved(self, errors: dict[Part | Test | None, str]) -> bool:
+        scored = [test for test in self._draft.tests if test.points and not test.problem]
+        if not scored or any(test not in errors for test in scored):
+            return False
+        answers = [part.code for part in self._draft.parts if part.answer and part.code]
+        if all(map(GAP.search, answers)):
+            return True
+        # Finished answers often keep such a comment, and may fail for another reason.
+        has_other_cause = any(map(LACK.search, errors.values())) or any(map(SHELL.search, answers))
+        return any(map(_is_marked_as_gap, answers)) and not has_other_cause
 
     def _errors_inside_the_notebook(self) -> dict[Part | Test | None, str]:
         """When tests run as cells among the solutions, as they did for the other grader."""
@@ -153,7 +171,7 @@ class _Trial:
         files = assignment.solutions.files | assignment.hidden | self._draft.hidden
         whole[0] = Cell("code", f"exec({KIT_STAND_IN!r}, {{}})\n{whole[0].source}")
         source = Submission("source", whole, files)
-        return self._errors(self._judge.grade(source, self._judge.suite.cases[:1]))
+        return self._errors(self._judge.rehearse(source))
 
     def _errors(self, result: Result) -> dict[Part | Test | None, str]:
         """The last line of each cell's first."""

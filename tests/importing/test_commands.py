@@ -208,6 +208,7 @@ def test_a_set_that_0_3_imported_can_be_imported_again(tmp_path):
         "def square(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()",
         "def square(x):\n    # TODO\n    return None",
         SQUARE.replace("return x * x", "pass"),
+        "def square(x):\n    ...\nopen('to be written.txt')",
         SQUARE.replace("    return x * x\n", ""),
     ],
 )
