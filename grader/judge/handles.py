@@ -55,11 +55,6 @@ class Handle:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._caller.call(self, args, kwargs)
 
-    def __getattribute__(self, name: str) -> Any:
-        if name in SPECIAL and self._caller.is_in_notebook:
-            return self._attribute(name)
-        return object.__getattribute__(self, name)
-
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
@@ -204,6 +199,15 @@ class Handle:
         )
 
 
+class NotebookHandle(Handle):
+    """For a test in the notebook, which can also read attributes such as `__doc__`."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        return self._attribute(name) if name in SPECIAL else object.__getattribute__(self, name)
+
+
 def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Handle, Any], Any]:
     is_equality = compare in (operator.eq, operator.ne)
 
@@ -240,14 +244,15 @@ for _name in "neg", "pos", "abs", "invert":
     setattr(Handle, f"__{_name}__", _operation(getattr(operator, _name)))
 
 
-def handle_type(type_name: str, lineage: tuple[str, ...]) -> type[Handle]:
+def handle_type(type_name: str, lineage: tuple[str, ...], is_in_notebook: bool) -> type[Handle]:
     """A class of handles with the object's name, for which `isinstance(x, Pipeline)` works."""
+    kind = NotebookHandle if is_in_notebook else Handle
     if type_name == "class":
-        return Handle
+        return kind
     libraries = (name for name in lineage if name.partition(".")[0] in OBJECT_LIBRARIES)
-    bases = tuple(kind for kind in map(loaded_class, libraries) if kind)
+    bases = tuple(filter(None, map(loaded_class, libraries)))
     is_path = any(name.startswith("pathlib") and name.endswith(":PurePath") for name in lineage)
-    return _handle_type(type_name.rpartition(".")[2], bases, is_path)
+    return _handle_type(type_name.rpartition(".")[2], kind, bases, is_path)
 
 
 def loaded_class(name: str) -> type | None:
@@ -258,7 +263,9 @@ def loaded_class(name: str) -> type | None:
 
 
 @lru_cache(maxsize=256)
-def _handle_type(name: str, bases: tuple[type, ...], is_path: bool) -> type[Handle]:
+def _handle_type(
+    name: str, kind: type[Handle], bases: tuple[type, ...], is_path: bool
+) -> type[Handle]:
     name = name if name.isidentifier() else "object"
     members: dict[str, Any] = {"__slots__": ()}
     if is_path:
@@ -269,4 +276,4 @@ def _handle_type(name: str, bases: tuple[type, ...], is_path: bool) -> type[Hand
             members["__class__"] = lowest[0] if len(lowest) == 1 else type(name, (*lowest,), {})
         except TypeError:  # no class has these bases
             members["__class__"] = lowest[0]
-    return type(name, (Handle,), members)
+    return type(name, (kind,), members)

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Collection, Generator, Iterable, Iterator
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from grader.assignment import SOLUTIONS, Assignment
 from grader.assignment.variants import Variant
@@ -15,7 +15,6 @@ from grader.judge.differences import Differences
 from grader.judge.examination import Bundle, Examination
 from grader.judge.exercise_run import ExerciseRun
 from grader.judge.expectations import Expectations
-from grader.judge.forbidden import Bans
 from grader.judge.mistakes import Recogniser
 from grader.judge.places import landmarks
 from grader.judge.plugin import Plugin
@@ -28,6 +27,9 @@ from grader.sandbox.host.room import ADVICE, NoRoom
 from grader.sandbox.host.session import Session
 from grader.sandbox.host.warm_parent import WarmParents
 from grader.submission import Cell, Flag, FlagCode, Submission
+
+if TYPE_CHECKING:
+    from grader.judge.forbidden import Bans
 
 
 class Judge:
@@ -42,7 +44,7 @@ class Judge:
         with contextlib.ExitStack() as cleanup:
             self.zygote = zygote or cleanup.enter_context(assignment.start_zygote())
             self.suite = cleanup.enter_context(contextlib.closing(Suite(assignment, self._plugin)))
-            self._bans = Bans(assignment, self.suite.cases)
+            self._bans = _bans_of(assignment, self.suite.cases)
             self._cleanup = cleanup.pop_all()
         self._parents = WarmParents(self.zygote)
         self._bundle = Bundle(assignment, self.suite, self._plugin, Expectations())
@@ -221,7 +223,8 @@ class Judge:
         answers = None if is_preview else self.answers
         stop, places = notebook.given_up_at, examination.places
         scoring.add_exercises(result, runs, self.assignment, answers, stop, differences, places)
-        self._bans.enforce(result, runs, submission, places)
+        if self._bans:
+            self._bans.enforce(result, runs, submission, places)
         written.doubt_blanks(result, submission.files, self.assignment)
         if is_preview:
             preview.add_lacks(result, submission, runs, self._answers_by_exercise)
@@ -252,6 +255,14 @@ class Judge:
     def _observe(self, mistake: Variant, cases: list[Case]) -> Generator[Verdict, None, None]:
         with self._examination(self.assignment.answered_with(mistake)) as (_, _, examination):
             yield from examination.observe(cases, self._impatient())
+
+
+def _bans_of(assignment: Assignment, cases: list[Case]) -> "Bans | None":
+    if not any(settings.forbid for settings in assignment.exercises.values()):
+        return None
+    from grader.judge.forbidden import Bans  # which takes as long to import as a notebook to grade
+
+    return Bans(assignment, cases)
 
 
 def _clashes(name: str, data: dict[str, bytes]) -> bool:

@@ -83,6 +83,7 @@ class JudgeLink:
             if name == "class" and "builtins:Exception" in lineage:
                 return error_type([base.partition(":")[2] for base in lineage])
         if key not in self.handles:
-            self.handles[key] = handle_type(name[:60], lineage)(self._caller, key, name[:60])
+            kind = handle_type(name[:60], lineage, self._caller.is_in_notebook)
+            self.handles[key] = kind(self._caller, key, name[:60])
         self.arrived.append(self.handles[key])
         return self.handles[key]

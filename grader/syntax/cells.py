@@ -5,6 +5,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from grader.submission import Cell
@@ -91,10 +92,14 @@ def cell_defining(name: str, cells: Sequence[Cell], in_code: bool) -> int | None
     for number, cell in reversed(list(enumerate(cells, 1))):
         if (cell.kind == "code") != in_code or name not in cell.source:
             continue
-        source = cell.source[:MOST_CHARACTERS]
-        if name in (names_in(source) if in_code else Names(_in_prose(name, source))).bound:
+        if _defines(name, cell.source[:MOST_CHARACTERS], in_code):
             return number
     return None
+
+
+@lru_cache(maxsize=256)  # most cells are the same for the whole class
+def _defines(name: str, source: str, is_code: bool) -> bool:
+    return name in (names_in(source) if is_code else Names(_in_prose(name, source))).bound
 
 
 def _python(source: str) -> list[ast.stmt]:

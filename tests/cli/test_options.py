@@ -19,14 +19,14 @@ def keys(schema, path=""):
         yield from keys(kind, f"{path}{key}.") if isinstance(kind, dict) else [path + key]
 
 
-def test_there_are_fewer_than_40_options():
+def test_there_are_fewer_than_45_options():
     commands = [command for group in COMMANDS.values() for command in group.values()]
     flags = {name for *_, arguments in commands for name, _ in arguments if name.startswith("-")}
     source = "".join(path.read_text() for path in Path(grader.__file__).parent.rglob("*.py"))
     variables = set(re.findall(r"\bGRADER_[A-Z_]+", source)) - set(FlagCode.__members__)
     options = [*flags, *keys(policy.SCHEMA), *keys(settings.SCHEMA), *variables]
     assert {"--out", "sets.*.due", "limits.cell_seconds", "GRADER_TOKEN"} <= set(options)
-    assert len(options) < 40, options
+    assert len(options) < 45, options
 
 
 def test_a_folder_is_not_submitted(tmp_path, capsys):

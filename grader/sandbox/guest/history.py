@@ -5,7 +5,7 @@ import builtins
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -32,7 +32,7 @@ DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 #: Values that consult no global when they are used.
 INERT = {"number", "text", "array", "module", BLANK}
 #: What these hold depends on the order in which the student ran the cells.
-KERNEL_HISTORY = re.compile(r"Out|In|_oh|_ih|_i?\d+")
+KERNEL_HISTORY = re.compile(r"\b(?:Out|In|_oh|_ih|_i?\d+)\b")
 #: Jupyter, too, would have left the cell at an error with one of these causes.
 OWN_ERRORS = Cause.PLAIN_ERROR, Cause.OTHER_ERROR, Cause.OUT_OF_ORDER
 
@@ -71,6 +71,9 @@ class History:
         self._noticed: list[Incident] = []
         #: The last cell that Jupyter, too, would have left at an error.
         self._abandoned: int | None = None
+        #: Most notebooks have nothing to explain, which these two show without a look at any tree.
+        self._text: list[str] = []
+        self._in_bodies: set[str] = set()
 
     @property
     def incidents(self) -> list[Incident]:
@@ -78,9 +81,16 @@ class History:
         found = [one for statement in self._troubled.values() for one in statement.incidents]
         return found[:MOST_RECORDS]
 
+    def note_text(self, cell: str) -> None:
+        self._text.append(cell)
+
     def prepare(self, syntax: ast.stmt, code: CodeType) -> None:
         """Before a statement runs, so that its changes in place can be seen."""
-        if not isinstance(syntax, DEFINITIONS):
+        bodies = [one for one in code.co_consts if type(one) is CodeType]
+        for body in bodies:
+            self._in_bodies.update(body.co_names)
+            bodies += [one for one in body.co_consts if type(one) is CodeType]
+        if not isinstance(syntax, (*DEFINITIONS, ast.Import, ast.ImportFrom)):
             values = {name: self._namespace.get(name) for name in self._touched_by(code)}
             self._samples = {
                 name: sample_of(one) for name, one in values.items() if can_change(one)
@@ -121,8 +131,10 @@ class History:
             for name in self._meant_to_change(statement):
                 self._intended[name].append(statement)
 
-    def bindings(self, answers: Iterable[str]) -> list[Binding]:
+    def bindings(self, answers: Collection[str]) -> list[Binding]:
         """Of the answers, and of the names that they look up when they are used."""
+        if not any(map(self._is_rebound, {*answers, *self._in_bodies})):
+            return []
         watched, seen, pending = set(answers), set(), list(answers)
         while pending:
             if (name := pending.pop()) not in seen:
@@ -136,6 +148,8 @@ class History:
 
     def incidents_behind(self, answers: Iterable[str]) -> list[Incident]:
         """Of the statements that the answers depend on."""
+        if not (self._troubled or self._retried or diagnosis.noticed or self._uses_history()):
+            return []
         names, statements = self._dependencies(answers)
         if any(name not in self._namespace and name not in vars(builtins) for name in names):
             statements |= self._dependencies([ANY_NAME])[1]
@@ -161,6 +175,12 @@ class History:
             if one.cause != Cause.OUT_OF_ORDER or one.subject in self._namespace
         ]
         return list(dict.fromkeys(found))[:MOST_RECORDS]
+
+    def _is_rebound(self, name: str) -> bool:
+        return len(self._bindings.get(name, ())) + (name in vars(builtins)) > 1
+
+    def _uses_history(self) -> bool:
+        return any(map(KERNEL_HISTORY.search, self._text))
 
     def _own_names(self) -> set[str]:
         """Those of IPython's names that the notebook uses for something else."""

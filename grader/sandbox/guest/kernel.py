@@ -24,7 +24,7 @@ class Kernel:
         self._namespace = shell.user_ns
         self._recent: tuple[Any, ...] = tuple(shell.user_ns[name] for name in RECENT)
         self._stored: dict[str, bytes] = {}
-        self._reloads = False
+        self.reloads = False
         self._loop: asyncio.AbstractEventLoop | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         shell.register_magic_function(self._store, "line", "store")
@@ -66,7 +66,7 @@ class Kernel:
     def before_cell(self, source: str) -> None:
         if "asyncio" in source:
             self.loop()
-        if self._reloads:
+        if self.reloads:
             for module in imports.edited_modules():
                 from IPython.extensions.autoreload import superreload
 
@@ -79,7 +79,7 @@ class Kernel:
             self.wait_for(asyncio.wait(new, timeout=PAUSE_SECONDS) if new else asyncio.sleep(0))
 
     def _autoreload(self, line: str) -> None:
-        self._reloads = line.strip() not in ("0", "off")
+        self.reloads = line.strip() not in ("0", "off")
 
     def _store(self, line: str) -> None:
         options = [word for word in line.split() if word.startswith("-")]

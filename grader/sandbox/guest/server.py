@@ -76,7 +76,9 @@ class Guest:
             nonlocal last_cell
             if step in fatal or (stop and step >= stop):
                 return False
-            self._send(kind, step, last_cell, shell.outputs.take())
+            # The host times each step, and has no need to hear of one that takes no time.
+            if (outputs := shell.outputs.take()) or kind != "quick":
+                self._send(kind, step, last_cell, outputs)
             last_cell = step[0]
             return True
 

@@ -36,6 +36,8 @@ TRIED_AGAIN = "Line {} was run again once `{}` had been defined."
 IGNORED_MAGICS = "matplotlib gui aimport pdb debug autosave colors xmode".split()
 #: These have only one form, which spares asking each of IPython's formatters.
 PLAIN_TYPES = {bool, int, float, str, tuple, np.ndarray, np.float64, np.int64}
+#: A cell with fewer characters is parsed in no time.
+SHORT_CELL = 5000
 
 
 class Publisher(DisplayPublisher):
@@ -47,7 +49,7 @@ class Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    #: Called before each "step" or "import", and says whether to take it.
+    #: Called before each "step", "import" or "quick" step, and says whether to take it.
     may_take: Callable[[Step, str], bool]
 
     @classmethod
@@ -99,7 +101,9 @@ class Shell(InteractiveShell):
         self.outputs.restart()
         self.step, self.count = (number, 0, 0), count
         self.execution_count = count or self.execution_count + 1
-        if self.may_take(self.step, "step"):
+        is_quick = len(source) < SHORT_CELL and not self.jupyter.reloads
+        if self.may_take(self.step, "quick" if is_quick else "step"):
+            self.history.note_text(source)
             self.attempt(lambda: self.jupyter.before_cell(source))
             self.run_cell(source)
             self.catch_up()
@@ -119,8 +123,7 @@ class Shell(InteractiveShell):
         self.may_use_pandas = chained.may_matter(raw_cell)
         for statement in statements:
             self.step = (number, statement.lineno, statement.col_offset)
-            is_import = isinstance(statement, ast.Import | ast.ImportFrom)
-            if self.may_take(self.step, "import" if is_import else "step"):
+            if self.may_take(self.step, _kind_of(statement)):
                 shown = statement is statements[-1] and not raw_cell.rstrip().endswith(";")
                 self.run_statement(statement, shown)
             elif self.step in self.fatal:
@@ -239,6 +242,9 @@ class Shell(InteractiveShell):
         if error := sys.exception():
             self.show_error(error)
 
+    def init_completer(self) -> None:
+        """Nobody presses Tab."""
+
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen."""
 
@@ -255,6 +261,19 @@ def _separated(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from _separated(statement.body)
             case _:
                 yield statement
+
+
+def _kind_of(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Import(names=[ast.alias(module)]) if module in sys.modules:
+            return "quick"
+        case ast.Import() | ast.ImportFrom():
+            return "import"
+        case ast.FunctionDef(args=args, decorator_list=[], returns=None):
+            evaluated = [*args.defaults, *args.kw_defaults, *(one.annotation for one in args.args)]
+            if all(part is None or isinstance(part, ast.Constant) for part in evaluated):
+                return "quick"
+    return "step"
 
 
 def _defined_by(statement: ast.stmt) -> set[str]:

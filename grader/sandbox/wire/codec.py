@@ -317,6 +317,8 @@ _BY_TAG = dict(
     enumerate([*_SPECIAL, *_FORMS.values(), *_EXACT_FORMS.values(), *_LIBRARY_FORMS.values()])
 )
 _TAGS = {id(form): msgpack.ExtType(tag, b"") for tag, form in _BY_TAG.items()}
+_TUPLE = _FORMS[tuple]
+_TUPLE_TAG = _TAGS[id(_TUPLE)]
 
 _SCALARS = frozenset({type(None), bool, float, str, bytes})
 #: A scalar crosses without its subclass, and so without its own idea of `==`.
@@ -399,6 +401,9 @@ class _Writer:
             kind: type = type(value)
             if kind in _SCALARS or (kind is int and -(2**63) <= value < 2**63):
                 tokens.append(value)
+            elif kind is tuple:  # of which every message has several
+                tokens += _TUPLE_TAG, len(value)
+                self.add(value, depth + 1, may_share)
             elif id(value) in self._written:
                 tokens += _TAGS[id(_AGAIN)], 1, self._written[id(value)][0]
             else:
@@ -485,6 +490,8 @@ class _Reader:
 
     def _take_one(self, form: Form, depth: int) -> Any:
         self.tokens_taken += 1
+        if form is _TUPLE:
+            return tuple(self.take(next(self._tokens), depth + 1))
         items_before = self._items
         parts = self.take(next(self._tokens), depth + 1)
         if form.types and tuple(map(type, parts[: len(form.types)])) != form.types:

@@ -84,6 +84,8 @@ class Mirror:
 
     def changed(self) -> list[Any]:
         """The values that this side has changed."""
+        if not self._shared:
+            return []
         self._allowance += ALLOWANCE_PER_MESSAGE
         if self._cost <= self._allowance:
             self._allowance -= self._cost
