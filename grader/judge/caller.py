@@ -92,6 +92,7 @@ class Caller:
         self.before_call: Callable[[list[Any]], None] = lambda _: None
         self._seed, self._starts_test = seed, True
         self._variables: dict[str, Any] = {}
+        self._link.guard = None
         self._link.mirror.begin_message()
         self._link.mirror.restart(is_on=is_in_notebook)
 
@@ -187,8 +188,7 @@ class Caller:
         origin = origin or operation
         seconds, used_before = self._seconds_for_a_call(), session.seconds_used
         try:
-            with file_guard.within(None) as self._link.guard:
-                value = session.request(self._request(operation, args, origin), seconds, self._link)
+            value = self._ask(self._request(operation, args, origin), seconds)
         except Lost as lost:
             self._lose(lost, seconds)
         except Raised as raised:
@@ -237,6 +237,13 @@ class Caller:
     def not_run(self, because: str) -> NoReturn:
         self.calls.clear()
         self.give_up(f"Not run, because {because}.")
+
+    def _ask(self, request: Request, seconds: float) -> Any:
+        """The judge's own part is free of the guard that a test may be under."""
+        if file_guard.current.get() is None:
+            return self.session.request(request, seconds, self._link)
+        with file_guard.within(None) as self._link.guard:
+            return self.session.request(request, seconds, self._link)
 
     def _named_handle(self, name: str) -> Any:
         return NOTHING if self.is_in_notebook else self._link.handles.get(name, NOTHING)

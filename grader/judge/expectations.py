@@ -11,8 +11,9 @@ from itertools import islice
 from typing import Any
 
 from grader.judge.handles import Handle, Origin, Standing
-from grader.sandbox.wire.codec import MAX_ARRAY_BYTES, MAX_BYTES
+from grader.sandbox.wire.codec import MAX_ARRAY_BYTES
 from grader.sandbox.wire.containers import Copy
+from grader.sandbox.wire.requests import MAX_BYTES
 
 MOST_DEPTH, MOST_ITEMS = 4, 12
 

@@ -245,7 +245,7 @@ for _name in "neg", "pos", "abs", "invert":
 
 
 def handle_type(type_name: str, lineage: tuple[str, ...], is_in_notebook: bool) -> type[Handle]:
-    """A class of handles with the object's name, for which `isinstance(x, Pipeline)` works."""
+    """A class of handles with the object's name. With it, `isinstance(x, Pipeline)` works."""
     kind = NotebookHandle if is_in_notebook else Handle
     if type_name == "class":
         return kind

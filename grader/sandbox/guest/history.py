@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.guest import diagnosis, paths
-from grader.sandbox.guest.samples import can_change, sample_of
+from grader.sandbox.guest.samples import can_change, may_hide_a_change, sample_of
 from grader.sandbox.limits import Step
 from grader.sandbox.wire.incidents import (
     BLANK,
@@ -192,7 +192,8 @@ class History:
         samples, self._before, self._samples = self._samples, now, {}
         bound = [name for name, value in now.items() if before.get(name, UNBOUND) is not value]
         changed = [name for name in samples if sample_of(now.get(name)) != samples[name]]
-        if samples and not has_failed and not isinstance(statement.syntax, ast.Expr):
+        may_assign = not has_failed and not isinstance(statement.syntax, ast.Expr)
+        if may_assign and any(may_hide_a_change(now.get(name)) for name in samples):
             changed += statement.names.assigned_into & samples.keys()
         objects = {id(now[name]) for name in changed if name in now and name not in bound}
         effects = {name: How.CHANGED for name in now if id(now[name]) in objects} if objects else {}

@@ -93,14 +93,12 @@ def end_cells() -> None:
 def prepare(request: Request) -> None:
     """A test that asks for the current figure gets the last one drawn, even after `plt.show()`."""
     global _is_watched
-    from matplotlib import pyplot
-
     if request.starts_test:
         _is_watched = False
         discard()
         _last[:] = _from_cells
     function = request.args[0] if request.operation == "call" else None
-    if type(function) is FunctionType and function.__module__ == pyplot.__name__:
+    if type(function) is FunctionType and function.__module__ == "matplotlib.pyplot":
         _is_watched = True
         if function.__name__ in LOOKING and not Gcf.figs:
             Gcf.figs.update({int(manager.num): manager for manager in _last})

@@ -10,7 +10,7 @@ from grader.sandbox.guest.objects import CallBack, Objects
 from grader.sandbox.guest.operations import OPERATIONS
 from grader.sandbox.wire import codec
 from grader.sandbox.wire.mirror import Mirror
-from grader.sandbox.wire.requests import Mode, Request
+from grader.sandbox.wire.requests import USUAL, Mode, Request
 
 UNBOUND = object()
 
@@ -18,7 +18,7 @@ UNBOUND = object()
 class Responder:
     def __init__(self, namespace: dict[str, Any], call_back: CallBack) -> None:
         self._namespace, self._objects = namespace, Objects(namespace, call_back)
-        self._mirror, self.mode = Mirror(first_key=2), Mode()
+        self._mirror, self.mode = Mirror(first_key=2), USUAL
         #: The variables that the test has read, and may be holding on to.
         self._read: dict[str, Any] = {}
         self.operations: dict[str, Callable[..., Any]] = {
@@ -37,7 +37,7 @@ class Responder:
         return codec.decode(data, self._objects.borrow, self._mirror)
 
     def begin(self, request: Request) -> None:
-        self.mode = Mode(*request.mode)
+        self.mode = Mode(*request.mode) if request.mode else USUAL
         if request.starts_test:
             self._mirror.restart(self.mode.shares)
             self._read.clear()
@@ -47,6 +47,8 @@ class Responder:
 
     def rebound(self) -> list[str]:
         """Those of the variables that the test has read, which now have another value."""
+        if not self._read:
+            return []
         now = self._namespace
         names = [name for name, old in self._read.items() if now.get(name, UNBOUND) is not old]
         for name in names:

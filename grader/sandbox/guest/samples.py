@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-SAMPLE = 32
+SAMPLE, SMALL_ARRAY = 32, 4096
 SCALARS: frozenset[type] = frozenset({bool, int, float, complex, str, bytes, NoneType})
 UNCHANGING: tuple[type, ...] = (
     *SCALARS,
@@ -21,6 +21,13 @@ UNCHANGING: tuple[type, ...] = (
 
 def can_change(value: Any) -> bool:
     return not issubclass(type(value), UNCHANGING)
+
+
+def may_hide_a_change(value: Any) -> bool:
+    """Whether something can be assigned into it that its sample would not show."""
+    if type(value) is np.ndarray:
+        return bool(value.size > SMALL_ARRAY or value.dtype.hasobject)
+    return type(value) is not np.random.Generator
 
 
 def sample_of(value: Any) -> Any:
@@ -38,8 +45,8 @@ def _sample(value: Any, depth: int) -> Any:
     if not depth:
         return id(value)
     if kind is np.ndarray:
-        stride = value.size // SAMPLE or 1
-        return value.shape, value.flat[::stride].tobytes()
+        is_small = value.size <= SMALL_ARRAY
+        return value.shape, (value if is_small else value.flat[:: value.size // SAMPLE]).tobytes()
     if issubclass(kind, dict):
         items = islice(dict.values(value), SAMPLE)
         return dict.__len__(value), [_sample(item, depth - 1) for item in items]

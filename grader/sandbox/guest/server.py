@@ -125,6 +125,8 @@ class Guest:
     def _effects(self) -> tuple[Any, ...]:
         """What was printed. Then, if there are any, the other effects of a request."""
         outputs, rebound = self._shell.outputs.take(), self._responder.rebound()
+        if not (outputs or rebound):
+            return ("",)
         printed = "".join([text for kind, text in outputs if kind == "stdout"])
         errors = "".join([text for kind, text in outputs if kind == "stderr"])
         warned = tuple(diagnosis.take_warnings())

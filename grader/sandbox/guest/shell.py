@@ -100,7 +100,6 @@ class Shell(InteractiveShell):
         linecache.cache[name] = (len(source), None, lines, name)
         self.outputs.restart()
         self.step, self.count = (number, 0, 0), count
-        self.execution_count = count or self.execution_count + 1
         is_quick = len(source) < SHORT_CELL and not self.jupyter.reloads
         if self.may_take(self.step, "quick" if is_quick else "step"):
             self.history.note_text(source)

@@ -17,6 +17,8 @@ from grader.sandbox.limits import MAX_HIDDEN_FILES, MAX_SCRATCH_FILES, ON_LINUX
 from grader.sandbox.wire.channel import Channel, pieces
 
 TICK_SECONDS = 0.02
+#: Most runs are over by then, and each process has limits of its own meanwhile.
+FIRST_TICK_SECONDS = 0.08
 #: Sleep is charged at this rate, so a deadlock ends. Waiting for a busy processor is free.
 SLEEP_RATE = 1 / 3
 #: Time to unwind and say where it was, for code that has been interrupted.
@@ -64,7 +66,7 @@ class Supervisor:
         self._most_entries = MAX_SCRATCH_FILES + sum(name.count("/") + 1 for name in files)
         self._ticks = 0
         self._asleep = 0.0
-        self._next_tick = time.monotonic() + TICK_SECONDS
+        self._next_tick = time.monotonic() + FIRST_TICK_SECONDS
 
     def clock(self) -> float:
         """The seconds that the run has been charged."""
@@ -119,7 +121,7 @@ class Supervisor:
             # With thousands of files to look at, we must not take most of the run's core.
             self._next_tick = time.monotonic() + TICK_SECONDS + 4 * (time.thread_time() - started)
         poll = select.poll()
-        poll.register(channel.socket, event)
+        poll.register(channel.socket.fileno(), event)
         if self._listener:
             poll.register(self._listener.descriptor, select.POLLIN)
         ready = dict(poll.poll(TICK_SECONDS * 1000))

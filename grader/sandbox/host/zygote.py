@@ -36,7 +36,7 @@ def main(control: socket.socket, limits: Limits, preload: list[str], confine: Mo
             return
         _reply(control, path=sys.path)
         gc.freeze()  # a collection in a fork would otherwise copy every page that it visits
-        gc.set_threshold(20_000)
+        gc.set_threshold(100_000)
         gc.enable()
         while True:
             request, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)

@@ -5,7 +5,8 @@ import socket
 import struct
 
 from grader.sandbox.limits import ON_LINUX
-from grader.sandbox.wire.codec import LARGE_ARRAY_BYTES, MAX_BYTES, Message
+from grader.sandbox.wire.codec import LARGE_ARRAY_BYTES, Message
+from grader.sandbox.wire.requests import MAX_BYTES
 
 # The mark exposes stray bytes at once, which would otherwise pass for the start of a long message.
 MARK, ARRAY_MARK = b"\x93msg", b"\x93arr"
@@ -18,8 +19,9 @@ def frame(message: bytes) -> bytes:
 
 def pieces(message: bytes) -> list[bytes | memoryview]:
     """To send one after another: each of its large arrays, and then the message itself."""
-    arrays = getattr(message, "arrays", ())
-    framed = [part for one in arrays for part in (HEADER.pack(ARRAY_MARK, one.nbytes), one)]
+    if not isinstance(message, Message):
+        return [frame(message)]
+    framed = [part for one in message.arrays for part in (HEADER.pack(ARRAY_MARK, one.nbytes), one)]
     return [*framed, frame(message)]
 
 
@@ -59,8 +61,7 @@ class Channel:
         """The next message, if all of it is here. Raises ValueError for bytes that are none."""
         while len(self._received) >= HEADER.size:
             mark, length = HEADER.unpack_from(self._received)
-            room = self.most_bytes - sum(array.nbytes for array in self._arrays)
-            is_array = mark == ARRAY_MARK and LARGE_ARRAY_BYTES <= length <= room
+            is_array = mark == ARRAY_MARK and LARGE_ARRAY_BYTES <= length <= self._room()
             if not is_array and (mark != MARK or length > MAX_BYTES):
                 raise ValueError("not a message")
             end = HEADER.size + length
@@ -72,6 +73,9 @@ class Channel:
                 return self._with_arrays(content)
             self._arrays.append(content)
         return None
+
+    def _room(self) -> int:
+        return self.most_bytes - sum(array.nbytes for array in self._arrays)
 
     def _with_arrays(self, content: memoryview) -> bytes:
         if not self._arrays:

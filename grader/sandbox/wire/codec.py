@@ -27,9 +27,8 @@ import numpy as np
 from grader.sandbox.wire import containers, frames, matrices, symbols
 from grader.sandbox.wire.containers import has_methods, own_modules
 from grader.sandbox.wire.mirror import Mirror, root_of
-from grader.sandbox.wire.requests import PLAIN, Mode
+from grader.sandbox.wire.requests import MAX_BYTES, PLAIN, Mode
 
-MAX_BYTES = 64 * 2**20
 #: Large arrays go beside the message, and are not copied on their way out. Those of one message
 #: may hold `MAX_BYTES`, or more where the solutions need it, up to this.
 MAX_ARRAY_BYTES, LARGE_ARRAY_BYTES = 2**31 - 1, 2**20
@@ -469,7 +468,7 @@ class _Reader:
         mirror: Mirror | None,
     ) -> None:
         self._arrays = iter(arrays)
-        self._most_repeated = MAX_REPEATED + sum(array.nbytes for array in arrays)
+        self._most_repeated = MAX_REPEATED + sum(map(len, arrays))
         self._tokens, self._borrow, self._mirror = iter(tokens), borrow, mirror
         self.tokens_taken = 0
         #: Each mutable value so far, with the number of items that it holds at any depth.

@@ -18,14 +18,17 @@ class Mode(NamedTuple):
     most_bytes: int = 0
 
 
+#: Of a message, and of its large arrays unless the solutions need more.
+MAX_BYTES = 64 * 2**20
 PLAIN = Mode()
+USUAL = Mode(most_bytes=MAX_BYTES)
 EXACT = Mode(exact=True, keeps_symbols=True)
 
 
 class Request(NamedTuple):
     operation: str
     args: tuple[Any, ...]
-    mode: Mode = PLAIN
+    mode: Mode = USUAL
     starts_test: bool = False
     #: For the generators of Python and numpy.
     seed: int | None = None
@@ -34,8 +37,8 @@ class Request(NamedTuple):
 
     @property
     def parts(self) -> tuple[Any, ...]:
-        """As plain tuples, which cross fastest."""
-        return self.operation, self.args, tuple(self.mode), *self[3:]
+        """As plain tuples, which cross fastest, and without a mode if it is the usual one."""
+        return self.operation, self.args, None if self.mode == USUAL else (*self.mode,), *self[3:]
 
 
 class Link(Protocol):
