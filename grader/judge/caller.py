@@ -75,6 +75,8 @@ class Caller:
         self._link = JudgeLink(self)
         #: What the solution gave in the current exercise, and whether it is the one that runs.
         self.origins, self.is_learning = Origins(), False
+        #: The files that tests have handed over. They stay in the run's folder.
+        self.sent_files: dict[str, bytes] = {}
         self.begin(Activity(), 0)
 
     def begin(self, activity: Activity, seed: int | None, is_in_notebook: bool = False) -> None:

@@ -113,6 +113,15 @@ class Judge:
         """On all of the suite's cases, unless some are given."""
         return self._result(submission, self.suite.cases if cases is None else cases)
 
+    def grade_solutions(self, cases: Iterable[Case]) -> Result:
+        """In the one run from which the judge also learns what to expect."""
+        solutions = self.assignment.solutions
+        assert solutions
+        try:
+            return self._learn(cases) or self.grade(solutions, cases)
+        except (BrokenTest, SandboxError, NoRoom) as error:
+            return self.unscored(solutions.name, "error", _flag_for(error))
+
     def preview(self, submission: Submission) -> Result:
         """What a student may see at once: the public tests, and a flag for answers that lack."""
         public = [case for case in self.suite.cases if case.public]
@@ -126,7 +135,7 @@ class Judge:
         self._parents = WarmParents(self.zygote)
         self.prove()
 
-    def _learn(self) -> Result | None:
+    def _learn(self, cases: Iterable[Case] | None = None) -> Result | None:
         """Watch the author's own notebook, and give the solutions' result if there are any."""
         solutions = self.assignment.solutions
         expectations = self._bundle.expectations = Expectations(has_solutions=bool(solutions))
@@ -141,7 +150,7 @@ class Judge:
             return None
         expectations.is_learning = True
         try:
-            return self._examine(solutions, self.suite.cases)
+            return self._examine(solutions, self.suite.cases if cases is None else cases)
         finally:
             expectations.is_learning = False
 
@@ -154,15 +163,8 @@ class Judge:
     ) -> Result:
         try:
             return self._examine(submission, cases, is_preview)
-        except BrokenTest as error:
-            reason = "One of the course's tests is broken, so there is no score yet."
-            fix = f"Correct {error.test} ({error.cause}) and grade again."
-            flag = Flag(reason, fix, FlagCode.BROKEN_TEST)
-        except SandboxError as error:
-            flag = Flag(f"The sandbox failed: {error}.", "Grade again.", FlagCode.SANDBOX_FAILED)
-        except NoRoom as error:
-            flag = Flag(str(error), f"{ADVICE} Then grade again.", FlagCode.DISK_FULL)
-        return self.unscored(submission.name, "error", flag)
+        except (BrokenTest, SandboxError, NoRoom) as error:
+            return self.unscored(submission.name, "error", _flag_for(error))
 
     def loses_points(self, submission: Submission, exercises: Collection[str]) -> bool:
         """A quick answer: it stops at the first loss, and gives each call little time."""
@@ -263,6 +265,16 @@ def _bans_of(assignment: Assignment, cases: list[Case]) -> "Bans | None":
     from grader.judge.forbidden import Bans  # which takes as long to import as a notebook to grade
 
     return Bans(assignment, cases)
+
+
+def _flag_for(error: BrokenTest | SandboxError | NoRoom) -> Flag:
+    if isinstance(error, BrokenTest):
+        reason = "One of the course's tests is broken, so there is no score yet."
+        fix = f"Correct {error.test} ({error.cause}) and grade again."
+        return Flag(reason, fix, FlagCode.BROKEN_TEST)
+    if isinstance(error, SandboxError):
+        return Flag(f"The sandbox failed: {error}.", "Grade again.", FlagCode.SANDBOX_FAILED)
+    return Flag(str(error), f"{ADVICE} Then grade again.", FlagCode.DISK_FULL)
 
 
 def _clashes(name: str, data: dict[str, bytes]) -> bool:

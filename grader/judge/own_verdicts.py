@@ -3,7 +3,6 @@
 It runs in a process of its own, which no plugin, setting or conftest.py of that pytest reaches.
 """
 
-import contextlib
 import os
 import pickle
 import subprocess
@@ -23,7 +22,6 @@ from grader.submission import FlagCode
 
 if TYPE_CHECKING:
     from grader.judge import Judge
-    from grader.judge.suite import Case
 
 START = "from grader.judge.own_verdicts import main; main()"
 
@@ -79,25 +77,18 @@ def _verdicts(judge: "Judge", ids: set[str]) -> dict[str, OwnVerdict]:
     cases = [replace(case, title=id_in_set(case.item, folder)) for case in judge.suite.cases]
     chosen = {case.exercise for case in cases if case.title in ids}
     cases = [case for case in cases if case.exercise in chosen]
-    with contextlib.suppress(UserError):  # each test's verdict says what is wrong
-        judge.prove()
-    whole = _graded(judge, cases)
+    whole = judge.grade_solutions(cases)
     if whole.status != "error":
         return _read(whole)
     # One broken test leaves no result for any, so each is tried alone.
     verdicts: dict[str, OwnVerdict] = {}
     is_found = False
     for case in cases:
-        alone = _graded(judge, [case])
+        alone = judge.grade_solutions([case])
         verdicts |= _read(alone)
         if alone.status == "error":
             verdicts[case.title], is_found = _broken(alone), True
     return verdicts if is_found else {case.title: _broken(whole) for case in cases}
-
-
-def _graded(judge: "Judge", cases: list["Case"]) -> Result:
-    assert judge.assignment.solutions
-    return judge.grade(judge.assignment.solutions, cases)
 
 
 def _broken(result: Result) -> OwnVerdict:

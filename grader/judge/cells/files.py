@@ -114,7 +114,9 @@ class Files:
     def _is_rewritten(self, name: str) -> bool:
         """Whether the solution writes a file that the set has too."""
         if self._caller.is_learning and self._caller.request("is written", name) is True:
-            self._plan.written_files.add(name)
+            sent = self._caller.sent_files.get(name)
+            if sent is None or sent != self._caller.request("read file", name):
+                self._plan.written_files.add(name)
         return name in self._plan.written_files
 
     def _send(self, arguments: list[Any]) -> None:
@@ -125,5 +127,6 @@ class Files:
                     self._unsent.add(name)
             for name in sorted(self._unsent):
                 if (self._home / name).is_file():
-                    self._caller.request("write file", name, (self._home / name).read_bytes())
+                    content = self._caller.sent_files[name] = (self._home / name).read_bytes()
+                    self._caller.request("write file", name, content)
         self._unsent.clear()
