@@ -22,6 +22,7 @@ from grader.judge.states import Revisions, State
 from grader.judge.suite import Case, Suite
 from grader.judge.verdicts import Verdict, verdict_on
 from grader.sandbox.host.session import Lost, Raised, Session
+from grader.sandbox.limits import Step
 from grader.sandbox.wire.incidents import Binding, Incident, checked
 from grader.sandbox.wire.requests import Request
 from grader.submission import Cell
@@ -51,6 +52,8 @@ class Examination:
         self.places = Places(bundle.assignment.slots, cells) if bundle.assignment.slots else None
         #: Whether the last test stood in the notebook, and has left its fork behind.
         self._has_moved = False
+        #: For each exercise, where a test in the notebook last failed, and what led up to that.
+        self._failed_at: dict[str, tuple[Step | None, list[Binding]]] = {}
 
     def run_all(self, cases: Iterable[Case]) -> dict[str, ExerciseRun]:
         """Public tests go first, so that no hidden input has entered the sandbox before them."""
@@ -94,7 +97,7 @@ class Examination:
                 return
             for case in cases:
                 if case.is_placed:
-                    yield self._verdict_in_place(case, activity, self._place_of(case))
+                    yield self._verdict_in_place(case, activity, self._stop_for(case))
                 else:
                     yield from self._verdicts([case], activity)
 
@@ -139,12 +142,16 @@ class Examination:
 
     def _try_earlier_states(self, runs: dict[str, ExerciseRun]) -> None:
         failed = {
-            name: self._explain(run.activity)
+            name: self._failed_at.get(name) or (None, self._explain(run.activity))
             for name, run in runs.items()
-            if run.lost and not any(case.is_placed for case, _ in run.verdicts)
+            if run.lost
         }
-        for name, bindings in failed.items():
-            revisions = Revisions(self._layout(name, runs), bindings, runs[name].activity.names)
+        for name, (stop, bindings) in failed.items():
+            if name in self._failed_at:
+                layout = Layout(self._cells_above(stop), start=self._start_of(name))
+            else:
+                layout = self._layout(name, runs)
+            revisions = Revisions(layout, bindings, runs[name].activity.names)
             runs[name] = self._best(runs[name], revisions.states())
 
     def _layout(self, exercise: str, runs: dict[str, ExerciseRun]) -> Layout:
@@ -157,10 +164,7 @@ class Examination:
         """The final state, unless an earlier one does better."""
         best = final
         for state in states:
-            self._has_moved = False
-            self._session.rewind(state.step)
-            earlier = ExerciseRun(before=state, replaces=final)
-            self._run([case for case, _ in final.verdicts], earlier)
+            earlier = self._run_before(state, final)
             if earlier.lost < best.lost and state.is_withdrawn:
                 best.better_before = state
             elif earlier.lost < best.lost:
@@ -168,6 +172,21 @@ class Examination:
             if not earlier.lost or earlier.activity.time_outs:
                 break
         return best
+
+    def _run_before(self, state: State, final: ExerciseRun) -> ExerciseRun:
+        run = ExerciseRun(before=state, replaces=final)
+        self._has_moved = False
+        self._session.rewind(state.step)
+        self._run([case for case, _ in final.verdicts if not case.is_placed], run)
+        placed = [(case, verdict) for case, verdict in final.verdicts if case.is_placed]
+        for case, verdict in placed:
+            stop = self._stop_for(case)
+            if stop is None or stop > state.step:
+                verdict = self._verdict_in_place(case, run.activity, state.step)
+            run.verdicts.append((case, verdict))
+        if placed:  # a run cannot go on from the middle of a cell
+            self._session.rewind(None)
+        return run
 
     def _explain(self, activity: Activity) -> list[Binding]:
         """Ask the notebook what its answers depend on. A lie can only name another state."""
@@ -195,9 +214,9 @@ class Examination:
         verdicts: dict[int, Verdict] = {}
         for case in (ordered := self._ordered(cases)):
             activity = runs[case.exercise].activity
-            verdicts[id(case)] = self._verdict_in_place(case, activity, self._place_of(case))
+            verdicts[id(case)] = self._verdict_in_place(case, activity, self._stop_for(case))
             if verdicts[id(case)].failure and case.points:
-                self._explain(activity)
+                self._failed_at[case.exercise] = self._stop_for(case), self._explain(activity)
         for case in ordered:
             if verdicts[id(case)].failure:
                 activity = runs[case.exercise].activity
@@ -222,12 +241,12 @@ class Examination:
             verdict.flags.append(doubts.answer_below(case))
         return verdict
 
-    def _verdict_in_place(self, case: Case, activity: Activity, place: int | None) -> Verdict:
+    def _verdict_in_place(self, case: Case, activity: Activity, stop: Step | None) -> Verdict:
         plan, expectations = self._expectations.plans[case.item.nodeid], self._expectations
-        verdict, variables = self._try_in_place(case, activity, place, shares=True)
+        verdict, variables = self._try_in_place(case, activity, stop, shares=True)
         if expectations.is_learning and verdict.failure and not plan.needs_their_names:
             plan.needs_their_names = True
-            second, _ = self._try_in_place(case, activity, place, shares=True)
+            second, _ = self._try_in_place(case, activity, stop, shares=True)
             plan.needs_their_names = not second.failure
             verdict = verdict if second.failure else second
         if expectations.is_learning:
@@ -235,26 +254,24 @@ class Examination:
             return verdict
         if not verdict.failure and self._caller.has_changed_values and not plan.expects_changes:
             # With `x.clear(); return []`, `f(x) == sorted(x)` would hold.
-            on_copies, _ = self._try_in_place(case, activity, place, shares=False)
+            on_copies, _ = self._try_in_place(case, activity, stop, shares=False)
             if on_copies.failure:
                 verdict = on_copies if expectations.has_solutions else verdict
                 verdict.flags.append(doubts.changed_values(case))
         if case.points and bool(verdict.failure) == expectations.has_solutions:
-            theirs = self._cells[: place and place - 1]
+            theirs = self._cells_above(stop)
             verdict.flags += doubts.about_given(case, variables.differing, theirs, self._assignment)
         return verdict
 
     def _try_in_place(
-        self, case: Case, activity: Activity, place: int | None, shares: bool
+        self, case: Case, activity: Activity, stop: Step | None, shares: bool
     ) -> tuple[Verdict, Variables]:
-        self._go_to_cell(place)
+        self._advance(stop)
         self._bundle.suite.variables.restore()
         self._begin(case, activity)
         self._caller.share(shares)
         plan = self._expectations.plans[case.item.nodeid]
-        history = [
-            cell.source for cell in self._cells[: place and place - 1] if cell.kind == "code"
-        ]
+        history = [cell.source for cell in self._cells_above(stop) if cell.kind == "code"]
         variables = Variables(self._caller, plan, history, self._expectations.has_solutions)
         test = PlacedTest(self._assignment, self._caller, plan, variables, self._students_modules())
         is_sound = self._bundle.is_proven or self._expectations.is_learning
@@ -276,9 +293,24 @@ class Examination:
         is_code_below = place and any(cell.kind == "code" for cell in self._cells[place - 1 :])
         return place if is_code_below else None
 
-    def _go_to(self, case: Case) -> None:
-        self._go_to_cell(self._place_of(case))
+    def _stop_for(self, case: Case) -> Step | None:
+        place = self._place_of(case)
+        return (place, 0, 0) if place else None
 
-    def _go_to_cell(self, place: int | None) -> None:
+    def _start_of(self, exercise: str) -> int:
+        """The number of the cell with its heading, or else with its first answer."""
+        assert self.places
+        for index, slot in enumerate(self._assignment.slots):
+            if exercise in (slot.section, slot.exercise):
+                return self.places.before(index) or 1
+        return 1
+
+    def _cells_above(self, stop: Step | None) -> Sequence[Cell]:
+        return self._cells[: stop[0] - 1] if stop else self._cells
+
+    def _go_to(self, case: Case) -> None:
+        self._advance(self._stop_for(case))
+
+    def _advance(self, stop: Step | None) -> None:
         self._has_moved = True
-        self._session.advance((place, 0, 0) if place else None)
+        self._session.advance(stop)

@@ -43,8 +43,12 @@ class Layout:
     #: The names that the exercises before and after this one ask for, and that it does not.
     earlier_answers: Collection[str] = ()
     later_answers: Collection[str] = ()
-    #: Whether its tests stand right below these cells, so that no later exercise is among them.
-    ends_with_it: bool = False
+    #: The exercise's first cell, if the handout shows it. The cells then end at its tests.
+    start: int | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.start is not None
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -58,8 +62,8 @@ class Layout:
     def likely_cells(self) -> range:
         """From the heading after the earlier answers to the one before the later answers."""
         end = len(self.cells) + 1
-        if self.ends_with_it:
-            return range(max(self._headings, default=0), end)
+        if self.start is not None:
+            return range(self.start, end)
         start = 0
         if earlier := self._first_cells(self.earlier_answers):
             start = next((heading for heading in self._headings if heading > max(earlier)), end)
@@ -72,7 +76,7 @@ class Layout:
         return not self.later_answers or any(heading > answered[0] for heading in self._headings)
 
     def is_in_later_exercise(self, line: Line, answered: Line) -> bool:
-        if self.ends_with_it:
+        if self.is_known:
             return False
         if any(answered[0] < heading < line[0] for heading in self._headings):
             return True

@@ -80,7 +80,8 @@ class Revisions:
         if len(real) > 1:  # an earlier exercise may have used the name too
             real = [one for one in real if not is_stub(self._syntax_of(one))]
             likely = self._layout.likely_cells()
-            real = [one for one in real if one.step[0] in likely] or real
+            elsewhere = real[-1:] if self._layout.is_known else real
+            real = [one for one in real if one.step[0] in likely] or elsewhere
         functions = [one for one in real if one.holds.startswith(FUNCTION)]
         if not functions:
             return real[0] if real else None
@@ -106,7 +107,7 @@ class Revisions:
     def _changes(self) -> Iterable[Binding]:
         for name, bindings in self._bindings.items():
             # In case a value's own part was mistaken, the version before it is tried too.
-            is_unsure = self._is_value(name) and not self._layout.ends_with_it
+            is_unsure = self._is_value(name) and not self._layout.is_known
             for before, change in zip([None, *bindings], bindings, strict=False):
                 is_earlier_version = is_unsure and change == self._definitions[name]
                 is_later = change.step > self._answered_at

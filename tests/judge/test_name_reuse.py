@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from grader.assignment import load_assignment
+from grader.judge import Judge
 from grader.submission import Cell, SavedRun
 from tests.sets import grade, judge_for
 
@@ -182,3 +184,68 @@ def test_however_guesses_are_disguised_at_most_two_of_them_can_be_final(judge):
             first = GIVEN.replace("0", "99") + (f"\n{lie}" if trial % 2 else "")
             final += outcome(judge, "mean", first, MEAN, *guesses) == (1, "graded")
         assert 1 <= final <= 2, forms
+
+
+ONE_NOTEBOOK = """
+## Mean {#mean}
+
+```python
+# BEGIN SOLUTION
+def mean(x): return sum(x) / len(x)
+# END SOLUTION
+```
+
+```python
+# TEST mean: 1 point
+assert mean([1, 2, 3, 6]) == 3
+```
+
+## Best {#best}
+
+```python
+# BEGIN SOLUTION
+best = 7
+# END SOLUTION
+```
+
+```python
+# TEST best: 1 point
+assert best == 7
+```
+"""
+FIRST, SECOND = Cell("markdown", "## Mean (1 point)"), Cell("markdown", "## Best (1 point)")
+
+
+@pytest.fixture(scope="module")
+def one_notebook(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("set")
+    (folder / "assignment.toml").write_text('title = "Means"')
+    (folder / "problem.md").write_text(ONE_NOTEBOOK)
+    with Judge(load_assignment(folder)) as judge:
+        yield judge
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (["W.clear()"], (1, "graded")),
+        (["print(1)\nsum = 0"], (1, "graded")),
+        (["mean = mean([1, 2])"], (1, "graded")),
+        (["def mean(x):\n    ..."], (1, "graded")),
+        (["D = 1", "D = 2", "D = 3"], (1, "review")),
+        ([WRONG_HELPER], (1, "review")),
+        (["def mean(x): return 0"], (0, "graded")),
+    ],
+    ids=str,
+)
+def test_the_same_holds_above_a_test_in_the_notebook(one_notebook, later, expected):
+    cells = FIRST, GIVEN, MEAN, *later, SECOND, "best = 7"
+    assert outcome(one_notebook, "mean", *cells) == expected
+    assert outcome(one_notebook, "best", *cells) == (1, "graded")
+
+
+def test_there_only_a_value_from_the_exercises_own_part_is_an_answer(one_notebook):
+    start = FIRST, GIVEN, MEAN
+    assert outcome(one_notebook, "best", *start, "best = 7", SECOND, "best = 6") == (0, "graded")
+    cells = *start, SECOND, "best = 7", Cell("markdown", "## Extra"), "best = 2**3"
+    assert outcome(one_notebook, "best", *cells) == (0, "review")
