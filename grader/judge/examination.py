@@ -298,12 +298,17 @@ class Examination:
         return (place, 0, 0) if place else None
 
     def _start_of(self, exercise: str) -> int:
-        """The number of the cell with its heading, or else with its first answer."""
+        """The number of the cell with its heading, or else the first after other tests."""
         assert self.places
+        start = None
         for index, slot in enumerate(self._assignment.slots):
-            if exercise in (slot.section, slot.exercise):
+            if slot.section == exercise:
                 return self.places.before(index) or 1
-        return 1
+            if slot.checks == exercise:
+                break
+            if slot.checks:
+                start = self.places.before(index)
+        return start or 1
 
     def _cells_above(self, stop: Step | None) -> Sequence[Cell]:
         return self._cells[: stop[0] - 1] if stop else self._cells

@@ -241,7 +241,7 @@ def one_notebook(tmp_path_factory):
 def test_the_same_holds_above_a_test_in_the_notebook(one_notebook, later, expected):
     cells = FIRST, GIVEN, MEAN, *later, SECOND, "best = 7"
     assert outcome(one_notebook, "mean", *cells) == expected
-    assert outcome(one_notebook, "best", *cells) == (1, "graded")
+    assert grade(one_notebook, *cells).exercises[1].score == 1
 
 
 def test_there_only_a_value_from_the_exercises_own_part_is_an_answer(one_notebook):

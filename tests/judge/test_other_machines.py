@@ -270,7 +270,12 @@ def test_an_assignment_that_did_nothing_for_the_student_cannot_cost_marks_unseen
     )
 
 
-def test_nor_can_one_that_failed_for_the_student(judge):
+def test_a_warning_that_something_will_be_removed_is_no_difference(judge):
+    source = TABLE + "df.rename(columns={'a': 'c'}, inplace=True)\nv = df.c.sum()"
+    assert codes(grade(judge, ran(source))) == []
+
+
+def test_an_assignment_that_failed_for_the_student_cannot_cost_marks_unseen(judge):
     cells = TABLE + "s = pd.Series([1, 5])", "s[0] = 0.5", "v = s.sum()"
     assert codes(grade(judge, *cells)) == []
     failed = ran(cells[1], error="TypeError")

@@ -42,6 +42,8 @@ REFUSALS = [
 ]
 KEYWORD = re.compile(r"(?:(\w+)(?:\.__init__)?\(\) )?got an unexpected keyword argument '(\w+)'")
 IMPORTED_NAME = re.compile(r"cannot import name '(\w+)'")
+RETIRING = re.compile(r"deprecated|removed", re.I)
+CHANGING = re.compile(r"(will|has|have) (be |been )?change|behaviou?r|default", re.I)
 NEEDS_A_KERNEL = re.compile(r"no running event loop|cannot cache function")
 #: Where no library takes part, code raises these whatever machine it is on.
 PLAIN_ERRORS = (
@@ -83,6 +85,8 @@ def notice_warning(category: type[Warning], message: str) -> None:
     _warnings.append((kind.__name__, message[:1000]))
     if not issubclass(category, FutureWarning | DeprecationWarning):
         return
+    if RETIRING.search(message) and not CHANGING.search(message):
+        return  # it still does what it always did
     frames = list(traceback.walk_stack(sys._getframe()))[::-1]
     frames = [frame for frame in frames if own.package_of(frame[0]) != "warnings"]
     text = f"{category.__name__}: {message}".partition("\n")[0][:200]
