@@ -14,7 +14,7 @@ from grader.assignment.imports import SHARED
 from grader.assignment.reach import MAY_REACH, reach_of
 
 SETTINGS, COURSE = "assignment.toml", "course.toml"
-#: A notebook set has one of these, and may have a folder of files that only its tests read.
+#: A set that version 0.3.0 imported has one of these. Only tests read the files of `hidden`.
 NOTEBOOKS, HIDDEN = ("notebook.md", "notebook.ipynb"), "hidden"
 #: Results always depend on these.
 CODE_AND_DATA = ("*.py", "data/*", f"{HIDDEN}/*", *NOTEBOOKS)
