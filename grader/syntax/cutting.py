@@ -3,7 +3,8 @@
 import re
 
 CELL_MARKER = re.compile(r"# ?(?:%%+(?:\s.*)?|In ?\[[\d *]*\]:?\s*|<(?:code|markdown)cell>\s*)")
-_CONTINUATION = re.compile(r"\s|(?:else|elif|except|finally)\b")
+#: Not a sentence such as "finally we test it".
+_CONTINUATION = re.compile(r"\s|(?:else|elif|except|finally)\b(?!(?: [a-z]+){3,}\.?$)")
 _TOKEN = re.compile(
     r"""
       \#.* | ^[ \t]*+(?:!(?!=)|%%?[a-z]++(?![^\s]))[^\n\\]*+

@@ -101,6 +101,16 @@ def test_a_rival_version_of_what_a_function_uses_gets_a_look(judge, later):
     assert outcome(judge, "mean", GIVEN, MEAN, *later) == (1, "review")
 
 
+@pytest.mark.parametrize(
+    "later",
+    ["T.rename(columns={'w': 'x'}, inplace=True)", "def scale(t): t['w'] = t.w * 2\nscale(T)"],
+)
+def test_it_keeps_them_through_a_change_to_a_table(judge, later):
+    table = "import pandas as pd\nT = pd.DataFrame({'w': [1.0]})"
+    answer = "def mean(x): return T.w[0] * np.mean(x)"
+    assert outcome(judge, "mean", table, answer, later) == (1, "graded")
+
+
 def test_a_helper_that_is_mended_later_counts_as_mended(judge):
     cells = GIVEN, WRONG_HELPER, MEAN, "add = sum"
     assert outcome(judge, "mean", *cells) == (1, "graded")

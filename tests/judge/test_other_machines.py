@@ -78,6 +78,9 @@ KEEPS_ITS_MARKS = {
     "is a file": "from pathlib import Path\nv = 6 * Path('train.csv').is_file()",
     "is a folder": r"import os; v = 6 * os.path.isdir(r'C:\hw\data')",
     "glob": "from glob import glob\nv = int(open(*glob('C:/hw/data/*.csv')).read())",
+    "glob on Windows": "import glob\n" r"v = int(open(*glob.glob(r'C:\hw\data\*.csv')).read())",
+    "may be read": "import os\nv = 6 * os.access('../data/train.csv', os.R_OK)",
+    "prose like a clause": "def f():\n    return 6\nfinally we test it\nv = f()",
     "glob a path": "import pathlib\n[p] = pathlib.Path('../data').glob('*.csv')\n"
     "v = int(p.read_text())",
     "listing": "import os\nv = 6 * (os.listdir('/content/drive/MyDrive/data') == ['train.csv'])",
@@ -137,6 +140,16 @@ GETS_A_LOOK = {
         "from glob import glob\nv = len(glob('/home/me/*.png'))",
         FlagCode.MISSING_FILE,
     ),
+    "data beside the notebook": (
+        "import glob\nv = 6 * len(glob.glob('*.csv'))",
+        FlagCode.MISSING_FILE,
+    ),
+    "caught input": ("try: v = int(input())\nexcept Exception: v = 0", FlagCode.NEEDS_A_PERSON),
+    "caught file": ("try: v = np.load('mine.npy')\nexcept OSError: v = 0", FlagCode.MISSING_FILE),
+    "caught version": (
+        "def f():\n    try: return np.array([0, 6]).ptp()\n    except: return 0\nv = f()",
+        FlagCode.OTHER_VERSION,
+    ),
     "cache": ("v = len(open('cache/train.csv').read())", FlagCode.MISSING_FILE),
 }
 
@@ -191,6 +204,7 @@ def test_a_result_that_pandas_has_changed_gets_a_look(judge, source):
         TABLE + "v = df.groupby('b').apply(lambda rows: rows.a.sum()).sum()",
         TABLE + "v = len(df.groupby(df.b.astype('category')).size())",
         TABLE + "s = pd.Series([1, None])\ns.fillna(4, inplace=True)\nv = s.sum()",
+        "try: v = 1 / 0\nexcept ZeroDivisionError: v = 5",
         "v = f'{'a'",
         "def f(:\n    return 6\nv = f()",
         "import os\nv = os.path.exists('../data/other.csv')",
@@ -237,6 +251,7 @@ def test_a_line_that_ran_for_the_student_and_fails_here_gets_a_look(judge):
         ["w = np.zeros(99)", "for i in 1, 2:\n    w[i] = only_there", "v = w.sum()"],
         ["v = 0\ndef set_up():\n    global v\n    v = only_there", "set_up()"],
         ["w = np.ones(1)\ndef fit(w): w *= only_there", "fit(w)", "v = w[0]"],
+        ["%%only_there\nv = 6"],
         ["v = 0", "for k in [6]:\n    v = t'{k}'.values[0]"],
         ["import warnings\n"
          "def f(): warnings.warn('rounds down', FutureWarning)\nv = f()"],

@@ -25,7 +25,7 @@ from grader.sandbox.wire.incidents import (
     How,
     Incident,
 )
-from grader.syntax import ANY_NAME, Names, Unparsed
+from grader.syntax import ANY_NAME, Names, Unparsed, names_in
 
 UNBOUND = object()
 DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
@@ -247,6 +247,8 @@ class History:
             case ast.Expr(ast.Call(ast.Attribute(_, "run_line_magic"), [ast.Constant(magic), _])):
                 if magic in ("run", "store", "time"):
                     changed.add(ANY_NAME)
+            case ast.Expr(ast.Call(ast.Attribute(_, "run_cell_magic"), [_, _, ast.Constant(body)])):
+                changed |= names_in(str(body)).changed
             case ast.Expr():
                 changed |= {"_", "__"}
         return changed

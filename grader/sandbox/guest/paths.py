@@ -1,7 +1,9 @@
 """Files as on the student's own machine. A path that only it has gives the file of that name."""
 
 import builtins
+import fnmatch
 import functools
+import glob
 import io
 import os
 import sys
@@ -33,6 +35,8 @@ def install() -> None:
         setattr(os.path, name, _finding(getattr(os.path, name)))
     for name in "exists", "is_file", "is_dir":
         setattr(Path, name, _finding(getattr(Path, name)))
+    os.access = _finding(os.access)
+    glob.glob = _matching(glob.glob)
     for name in "listdir", "scandir", "chdir":  # glob and os.walk come through these
         setattr(os, name, _entering(getattr(os, name)))
     vars(os.path)["getsize"] = _opening(os.path.getsize)
@@ -87,8 +91,8 @@ def _opening(opener: Callable[..., Any]) -> Callable[..., Any]:
 
 def _finding(exists: Callable[..., bool]) -> Callable[..., bool]:
     @functools.wraps(exists)
-    def exists_here(path: Any, **options: Any) -> bool:
-        if exists(path, **options):
+    def exists_here(path: Any, *args: Any, **options: Any) -> bool:
+        if exists(path, *args, **options):
             # It cannot be read. scikit-learn looks for it first, and can do without.
             return not str(path).startswith("/proc/self")
         if not known or not own.is_behind(sys._getframe()):
@@ -100,9 +104,24 @@ def _finding(exists: Callable[..., bool]) -> Callable[..., bool]:
             if given and _may_be_a_cache(path):
                 diagnosis.notice(Cause.MISSING_FILE, os.path.basename(given))
                 return False
-        return bool(given) and exists(Path(str(given)), **options)
+        return bool(given) and exists(Path(str(given)), *args, **options)
 
     return exists_here
+
+
+def _matching(match: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+    @functools.wraps(match)
+    def match_here(pathname: Any, **options: Any) -> list[Any]:
+        found = match(pathname, **options)
+        if found or not isinstance(pathname, str) or not own.is_caller():
+            return found
+        found = match(pathname.replace("\\", "/"), **options)
+        name = PureWindowsPath(pathname).name
+        if not found and name.strip("*") and fnmatch.filter(known, name.lower()):
+            diagnosis.notice(Cause.MISSING_FILE, name)  # the student's copy may lie just there
+        return found
+
+    return match_here
 
 
 def _entering(enter: Callable[..., Any]) -> Callable[..., Any]:

@@ -56,4 +56,9 @@ def _sample(value: Any, depth: int) -> Any:
             return container.__len__(value), [_sample(item, depth - 1) for item in items]
     if depth == 1 or issubclass(kind, type):
         return id(value)
-    return _sample(object.__getattribute__(value, "__dict__"), depth)
+    attributes = object.__getattribute__(value, "__dict__")
+    if kind.__module__.startswith("pandas") and "_mgr" in attributes:
+        # A table keeps its manager when it gets other labels or another column.
+        manager = attributes["_mgr"]
+        return id(manager), [*map(id, manager.axes)], [*map(id, manager.blocks[:SAMPLE])]
+    return _sample(attributes, depth)

@@ -20,7 +20,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
-from grader.sandbox.guest import chained, own, plots, seeds
+from grader.sandbox.guest import caught, chained, own, plots, seeds
 from grader.sandbox.guest.diagnosis import diagnose
 from grader.sandbox.guest.history import DEFINITIONS, History
 from grader.sandbox.guest.kernel import Kernel
@@ -64,6 +64,7 @@ class Shell(InteractiveShell):
         shell.user_ns.pop("open", None)  # IPython's own would bypass the one in `paths`
         shell.db = {}  # %cd would write outside the run's folder
         shell.jupyter = Kernel(shell)
+        caught.install()
         shell.set_hook("show_in_pager", lambda _, data, *__, **___: shell.page(data))
         shell.register_magic_function(shell.timed_cell, "cell", "time")
         for name in IGNORED_MAGICS:
@@ -87,9 +88,10 @@ class Shell(InteractiveShell):
     too_early: list[tuple[Step, ast.stmt, str]]
     #: The statements that ended an earlier run, and how.
     fatal: dict[Step, str]
-    #: The current cell's execution count, and whether it may use pandas.
+    #: The current cell's execution count, and whether it may use pandas or catch an error.
     count: int | None
     may_use_pandas: bool
+    may_catch: bool
     #: Whether the student's code is running, as opposed to ours.
     interruptible: bool
     step: Step = (0, 0, 0)
@@ -119,7 +121,7 @@ class Shell(InteractiveShell):
         number, lines_above, _column = self.step
         statements: list[ast.stmt] = []
         self.attempt(lambda: statements.extend(_separated(self.parse(raw_cell, lines_above))))
-        self.may_use_pandas = chained.may_matter(raw_cell)
+        self.may_use_pandas, self.may_catch = chained.may_matter(raw_cell), "except" in raw_cell
         for statement in statements:
             self.step = (number, statement.lineno, statement.col_offset)
             if self.may_take(self.step, _kind_of(statement)):
@@ -185,6 +187,8 @@ class Shell(InteractiveShell):
 
     def evaluate(self, statement: ast.stmt, file: str, shown: bool, flags: int = 0) -> Any:
         runnable = chained.restored(statement) if self.may_use_pandas else statement
+        if self.may_catch:
+            runnable = caught.watched(runnable)
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | flags):
             if shown and isinstance(runnable, ast.Expr):
                 code = self.compile(ast.Expression(runnable.value), file, "eval")
