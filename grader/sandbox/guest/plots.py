@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from grader.sandbox.guest import own
+from grader.sandbox.guest import own, spare_figure
 from grader.sandbox.wire.requests import Request
 
 LOOKING = "gca", "gcf", "gci", "get_fignums", "findobj"
@@ -46,6 +46,18 @@ class PixelSink(io.BytesIO):
     def write(self, canvas: Any) -> int:
         self.pixels = np.asarray(canvas)
         return int(self.pixels.size)
+
+
+def new_figure_manager(number: int, **options: Any) -> FigureManagerBase:
+    return new_figure_manager_given_figure(number, spare_figure.new_figure(**options))
+
+
+def new_figure_manager_given_figure(number: int, figure: Figure) -> FigureManagerBase:
+    return FigureCanvas.new_manager(figure, number)
+
+
+def draw_if_interactive() -> None:
+    """A figure is drawn when it is shown."""
 
 
 def install(shell: InteractiveShell) -> None:

@@ -18,6 +18,7 @@ from grader.sandbox.guest import (
     plots,
     pytorch,
     seeds,
+    spare_figure,
     stand_ins,
     temporary,
     versions,
@@ -55,6 +56,7 @@ def prepare(preload: list[str]) -> Guest:
     shell.user_ns.update(untouched)
     shell.jupyter.forget()
     plots.forget()
+    spare_figure.make()
     warnings.showwarning = _show_warning
     return Guest(shell)
 
