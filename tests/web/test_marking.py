@@ -676,7 +676,7 @@ def test_the_question_comes_from_the_sets_own_text(course):
         afresh = Course(course.root).assignment("ps1")
         return [cell.source for cell, _ in answers.question(afresh, "why")]
 
-    assert question() == ["## Order", "Why?"]
+    assert question() == ["## Order\nWhy?"]
     cells = ("Add.", ""), ("Here.", "total"), ("Why so?", ""), ("Write.", "why"), ("Bye.", "")
     made = [new_markdown_cell(text, metadata={"answer": name}) for text, name in cells]
     nbformat.write(new_notebook(cells=made), folder / "notebook.ipynb")
