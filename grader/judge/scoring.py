@@ -67,7 +67,7 @@ def add_exercises(
         answered = fmean([not run.is_unanswered for run in runs.values()] or [0])
         if flag := findings.another_sets(answers, result.cells, found, answered):
             result.flags.append(flag)
-        elif not answered and not result.flags:
+        elif runs and not answered and not result.flags:
             result.exercises[0].notes.append(UNTOUCHED.reason)
     has_lost = any(run.lost for run in runs.values()) or (result.score or 0) < result.max_score
     if given_up_at and has_lost:
