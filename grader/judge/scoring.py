@@ -101,7 +101,9 @@ def _exercise(
             "It was judged as your notebook stood before that line."
         )
     if rival := _rival(run):
-        reason = f"{name} may have several versions. {_change(rival)}, and it did better before."
+        reason = (
+            f"{name} may have several versions. {_change(rival)}, and the answer did better before."
+        )
         fix = "Check which version was meant, and that the notebook does not try several answers."
         flags.append(Flag(reason, fix, FlagCode.RIVAL_VERSIONS, name))
     if not run.lost:
@@ -133,4 +135,4 @@ def _rival(run: ExerciseRun) -> State | None:
 
 def _change(state: State) -> str:
     cell, line, _ = state.step
-    return f"Cell {cell}, line {line} gives `{state.name}` a new value"
+    return f"Cell {cell}, line {line}, changes `{state.name}`"

@@ -132,7 +132,7 @@ def test_unless_the_last_may_not_be_meant_for_this_exercise(judge):
 
 def test_the_report_names_the_line_and_spares_other_exercises(judge):
     mean, best, *_ = grade(judge, GIVEN, MEAN, "best = 7\nW.clear()").exercises
-    assert "Cell 3, line 2 gives `W` a new value" in mean.notes[0] and best.notes == []
+    assert "Cell 3, line 2, changes `W`" in mean.notes[0] and best.notes == []
 
 
 @pytest.mark.parametrize(
