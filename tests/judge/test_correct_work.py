@@ -201,7 +201,7 @@ def test_a_container_that_is_a_model_or_a_decorator_keeps_its_methods(tmp_path):
 )
 def test_marks_that_jupyter_might_not_have_lost_get_a_look(judge, cell, reason):
     first = TOTAL if reason else "def total(x): return 0"
-    result = grade(judge, first, DOUBLE, cell)
+    result = grade(judge, DOUBLE, first, cell)
     assert scores(result)["double"] == 1
     assert [reason in flag.reason for flag in result.flags] == [True] * bool(reason)
 
