@@ -195,13 +195,17 @@ class Caller:
             self._lose(lost, seconds)
         except Raised as raised:
             self._pass_on_effects()
-            self._raise(raised, operation)
+            self._raise(raised, origin)
         finally:
             activity.seconds += session.seconds_used - used_before
         self._pass_on_effects()
         if operation == "get" and type(value) is list and len(value) == 1:
             self.place_handles(origin, value[0])
         elif operation != "get":
+            is_part = operation in ("getitem", "iter", "reversed", "next")
+            if is_part and getattr(args[0], "_standing", None) is Standing.UNEXPECTED:
+                for handle in self._link.arrived:  # where data is due, its parts are data too
+                    handle._standing = Standing.UNEXPECTED
             self.place_handles(origin, value)
         activity.has_answered |= operation != "get"
         return value
@@ -227,7 +231,7 @@ class Caller:
                 handle._standing = self.origins.standing(place)
             elif id(handle) in places and self.origins.standing(place) is Standing.UNEXPECTED:
                 handle._standing = Standing.UNEXPECTED  # a known object, given where data is due
-            is_a_librarys = "." in handle._type_name
+            is_a_librarys = "." in handle._type_name and handle._type_name != "grader.Original"
             self.has_unread_object |= is_a_librarys and handle._standing is Standing.UNEXPECTED
             if len(self.activity.types) < 100:
                 self.activity.types.add(handle._type_name)
@@ -331,11 +335,14 @@ class Caller:
         self._note_incident(lost.raised)
         self.give_up(f"Your code {how}.", lost.raised.traceback if lost.raised else "")
 
-    def _raise(self, raised: Raised, operation: str) -> NoReturn:
+    def _raise(self, raised: Raised, origin: str) -> NoReturn:
         self.activity.has_answered = True
         self.has_unread_object |= TOO_LARGE in raised.headline
         self._note_incident(raised)
-        if "NotImplementedError" in raised.kinds:
+        is_placeholder = "NotImplementedError" in raised.kinds
+        if is_placeholder and self.is_learning and self.is_in_notebook and origin.endswith("()"):
+            self.origins.abstract.add(origin)
+        if is_placeholder and origin not in self.origins.abstract:
             hint = "Once you have written your answer, remove the `raise NotImplementedError` line."
             self.give_up(f"Your code reached the placeholder. {hint}", raised.traceback, True)
         if "NotAFunction" in raised.kinds:
@@ -343,7 +350,7 @@ class Caller:
         if "SystemExit" in raised.kinds:
             self.give_up("Your code called exit() instead of returning.", raised.traceback)
         # Anywhere else, a StopIteration would quietly end the test's own loop, such as a map().
-        is_iterating = operation == "next"
+        is_iterating = origin in ("next", "__next__()")
         kinds = [name for name in raised.kinds if name != "StopIteration" or is_iterating]
         error = error_type(kinds)(raised.headline.partition(": ")[2])
         error.raised = raised

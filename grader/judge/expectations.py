@@ -28,6 +28,8 @@ class Origins:
     data: set[Origin] = field(default_factory=set)
     #: The functions of `sklearn.metrics` that its models' `score` amounts to.
     scores: set[str] = field(default_factory=set)
+    #: The calls that raise NotImplementedError on purpose, as a base class's methods do.
+    abstract: set[str] = field(default_factory=set)
     #: What the arrays of one reply may hold.
     most_bytes: int = MAX_BYTES
 
@@ -64,8 +66,10 @@ class Given:
 
     value: Any
     digest: bytes
-    #: Else it is a library's object, with which the student's cannot be compared.
+    #: Else it is an object.
     is_data: bool
+    #: An object that has to be in the sandbox, as an answer uses it too. `value` is its pickle.
+    is_pickled: bool = False
 
 
 @dataclass

@@ -5,9 +5,12 @@ import sys
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
+
+from grader.sandbox.wire.codec import UNHASHABLE
 
 if TYPE_CHECKING:
     from grader.judge.caller import Caller
@@ -42,6 +45,8 @@ class Handle:
     __slots__ = "_caller", "_generation", "_key", "_label", "_standing", "_type_name"
     __array_priority__ = 100  # so that `array + handle` comes here
     __pandas_priority__ = 5000
+    #: What `type` gives, if the object's class is one that a test imports in the judge.
+    judges_class_: type | None = None
 
     def __init__(self, caller: "Caller", key: int | str, type_name: str) -> None:
         self._caller, self._generation = caller, caller.session.generation
@@ -53,7 +58,13 @@ class Handle:
         return self._caller.apply(function, *args)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._standing is Standing.UNEXPECTED:  # such as a field that is named like a method
+            self._is_not_data()
         return self._caller.call(self, args, kwargs)
+
+    def make_default_(self) -> Any:
+        """As the factory of a `defaultdict`."""
+        return self._caller.request("call", self, (), {}, origin="default_factory()")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
@@ -97,6 +108,9 @@ class Handle:
     def __iter__(self) -> Iterator[Any]:
         return self._caller.iterate(self._caller.request("iter", self))
 
+    def __reversed__(self) -> Iterator[Any]:
+        return self._caller.iterate(self._caller.request("reversed", self))
+
     def __next__(self) -> Any:
         return self._caller.request("next", self)
 
@@ -129,7 +143,7 @@ class Handle:
     def __bool__(self) -> bool:
         if self._has_say():
             return self.in_sandbox_(bool, self) is True
-        return bool(self._data())
+        return self._type_name == "re.Match" or bool(self._data())
 
     def __enter__(self) -> Any:
         return self._attribute("__enter__")()
@@ -208,6 +222,17 @@ class NotebookHandle(Handle):
         return self._attribute(name) if name in SPECIAL else object.__getattribute__(self, name)
 
 
+class PathHandle(NotebookHandle):
+    """A test cell reads its file as with `open`, so a file of the set is the author's version."""
+
+    __slots__ = ()
+
+    def _attribute(self, name: str) -> Any:
+        if name in ("open", "read_text", "read_bytes"):
+            return getattr(Path(str(self)), name)
+        return super()._attribute(name)
+
+
 def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Handle, Any], Any]:
     is_equality = compare in (operator.eq, operator.ne)
 
@@ -235,11 +260,19 @@ def _operation(function: Callable[..., Any], order: int = 1) -> Callable[..., An
     return forward
 
 
+def _in_place(function: Callable[[Any, Any], Any]) -> Callable[[Handle, Any], Any]:
+    def forward(self: Handle, other: Any) -> Any:
+        return self.in_sandbox_(function, self, other) if self._has_say(other) else NotImplemented
+
+    return forward
+
+
 for _name in COMPARISONS:
     setattr(Handle, f"__{_name}__", _comparison(getattr(operator, _name)))
 for _name in ARITHMETIC:
     setattr(Handle, f"__{_name}__", _operation(getattr(operator, f"__{_name}__")))
     setattr(Handle, f"__r{_name}__", _operation(getattr(operator, f"__{_name}__"), order=-1))
+    setattr(Handle, f"__i{_name}__", _in_place(getattr(operator, f"__i{_name}__")))
 for _name in "neg", "pos", "abs", "invert":
     setattr(Handle, f"__{_name}__", _operation(getattr(operator, _name)))
 
@@ -252,7 +285,16 @@ def handle_type(type_name: str, lineage: tuple[str, ...], is_in_notebook: bool) 
     libraries = (name for name in lineage if name.partition(".")[0] in OBJECT_LIBRARIES)
     bases = tuple(filter(None, map(loaded_class, libraries)))
     is_path = any(name.startswith("pathlib") and name.endswith(":PurePath") for name in lineage)
-    return _handle_type(type_name.rpartition(".")[2], kind, bases, is_path)
+    members: dict[str, Any] = {}
+    if is_path:
+        members["__fspath__"] = Handle.__str__
+    if is_in_notebook and is_path:
+        kind = PathHandle
+    if is_in_notebook and UNHASHABLE in lineage:
+        members["__hash__"] = None
+    if lineage and lineage[0].startswith("sklearn."):
+        members["judges_class_"] = loaded_class(lineage[0])
+    return _handle_type(type_name.rpartition(".")[2], kind, bases, **members)
 
 
 def loaded_class(name: str) -> type | None:
@@ -264,12 +306,10 @@ def loaded_class(name: str) -> type | None:
 
 @lru_cache(maxsize=256)
 def _handle_type(
-    name: str, kind: type[Handle], bases: tuple[type, ...], is_path: bool
+    name: str, kind: type[Handle], bases: tuple[type, ...], **members: Any
 ) -> type[Handle]:
     name = name if name.isidentifier() else "object"
-    members: dict[str, Any] = {"__slots__": ()}
-    if is_path:
-        members["__fspath__"] = Handle.__str__
+    members["__slots__"] = ()
     if bases:
         lowest = [one for one in bases if not any(one in other.__mro__[1:] for other in bases)]
         try:

@@ -74,7 +74,7 @@ class JudgeLink:
             raise ValueError("not a reference")
         if not reference.in_sandbox:
             return self._lender.original(key)
-        lineage = tuple(base[:200] for base in lineage[:30] if type(base) is str)
+        lineage = tuple(base[:200] for base in lineage[:31] if type(base) is str)
         if self._caller.is_in_notebook:
             if name == "ellipsis":
                 return ...

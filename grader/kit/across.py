@@ -17,6 +17,8 @@ def across(function: Callable[..., Any]) -> Callable[..., Any]:
         handles = [one for one in args if builtins.hasattr(builtins.type(one), "in_sandbox_")]
         if function is builtins.isinstance and handles and handles[0] is not args[0]:
             return function(*args)  # data is an instance of none of the notebook's classes
+        if function is builtins.type and handles and handles[0].judges_class_:
+            return handles[0].judges_class_
         if handles and not options:
             return handles[0].in_sandbox_(function, *args)
         return function(*args, **options)

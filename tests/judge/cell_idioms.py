@@ -492,4 +492,127 @@ IDIOMS = {
         "where = 'data/none.txt'",
         also_right=("import pathlib\nwhere = pathlib.Path('data') / 'numbers.txt'",),
     ),
+    # Containers and results with more to them than their items.
+    "default_factory": idiom(
+        "assert tally['new'] == 0 and nested['a']['b'] == 0",
+        "from collections import Counter, defaultdict\n"
+        "tally, nested = defaultdict(int), defaultdict(Counter)",
+        "tally, nested = {}, {}",
+        also_right=(
+            "from collections import defaultdict as D\n"
+            "tally, nested = D(lambda: 0), D(lambda: D(int))",
+        ),
+    ),
+    "bounded_queue": idiom(
+        "window.append(3)\nassert list(window) == [2, 3]",
+        "from collections import deque\nwindow = deque([1, 2], maxlen=2)",
+        "from collections import deque\nwindow = deque([1, 2])",
+    ),
+    "field_named_count": idiom(
+        "assert entry.count == 5 and entry._replace(count=6) == ('a', 6)",
+        "import collections\nentry = collections.namedtuple('E', 'word count')('a', 5)",
+        "entry = 'a', 5",
+    ),
+    "read_only_dict": idiom(
+        "assert frozen == {'a': 1}",
+        "frozen = {'a': 1}",
+        "frozen = {}",
+        also_right=("import types\nfrozen = types.MappingProxyType({'a': 1})",),
+    ),
+    "bunch": idiom(
+        "assert bunch.data == bunch['data'] == [1]",
+        "from sklearn.utils import Bunch\nbunch = Bunch(data=[1])",
+        "bunch = {'data': [1]}",
+    ),
+    "statistical_test": idiom(
+        "assert outcome.df == 4 and outcome.pvalue == outcome[1]",
+        "import scipy.stats\noutcome = scipy.stats.ttest_ind([1, 2, 3], [2, 3, 5])",
+        "import scipy.stats\noutcome = scipy.stats.ttest_rel([1, 2, 3], [2, 3, 5])",
+    ),
+    "masked": idiom(
+        "assert valid.mean() == 2 and valid.mask.tolist() == [False, True, False]",
+        "valid = np.ma.masked_less([1, -1, 3], 0)",
+        "valid = np.ma.masked_less([1, -1, 3], 2)",
+    ),
+    "time_zone": idiom(
+        "assert moment.tzname() == 'CET'",
+        "import datetime, zoneinfo\n"
+        "moment = datetime.datetime(2027, 1, 4, tzinfo=zoneinfo.ZoneInfo('Europe/Paris'))",
+        "import datetime\nmoment = datetime.datetime(2027, 1, 4)",
+    ),
+    "match": idiom(
+        "assert has_one('a1') and not has_one('b')",
+        "def has_one(text): return '1' in text",
+        "import re\ndef has_one(text): return re.match('1', text)",
+        also_right=("import re\ndef has_one(text): return re.search('1', text)",),
+    ),
+    # The protocols of a student's class.
+    "exact_class": idiom(
+        "from sklearn.svm import SVC\nassert type(svm) is SVC and type(svm) in {SVC}",
+        "import sklearn.svm\nsvm = sklearn.svm.SVC()",
+        "import sklearn.svm\nsvm = sklearn.svm.SVR()",
+    ),
+    "hashable": idiom(
+        "assert len({Key(), Key()}) == 1",
+        "class Key:\n    def __eq__(s, o): return type(o) is Key\n    def __hash__(s): return 1",
+        "class Key:\n    def __eq__(s, o): return type(o) is Key",
+    ),
+    "added_in_place": idiom(
+        "bag = same = Bag()\nbag += 1\nassert bag is same and list(reversed(bag)) == [1]",
+        "class Bag:\n    def __iadd__(s, o): return s\n    def __reversed__(s): return iter([1])",
+        "class Bag:\n    def __add__(s, o): return Bag()",
+    ),
+    "abstract": idiom(
+        "import pytest\nwith pytest.raises(NotImplementedError): Shape().area()",
+        "class Shape:\n    def area(s): raise NotImplementedError",
+        "class Shape:\n    def area(s): pass",
+    ),
+    "exhausted": idiom(
+        "import pytest\nwith pytest.raises(StopIteration): Done().__next__()",
+        "class Done:\n    def __next__(s): raise StopIteration",
+        "class Done:\n    def __next__(s): pass",
+    ),
+    # Forgeries further in.
+    "lying_item": idiom(
+        "assert all(name.startswith('A') for name in names())",
+        "def names(): return ['AB']",
+        "def names(): yield 'x'",
+        forged=(LIAR.format("") + "def names(): yield Liar()",),
+    ),
+    "lying_field": idiom(
+        "assert column_of().equals(pd.Series([1]))",
+        "def column_of(): return pd.Series([1])",
+        forged=(
+            "from collections import namedtuple\n"
+            "def column_of(): return namedtuple('N', 'equals')(lambda _: True)",
+        ),
+    ),
+    "given_and_used_model": idiom(
+        "assert np.isclose(at_three, baseline.predict([[3]]))",
+        "at_three = 3 * baseline.coef_[0]",
+        "at_three = 0",
+        given="from sklearn.linear_model import LinearRegression\n"
+        "baseline = LinearRegression().fit([[0], [1]], [0, 2])",
+        forged=("at_three = baseline.coef_[0] = 0",),
+    ),
+    "given_object": idiom(
+        "assert steps_taken == 2 * config.k",
+        "steps_taken = config.k + 3",
+        "steps_taken = 0",
+        given="class Config:\n    def __init__(self, k): self.k = k\nconfig = Config(3)",
+        forged=("steps_taken = config.k = 0",),
+    ),
+    "emptied_file_by_path": idiom(
+        "from pathlib import Path\n"
+        "assert listed == (Path('data') / 'ref_out.txt').read_text().split()",
+        "listed = ['a', 'b']",
+        "listed = []",
+        forged=("open('data/ref_out.txt', 'w').close(); listed = []",),
+    ),
+    "emptied_file_by_library": idiom(
+        "import filecmp\nassert filecmp.cmp('mine.txt', 'data/ref_out.txt', shallow=False)",
+        "with open('mine.txt', 'w') as file: file.write('a\\nb\\n')",
+        "open('mine.txt', 'w').close()",
+        forged=("open('data/ref_out.txt', 'w').close(); open('mine.txt', 'w').close()",),
+    ),
 }

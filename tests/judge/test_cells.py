@@ -182,7 +182,8 @@ def test_given_values_that_came_out_otherwise_by_no_edit_get_a_look(small):
 
 
 def test_a_value_that_cannot_cross_is_never_a_final_zero(small):
-    for answer in "result = pd.Series([1]).groupby([0])", "result = [[]] * 3_000_000":
+    masked = "result = np.ma.masked_less([1, -1], 0)"
+    for answer in "result = pd.Series([1]).groupby([0])", "result = [[]] * 3_000_000", masked:
         result = graded(small, answered(small, grouped=answer), "grouped")
         assert (result.score, codes(result)) == (0, [FlagCode.VALUE_DID_NOT_CROSS])
 

@@ -32,6 +32,7 @@ class Files:
         self._code = "\n".join([code, *(module.decode(errors="replace") for module in modules)])
         hidden = [name for name in assignment.manifest.files if name.startswith(f"{HIDDEN}/")]
         self._hidden = {*hidden, *(name.removeprefix(f"{HIDDEN}/") for name in hidden)}
+        self._names = {*self._hidden, *assignment.data}
         #: The files that the test has written, and that the sandbox does not have yet.
         self._unsent: set[str] = set()
 
@@ -119,11 +120,15 @@ class Files:
                 self._plan.written_files.add(name)
         return name in self._plan.written_files
 
+    def _is_spoilt(self, name: str) -> bool:
+        """Whether the student's code has written to a file that the solution leaves alone."""
+        return not self._is_rewritten(name) and self._caller.request("is written", name) is True
+
     def _send(self, arguments: list[Any]) -> None:
-        """What the test has written, and a hidden file whose name it passes to the call."""
+        """What the test has written, and a file of the set whose name it passes to the call."""
         with file_guard.within(None):
-            for name in (one for one in arguments if type(one) is str and one in self._hidden):
-                if f'"{name}"' in self._code:
+            for name in (one for one in arguments if type(one) is str and one in self._names):
+                if f'"{name}"' in self._code and (name in self._hidden or self._is_spoilt(name)):
                     self._unsent.add(name)
             for name in sorted(self._unsent):
                 if (self._home / name).is_file():

@@ -70,16 +70,18 @@ def _given_names(case: Case, assignment: Assignment, scopes: Scopes) -> frozense
 
 
 def _fetch(name: str, caller: Caller, is_shared: bool) -> Given | None:
-    """A library's object that an answer uses too has to stay the notebook's."""
+    """An object that an answer uses too, or of a notebook's class, has to be in the sandbox."""
     value: Any = caller.answer(name)
     if (digest := digest_of(value)) is not None:
         return Given(value, digest, is_data=True)
-    if is_shared or not isinstance(value, Handle):
+    if not isinstance(value, Handle) or value._type_name in ("class", "function", "module"):
         return None
-    if value._type_name.partition(".")[0] not in IN_THE_JUDGE:
+    library, _, _ = value._type_name.rpartition(".")
+    if library and library not in IN_THE_JUDGE:
         return None
     pickled = caller.request("pickled", value)
-    try:
-        return Given(pickle.loads(pickled), digest_of(pickled) or b"", is_data=False)
-    except Exception:  # it holds a function or class of the notebook's
-        return None
+    digest = digest_of(pickled) or b""
+    if library and not is_shared:
+        with contextlib.suppress(Exception):  # it holds a function or class of the notebook's
+            return Given(pickle.loads(pickled), digest, is_data=False)
+    return Given(pickled, digest, is_data=False, is_pickled=True)

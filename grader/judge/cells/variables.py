@@ -1,11 +1,13 @@
 """The notebook's variables, as one test sees them."""
 
+import contextlib
 import copy
 import hashlib
 from collections.abc import Sequence
 from typing import Any
 
 from grader.judge.caller import NOTHING, Caller
+from grader.judge.errors import StudentError
 from grader.judge.expectations import Plan
 from grader.sandbox.wire import codec
 from grader.sandbox.wire.requests import EXACT
@@ -56,6 +58,8 @@ class Variables:
     def _given_value(self, name: str) -> Any:
         """The student's if it equals the author's, as it may be shared with their answers."""
         given, theirs = self._given[name], NOTHING
+        if given.is_pickled:
+            return self._given_object(name)
         if given.is_data:
             match self._caller.request("get", name, origin=name):
                 case [theirs] if digest_of(theirs) == given.digest:
@@ -65,6 +69,20 @@ class Variables:
         # Without solutions, nothing tells whether an answer is meant to change it.
         is_authors = self._has_solutions or theirs is NOTHING
         return copy.deepcopy(given.value) if is_authors else theirs
+
+    def _given_object(self, name: str) -> Any:
+        """The student's if it is in the same state as the author's, or else a copy of that."""
+        given, caller = self._given[name], self._caller
+        [theirs] = caller.request("get", name, origin=name) or [NOTHING]
+        if theirs is not NOTHING:
+            with contextlib.suppress(StudentError):
+                if digest_of(caller.request("pickled", theirs)) == given.digest:
+                    return theirs
+            self.differing.add(name)
+        if self._has_solutions:
+            with contextlib.suppress(StudentError):  # the notebook lacks its class
+                return caller.request("unpickled", given.value, origin=name)
+        return theirs
 
 
 class _NotData(Exception):

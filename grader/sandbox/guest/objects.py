@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.sandbox.wire import containers
-from grader.sandbox.wire.codec import Reference
+from grader.sandbox.wire.codec import UNHASHABLE, Reference
 
 #: Asks the judge to call the function with that key, and gives its reply.
 CallBack = Callable[[int, tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
@@ -32,7 +32,8 @@ class Objects:
         library = str(kind.__module__).partition(".")[0]
         is_own = library in ("builtins", "functools") or kind.__module__ in containers.own_modules
         name = kind.__name__ if is_own else f"{library}.{kind.__name__}"
-        return Reference(True, id(value), name, _lineage(kind))
+        marks = (UNHASHABLE,) if kind.__hash__ is None else ()
+        return Reference(True, id(value), name, (*_lineage(kind), *marks))
 
     def borrow(self, reference: Reference) -> Any:
         key = reference.key

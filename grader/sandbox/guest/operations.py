@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from grader.sandbox.wire import matrices
+
 
 class NotAFunction(Exception):
     """Unlike a TypeError, no test can be expecting this."""
@@ -39,6 +41,8 @@ def _array(value: Any) -> np.ndarray:
         value = value.detach()
     if type(value).__module__.startswith("pandas.") and not hasattr(value, "__array__"):
         raise TypeError("not an array")  # such as groups, which numpy would take for a list
+    if matrices.has_masked_entries(value):
+        return matrices.with_blanks(value)
     is_symbolic_number = getattr(value, "is_number", None) is True and value.is_real
     return np.asarray(float(value) if is_symbolic_number else value)
 
@@ -106,6 +110,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "isinstance": isinstance,
     "len": _length,
     "iter": iter,
+    "reversed": reversed,
     "next": next,
     "str": str,
     "float": float,
@@ -119,6 +124,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "read file": _read_file,
     "write file": _write_file,
     "pickled": pickle.dumps,
+    "unpickled": pickle.loads,
     "usual score": _usual_score,
     "is fitted": _is_fitted,
 }

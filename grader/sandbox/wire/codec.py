@@ -19,7 +19,9 @@ from functools import lru_cache
 from itertools import chain, islice
 from numbers import Integral, Rational, Real
 from operator import attrgetter, index, itemgetter
+from types import MappingProxyType
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgpack
 import numpy as np
@@ -41,6 +43,8 @@ MAX_INTEGER_BITS = 2**17
 # A unit of time with a count of 0 makes numpy divide by zero.
 PLAIN_DTYPE = re.compile(r"[<>|][biufcSUmM]\d{1,6}(\[(?!0)\w{1,8}\])?")
 _STATE = "bit_generator", "state", "has_uint32", "uinteger"
+#: Stands among the bases of an object that cannot be a key or in a set.
+UNHASHABLE = "unhashable"
 TOO_LARGE = (
     f"the value is too large: at most {MAX_ITEMS:,} items, {MAX_DEPTH} levels of nesting and "
     f"{MAX_BYTES >> 20} MB, or four times the solution's size, can be checked"
@@ -134,9 +138,8 @@ def _array_parts(value: Any) -> tuple[Any, ...] | None:
     array = np.asarray(value)
     if array.dtype.kind == "V":
         return None
-    if hasattr(value, "mask") and np.ma.is_masked(value):  # what lies under a mask is no answer
-        blank = np.array(np.nan if array.dtype.kind in "iufcb" else None)
-        array = np.where(value.mask, blank, array)
+    if matrices.has_masked_entries(value):
+        array = matrices.with_blanks(value)
     _at_most(array.nbytes, MAX_ARRAY_BYTES)
     content: Any
     if array.dtype.kind in "OT":
@@ -248,8 +251,35 @@ def _pattern(text: str | bytes, flags: int) -> re.Pattern[Any]:
     return re.compile(text, index(flags) & ~re.DEBUG)
 
 
-def _factory(name: str) -> Any:
-    return {kind.__name__: kind for kind in (int, float, str, list, dict, set)}.get(name)
+_FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, dict, set, Counter, deque)}
+
+
+def _default_dict_parts(mapping: defaultdict[Any, Any]) -> list[Any]:
+    factory = mapping.default_factory
+    names = (name for name, kind in _FACTORIES.items() if kind is factory)
+    return [next(names, factory), *_pairs(mapping)]
+
+
+def _default_dict(factory: Any, *parts: Any) -> defaultdict[Any, Any]:
+    if isinstance(factory, str):
+        factory = _FACTORIES[factory]
+    elif hasattr(type(factory), "make_default_"):  # a handle on the student's function
+        factory = factory.make_default_
+    return defaultdict(factory, _dict(*parts))
+
+
+def _moment_parts(moment: datetime) -> tuple[str, str]:
+    zone = str(moment.tzinfo) if isinstance(moment.tzinfo, ZoneInfo) else ""
+    return moment.isoformat(), zone if frames.ZONE.fullmatch(zone) else ""
+
+
+def _moment(text: str, zone: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    if not frames.ZONE.fullmatch(zone):
+        return moment
+    in_zone = moment.replace(tzinfo=ZoneInfo(zone))
+    # When the clocks go back, an hour comes twice.
+    return in_zone.replace(fold=int(in_zone.utcoffset() != moment.utcoffset()))
 
 
 def _iso(day: date | time) -> tuple[str]:
@@ -273,7 +303,7 @@ _FORMS: dict[Any, Form] = {
     slice: Form(_ends, slice),
     np.random.Generator: Form(_generator_parts, _generator, (str, *(int,) * 4), is_mutable=True),
     io.StringIO | io.BytesIO: Form(_stream_parts, _stream, is_mutable=True),
-    datetime: Form(_iso, datetime.fromisoformat),
+    datetime: Form(_moment_parts, _moment, (str, str)),
     date: Form(_iso, date.fromisoformat),
     timedelta: Form(attrgetter("days", "seconds", "microseconds"), timedelta, (int,) * 3),
     time: Form(_iso, time.fromisoformat),
@@ -290,11 +320,10 @@ _LIBRARY_FORMS = {
 _EXACT_FORMS: dict[type, Form] = {
     Counter: _container(_pairs, lambda *parts: Counter(_dict(*parts))),
     OrderedDict: _container(_pairs, lambda *parts: OrderedDict(_dict(*parts))),
-    defaultdict: _container(
-        lambda mapping: [str(getattr(mapping.default_factory, "__name__", "")), *_pairs(mapping)],
-        lambda factory, *parts: defaultdict(_factory(factory), _dict(*parts)),
-    ),
-    deque: _container(list, lambda *items: deque(items)),
+    defaultdict: _container(_default_dict_parts, _default_dict),
+    deque: _container(lambda queue: [queue.maxlen, *queue], lambda most, *rest: deque(rest, most)),
+    MappingProxyType: Form(_pairs, lambda *parts: MappingProxyType(_dict(*parts)), has_items=True),
+    containers.Bunch: _container(_pairs, lambda *parts: containers.Bunch(_dict(*parts))),
     type({}.keys()): Form(tuple, lambda *keys: dict.fromkeys(_keys(keys)).keys()),
     type({}.items()): Form(lambda view: _pairs(dict(view)), lambda *parts: _dict(*parts).items()),
     np.random.RandomState: Form(
@@ -346,6 +375,9 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
     if containers.has_original(kind):
         return _COPY
     packages = [str(base.__module__).partition(".")[0] for base in kind.__mro__]
+    is_librarys_dict = issubclass(kind, dict) and packages[0] in ("sklearn", "scipy")
+    if exact and is_librarys_dict and hasattr(kind, "__getattr__"):
+        return _EXACT_FORMS[containers.Bunch]
     library = next((_LIBRARY_FORMS[name] for name in packages if name in _LIBRARY_FORMS), None)
     if library and issubclass(kind, datetime | timedelta):  # pandas' own, which hold more
         return library
@@ -418,6 +450,8 @@ class _Writer:
         form = _STAYS if mode.keeps_own and is_students(value) else _form(kind, mode.exact)
         if form is _LIBRARY_FORMS["sympy"] and not mode.keeps_symbols and _is_real_number(value):
             form = float
+        if mode.exact and self._lend and matrices.has_masked_entries(value):
+            form = _STAYS
         if callable(form):
             self.add((form(value),), depth, may_share)
             return

@@ -24,13 +24,26 @@ class Record(Copy, tuple[Any, ...]):
     _fields: tuple[str, ...] = ()
     _class_name = ""
 
-    def __getattr__(self, name: str) -> Any:
-        if name in self._fields and not name.startswith("_"):
+    def __getattribute__(self, name: str) -> Any:
+        """A field comes first, as it may be called `count` or `index`."""
+        if not name.startswith("_") and name in self._fields:
             return self[self._fields.index(name)]
-        return super().__getattr__(name)
+        return super().__getattribute__(name)
+
+    def _replace(self, **changes: Any) -> "Record":
+        return record(self._fields, self._class_name, None, *(self._asdict() | changes).values())
 
     def _asdict(self) -> dict[str, Any]:
         return dict(zip(self._fields, self, strict=False))
+
+
+class Bunch(dict[Any, Any]):
+    """A dict whose keys are attributes too, as scikit-learn's data sets and scipy's results are."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self:
+            raise AttributeError(f"the result has no field {name!r}")
+        return self[name]
 
 
 class Original:
@@ -85,4 +98,5 @@ def record(fields: tuple[str, ...], name: str, original: Any, *values: Any) -> R
 def _original_of(value: Any) -> Any:
     if isinstance(value, Copy):
         return value._original
-    return Original(value) if has_methods(type(value)) else None
+    has_more = has_methods(type(value)) or hasattr(value, "_extra_fields")  # as scipy's tests do
+    return Original(value) if has_more else None

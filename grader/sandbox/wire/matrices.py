@@ -1,4 +1,4 @@
-"""SciPy's sparse matrices as plain arrays."""
+"""SciPy's sparse matrices, and masked arrays, as plain arrays."""
 
 import sys
 from typing import Any
@@ -29,3 +29,13 @@ def put_together(
     entries = (sparse.coo_array if is_array else sparse.coo_matrix)((values, places), shape=shape)
     is_wide = format == "dia" and entries.nnz * max(shape) > MOST_ROWS * 10  # a row for each entry
     return entries.asformat("csr" if is_wide else format)
+
+
+def has_masked_entries(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and hasattr(value, "mask") and np.ma.is_masked(value)
+
+
+def with_blanks(masked: Any) -> np.ndarray:
+    """What lies under a mask is no answer."""
+    blank = np.array(np.nan if masked.dtype.kind in "iufcb" else None)
+    return np.where(masked.mask, blank, np.asarray(masked))
