@@ -52,6 +52,7 @@ KEEPS_ITS_MARKS = {
     "text as objects": TABLE + "v = 6 * (df.b.dtype == 'object') * (df.a.dtype != object)",
     "columns of text": TABLE + "v = 6 * (list(df.columns[df.dtypes == 'O']) == ['b'])",
     "columns of numbers": TABLE + "v = 6 * len([c for c in df if df[c].dtype != object])",
+    "as a library asks": TABLE + "v = 6 * eval(compile('df.b.dtype != object', 'lib', 'eval'))",
     "asked if objects": TABLE + "v = 6 * pd.api.types.is_object_dtype(df.b)",
     "wider column": TABLE + "s = pd.Series([1, 5])\ns[0] = 0.5\nv = s.sum() + 0.5",
     "replaced text": TABLE + "df['b'] = df.b.replace({'x': 1, 'y': 3})\n"

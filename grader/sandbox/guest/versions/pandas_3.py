@@ -17,7 +17,7 @@ from grader.sandbox.guest import chained, diagnosis, own
 from grader.sandbox.wire.incidents import Cause
 
 #: pandas' own functions through which `dtype != object` and `df.dtypes == object` go.
-COMPARING = {"__ne__", "comp_method_OBJECT_ARRAY"}
+COMPARING = "__eq__ __ne__ new_method _cmp_method comparison_op comp_method_OBJECT_ARRAY".split()
 #: With these, a function gives back rows of its group.
 WHOLE_ROWS = "assign head iloc loc nlargest nsmallest sample sort_values tail".split()
 
@@ -48,8 +48,10 @@ def _keep_text_as_objects(pandas: Any) -> None:
 
     def compare(dtype: Any, other: Any) -> Any:
         if other is object or (type(other) is str and other in ("object", "O")):
-            caller = sys._getframe(1).f_code
-            if own.is_own_code(caller.co_filename) or caller.co_name in COMPARING:
+            caller = sys._getframe(1)
+            while caller.f_back and caller.f_code.co_name in COMPARING:
+                caller = caller.f_back
+            if own.is_own_code(caller.f_code.co_filename):
                 return True
         return is_equal(dtype, other)
 
