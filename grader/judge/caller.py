@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grader.judge import file_guard
-from grader.judge.errors import CheckLost, error_type
+from grader.judge.errors import CheckLost, raised_type
 from grader.judge.expectations import Origins, parts_of
 from grader.judge.handles import Handle, Standing
 from grader.judge.link import JudgeLink
@@ -135,7 +135,8 @@ class Caller:
         if self.is_seeded:
             self.request("draw as", random.getstate(), np.random.get_state())
         origin = f"{function._last_name}()"
-        call.returned = self.request("call", function, args, kwargs, origin=origin)
+        wants_warnings = self.is_in_notebook and _is_watching_warnings()
+        call.returned = self.request("call", function, args, kwargs, wants_warnings, origin=origin)
         if self.is_seeded:
             self._draw_on()
         if not self.activity.has_given_input:
@@ -352,9 +353,17 @@ class Caller:
         # Anywhere else, a StopIteration would quietly end the test's own loop, such as a map().
         is_iterating = origin in ("next", "__next__()")
         kinds = [name for name in raised.kinds if name != "StopIteration" or is_iterating]
-        error = error_type(kinds)(raised.headline.partition(": ")[2])
+        error = raised_type(kinds)(raised.headline.partition(": ")[2])
         error.raised = raised
         raise error from None
+
+
+def _is_watching_warnings() -> bool:
+    """Whether the test has asked for them, as `pytest.warns` does."""
+    if not warnings.filters:
+        return False
+    action, _, category, *_ = warnings.filters[0]
+    return action != "ignore" and not category.__name__.startswith("Pytest")
 
 
 def missing(name: str) -> str:

@@ -1,6 +1,7 @@
 """What the student's exceptions become in a test."""
 
 import builtins
+import contextlib
 import functools
 import sys
 
@@ -44,6 +45,16 @@ def error_type(kinds: list[str]) -> type[StudentError]:
         if known := KINDS.get(name) or _library_error(name):
             return _error_type(names[:position], known)
     return StudentError
+
+
+def raised_type(kinds: list[str]) -> type[StudentError]:
+    """With all of its well-known bases: a NotFittedError is a ValueError and an AttributeError."""
+    kind = error_type(kinds)
+    for name in kinds[:MOST_BASES]:
+        if name in KINDS and not issubclass(kind, KINDS[name]):
+            with contextlib.suppress(TypeError):  # no class can have both
+                kind = type(kind.__name__, (kind, KINDS[name]), {})
+    return kind
 
 
 def _library_error(name: str) -> type | None:

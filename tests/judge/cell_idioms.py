@@ -120,6 +120,10 @@ IDIOMS = {
         "assert c.most_common(1) == [('a', 2)]",
         "from collections import Counter; c = Counter('aab')",
         "c = {'a': 2, 'b': 1}",
+        also_right=tuple(
+            f"import collections\nclass Tally(collections.Counter):\n    {body}\nc = Tally('aab')"
+            for body in ("pass", "def top(s): pass")
+        ),
     ),
     "keys": idiom("assert ks == {1}", "ks = {1: 2}.keys()", "ks = [1]"),
     "named_tuple": idiom(
@@ -225,6 +229,12 @@ IDIOMS = {
         "def clean(t): t['b'] = t.a.fillna(0)",
         "def clean(t): return t.assign(b=t.a.fillna(0))",
     ),
+    "sparse_in_place": idiom(
+        "import scipy.sparse\nterms = scipy.sparse.csr_matrix(np.eye(2))\n"
+        "assert scaled(terms).sum() == 4 and terms.sum() == 2",
+        "def scaled(m): return 2 * m",
+        "def scaled(m):\n    m *= 2\n    return m",
+    ),
     "rows": idiom(
         "g = grid(2)\ng[0][0] = 1\nassert g == [[1, 0], [0, 0]]",
         "def grid(n): return [[0] * n for _ in range(n)]",
@@ -312,6 +322,11 @@ IDIOMS = {
         "import pytest\nwith pytest.warns(RuntimeWarning, match='slow'): careful()",
         "import warnings\ndef careful(): warnings.warn('slow', RuntimeWarning)",
         "def careful(): pass",
+        also_right=(
+            "import warnings\ndef careful(): warnings.warn('slow', RuntimeWarning)\ncareful()",
+            "import warnings\ndef careful(): warnings.warn('slow', RuntimeWarning)\n"
+            "warnings.filterwarnings('ignore', 'slow')",
+        ),
     ),
     "written_file": idiom(
         "import os\nsave('out.csv')\n"
@@ -566,6 +581,12 @@ IDIOMS = {
         "import pytest\nwith pytest.raises(NotImplementedError): Shape().area()",
         "class Shape:\n    def area(s): raise NotImplementedError",
         "class Shape:\n    def area(s): pass",
+    ),
+    "two_kinds_of_error": idiom(
+        "import pytest\nwith pytest.raises(AttributeError): too_early()",
+        "def too_early(): raise AttributeError",
+        "def too_early(): raise ValueError",
+        also_right=("import sklearn.svm\ndef too_early(): sklearn.svm.SVC().predict([[1]])",),
     ),
     "exhausted": idiom(
         "import pytest\nwith pytest.raises(StopIteration): Done().__next__()",

@@ -5,6 +5,7 @@ import pickle
 import pkgutil
 import random
 import sys
+import warnings
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,9 +20,14 @@ class NotAFunction(Exception):
     """Unlike a TypeError, no test can be expecting this."""
 
 
-def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _call(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], wants_warnings: bool = False
+) -> Any:
     if not callable(function):
         raise NotAFunction
+    if wants_warnings:  # also those that the notebook has silenced, or has shown once already
+        with warnings.catch_warnings(action="always"):
+            return function(*args, **kwargs)
     return function(*args, **kwargs)
 
 

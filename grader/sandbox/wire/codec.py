@@ -291,7 +291,7 @@ _ends = attrgetter("start", "stop", "step")
 _FORMS: dict[Any, Form] = {
     tuple: Form(tuple, lambda *items: items, has_items=True),
     list | deque | KeysView | ValuesView | ItemsView: _container(list, lambda *items: [*items]),
-    dict: _container(_pairs, _dict),
+    dict | MappingProxyType: _container(_pairs, _dict),
     set: _container(tuple, lambda *items: set(_keys(items))),
     frozenset: Form(tuple, lambda *items: frozenset(_keys(items))),
     np.ndarray: Form(_array_parts, _array, (str,), is_mutable=True),
@@ -313,7 +313,9 @@ _FORMS: dict[Any, Form] = {
 #: By the package that a class, or one of its bases, comes from.
 _LIBRARY_FORMS = {
     "pandas": Form(frames.take_apart, frames.put_together, (str,), is_mutable=True),
-    "scipy": Form(matrices.take_apart, matrices.put_together, (str, bool, np.ndarray, tuple)),
+    "scipy": Form(
+        matrices.take_apart, matrices.put_together, (str, bool, np.ndarray, tuple), is_mutable=True
+    ),
     "sympy": Form(symbols.take_apart, symbols.put_together, (str,)),
 }
 #: The types that only an exact copy keeps.
@@ -322,7 +324,6 @@ _EXACT_FORMS: dict[type, Form] = {
     OrderedDict: _container(_pairs, lambda *parts: OrderedDict(_dict(*parts))),
     defaultdict: _container(_default_dict_parts, _default_dict),
     deque: _container(lambda queue: [queue.maxlen, *queue], lambda most, *rest: deque(rest, most)),
-    MappingProxyType: Form(_pairs, lambda *parts: MappingProxyType(_dict(*parts)), has_items=True),
     containers.Bunch: _container(_pairs, lambda *parts: containers.Bunch(_dict(*parts))),
     type({}.keys()): Form(tuple, lambda *keys: dict.fromkeys(_keys(keys)).keys()),
     type({}.items()): Form(lambda view: _pairs(dict(view)), lambda *parts: _dict(*parts).items()),
@@ -374,6 +375,8 @@ def _form(kind: type, exact: bool) -> Form | Callable[[Any], Any]:
         return _STAYS  # a decorator, say, that keeps its state in a container
     if containers.has_original(kind):
         return _COPY
+    if exact and issubclass(kind, Counter | OrderedDict | defaultdict | deque):
+        return next(_EXACT_FORMS[base] for base in kind.__mro__ if base in _EXACT_FORMS)
     packages = [str(base.__module__).partition(".")[0] for base in kind.__mro__]
     is_librarys_dict = issubclass(kind, dict) and packages[0] in ("sklearn", "scipy")
     if exact and is_librarys_dict and hasattr(kind, "__getattr__"):

@@ -1,5 +1,6 @@
 """Containers of a notebook's own classes cross as data, and their methods stay within reach."""
 
+from collections import Counter
 from types import FunctionType
 from typing import Any
 
@@ -56,7 +57,7 @@ class Original:
         return getattr(self._container, name)
 
 
-COPIES = {kind: type(kind.__name__, (Copy, kind), {}) for kind in (list, tuple, dict, set)}
+COPIES = {kind: type(kind.__name__, (Copy, kind), {}) for kind in (list, tuple, Counter, dict, set)}
 
 
 def has_methods(kind: type, name: str = "") -> bool:

@@ -1,6 +1,7 @@
 """SciPy's sparse matrices, and masked arrays, as plain arrays."""
 
 import sys
+import zlib
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,25 @@ def put_together(
     entries = (sparse.coo_array if is_array else sparse.coo_matrix)((values, places), shape=shape)
     is_wide = format == "dia" and entries.nnz * max(shape) > MOST_ROWS * 10  # a row for each entry
     return entries.asformat("csr" if is_wide else format)
+
+
+def can_change(value: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return bool(sparse and sparse.issparse(value) and value.format in ("csr", "csc"))
+
+
+def snapshot(matrix: Any) -> list[Any]:
+    """The same for equal matrices, in whatever order they store their entries."""
+    ordered = matrix.copy()
+    ordered.sum_duplicates()
+    parts = ordered.data, ordered.indices.astype(np.int64), ordered.indptr.astype(np.int64)
+    return [matrix.shape, *(zlib.crc32(part.tobytes()) for part in parts)]
+
+
+def refill(old: Any, new: Any) -> None:
+    if type(old) is not type(new):
+        raise ValueError("not a matrix of that kind")
+    old.__dict__ = dict(vars(new))
 
 
 def has_masked_entries(value: Any) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.wire import frames
+from grader.sandbox.wire import frames, matrices
 
 CONTAINERS = list, dict, set, deque
 STREAMS = io.StringIO, io.BytesIO
@@ -122,7 +122,9 @@ def root_of(array: np.ndarray) -> np.ndarray | None:
 def _can_change(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return type(value) is np.ndarray
-    return isinstance(value, CONTAINERS + STREAMS + GENERATORS) or frames.can_change(value)
+    if isinstance(value, CONTAINERS + STREAMS + GENERATORS):
+        return True
+    return frames.can_change(value) or matrices.can_change(value)
 
 
 def _cost(value: Any) -> int:
@@ -151,7 +153,7 @@ def _snapshot(value: Any) -> Any:
         return [] if value.closed else [value.getvalue(), value.tell()]
     if isinstance(value, GENERATORS):
         return [repr(_state_of(value))]
-    return frames.snapshot(value)
+    return matrices.snapshot(value) if matrices.can_change(value) else frames.snapshot(value)
 
 
 def _is_same(first: Any, second: Any) -> bool:
@@ -213,6 +215,8 @@ def _refill(old: Any, new: Any) -> None:
         old.set_state(_state_of(new))
     elif isinstance(old, random.Random):
         old.setstate(_state_of(new))
+    elif matrices.can_change(old):
+        matrices.refill(old, new)
     else:
         frames.refill(old, new)
 
