@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
+import pytest
 
 from grader.judge import file_guard
 from grader.judge.errors import CheckLost, raised_type
@@ -359,11 +360,11 @@ class Caller:
 
 
 def _is_watching_warnings() -> bool:
-    """Whether the test has asked for them, as `pytest.warns` does."""
+    """Whether the test has put a filter before the judge's own, as `pytest.warns` does."""
     if not warnings.filters:
         return False
     action, _, category, *_ = warnings.filters[0]
-    return action != "ignore" and not category.__name__.startswith("Pytest")
+    return action != "ignore" and category is not pytest.PytestReturnNotNoneWarning
 
 
 def missing(name: str) -> str:

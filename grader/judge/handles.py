@@ -45,7 +45,7 @@ class Handle:
     __slots__ = "_caller", "_generation", "_key", "_label", "_standing", "_type_name"
     __array_priority__ = 100  # so that `array + handle` comes here
     __pandas_priority__ = 5000
-    #: What `type` gives, if the object's class is one that a test imports in the judge.
+    #: The judge's own copy of the object's class, if that is scikit-learn's and is loaded here.
     judges_class_: type | None = None
 
     def __init__(self, caller: "Caller", key: int | str, type_name: str) -> None:

@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,10 @@ def across(function: Callable[..., Any]) -> Callable[..., Any]:
         if function is builtins.isinstance and handles and handles[0] is not args[0]:
             return function(*args)  # data is an instance of none of the notebook's classes
         if function is builtins.type and handles and handles[0].judges_class_:
-            return handles[0].judges_class_
+            # Unless the test has imported the class, its name stands for the sandbox's.
+            imported = sys._getframe(1).f_globals.values()
+            if any(one is handles[0].judges_class_ for one in imported):
+                return handles[0].judges_class_
         if handles and not options:
             return handles[0].in_sandbox_(function, *args)
         return function(*args, **options)

@@ -567,6 +567,11 @@ IDIOMS = {
         "import sklearn.svm\nsvm = sklearn.svm.SVC()",
         "import sklearn.svm\nsvm = sklearn.svm.SVR()",
     ),
+    "class_from_the_answer": idiom(
+        "assert type(lasso) is Lasso",
+        "from sklearn.linear_model import Lasso\nlasso = Lasso()",
+        "from sklearn.linear_model import Lasso, LassoCV\nlasso = LassoCV()",
+    ),
     "hashable": idiom(
         "assert len({Key(), Key()}) == 1",
         "class Key:\n    def __eq__(s, o): return type(o) is Key\n    def __hash__(s): return 1",
