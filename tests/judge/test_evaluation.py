@@ -11,7 +11,7 @@ from grader.assignment import load_assignment
 from grader.judge import Judge
 from grader.judge.evaluation import Provenance
 from tests.judge.test_cells import answered, exercise, write_problem
-from tests.sets import failures, grade, scores, write_set
+from tests.sets import failures, grade, judge_for, scores, write_set
 
 pytest.importorskip("sympy")
 pytest.importorskip("pandas")
@@ -146,3 +146,15 @@ def test_a_text_gets_the_variables_that_the_solutions_text_uses(judge, text, sco
 def test_only_a_set_that_may_evaluate_pays_for_the_hook(tmp_path, code, is_watched):
     write_set(tmp_path, "import numpy as np, tools", files={"tools.py": code})
     assert Provenance(load_assignment(tmp_path)).may_evaluate == is_watched
+
+
+def test_the_solution_fixture_is_the_authors_code(tmp_path):
+    tests = """import pytest, sympy
+@pytest.mark.exercise("total")
+def test_total(student, solution):
+    assert student.total([1, 2]) == solution.total([1, 2])"""
+    files = {"solutions.py": "def total(x): return sum(x)"}
+    with judge_for(tmp_path, tests, 'title = "T"', files) as judge:
+        judge.prove()
+        result = grade(judge, "total = sum")
+    assert (result.score, result.flags) == (1, [])

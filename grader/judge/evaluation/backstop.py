@@ -17,13 +17,13 @@ from grader.judge.evaluation import redirects
 from grader.judge.evaluation.provenance import Provenance, RunningTest, current, running
 
 EVENTS = {"compile", "marshal.loads", "exec", "function.__new__", "pickle.find_class"}
-#: These only parse, or run code that they have written themselves.
+#: These only parse, or run code that they or the author have written.
 CODE_WRITERS = tuple(
     f"{name}."
     for name in """
-        _pytest ast attr collections dataclasses enum grader.judge.cells grader.kit grader.syntax
-        importlib inspect mpmath numpy scipy sklearn sympy.physics sympy.polys
-        sympy.utilities.lambdify traceback typing unittest.mock
+        _pytest ast attr collections dataclasses enum grader.assignment grader.judge.cells
+        grader.kit grader.syntax importlib inspect mpmath numpy scipy sklearn sympy.physics
+        sympy.polys sympy.utilities.lambdify traceback typing unittest.mock
     """.split()
 )
 REASON = (
