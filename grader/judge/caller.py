@@ -89,6 +89,9 @@ class Caller:
         self.calls: deque[Call] = deque(maxlen=REMEMBERED_CALLS)
         #: Whether a value could not be brought here, so that the test may have failed for that.
         self.has_unread_object = False
+        #: The calls that have changed a value of the test's, and those that get only copies.
+        self.changing_calls: set[str] = set()
+        self.calls_on_copies: Collection[str] = ()
         #: Whether the test has seeded the global generators, which both sides then draw from.
         self.is_seeded = False
         #: Is given the arguments before each call of the student's code.
@@ -102,11 +105,6 @@ class Caller:
     def share(self, is_on: bool = True) -> None:
         """For the rest of the test, changes in place show on both sides."""
         self._link.mirror.is_on = is_on
-
-    @property
-    def has_changed_values(self) -> bool:
-        """Whether the student's code has changed one that the test held."""
-        return self._link.mirror.was_changed
 
     def answer(self, name: str) -> Any:
         value = self.look_up(name)
@@ -191,6 +189,10 @@ class Caller:
             self.not_run(f"this exercise has used all of its {total:g} s")
         origin = origin or operation
         seconds, used_before = self._seconds_for_a_call(), session.seconds_used
+        mirror = self._link.mirror
+        is_sharing = mirror.is_on
+        if origin in self.calls_on_copies:
+            mirror.is_on = False
         try:
             value = self._ask(self._request(operation, args, origin), seconds)
         except Lost as lost:
@@ -200,6 +202,11 @@ class Caller:
             self._raise(raised, origin)
         finally:
             activity.seconds += session.seconds_used - used_before
+            if origin in self.calls_on_copies:
+                mirror.is_on = is_sharing
+            if mirror.was_changed:
+                self.changing_calls.add(origin)
+                mirror.was_changed = False
         self._pass_on_effects()
         if operation == "get" and type(value) is list and len(value) == 1:
             self.place_handles(origin, value[0])

@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from grader.assignment import Assignment
@@ -243,18 +243,19 @@ class Examination:
 
     def _verdict_in_place(self, case: Case, activity: Activity, stop: Step | None) -> Verdict:
         plan, expectations = self._expectations.plans[case.item.nodeid], self._expectations
-        verdict, variables = self._try_in_place(case, activity, stop, shares=True)
+        verdict, variables = self._try_in_place(case, activity, stop)
         if expectations.is_learning and verdict.failure and not plan.needs_their_names:
             plan.needs_their_names = True
-            second, _ = self._try_in_place(case, activity, stop, shares=True)
+            second, _ = self._try_in_place(case, activity, stop)
             plan.needs_their_names = not second.failure
             verdict = verdict if second.failure else second
         if expectations.is_learning:
-            plan.expects_changes = self._caller.has_changed_values
+            plan.changing_calls = self._caller.changing_calls
             return verdict
-        if not verdict.failure and self._caller.has_changed_values and not plan.expects_changes:
+        unexpected = self._caller.changing_calls - plan.changing_calls
+        if unexpected and not verdict.failure:
             # With `x.clear(); return []`, `f(x) == sorted(x)` would hold.
-            on_copies, _ = self._try_in_place(case, activity, stop, shares=False)
+            on_copies, _ = self._try_in_place(case, activity, stop, unexpected)
             if on_copies.failure:
                 verdict = on_copies if expectations.has_solutions else verdict
                 verdict.flags.append(doubts.changed_values(case))
@@ -264,12 +265,12 @@ class Examination:
         return verdict
 
     def _try_in_place(
-        self, case: Case, activity: Activity, stop: Step | None, shares: bool
+        self, case: Case, activity: Activity, stop: Step | None, on_copies: Collection[str] = ()
     ) -> tuple[Verdict, Variables]:
         self._advance(stop)
         self._bundle.suite.variables.restore()
         self._begin(case, activity)
-        self._caller.share(shares)
+        self._caller.calls_on_copies = on_copies
         plan = self._expectations.plans[case.item.nodeid]
         history = [cell.source for cell in self._cells_above(stop) if cell.kind == "code"]
         variables = Variables(self._caller, plan, history, self._expectations.has_solutions)

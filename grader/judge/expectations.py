@@ -77,8 +77,8 @@ class Plan:
     """For one test that stands in the notebook."""
 
     given: dict[str, Given] = field(default_factory=dict)
-    #: Whether the solution changes a value that the test holds.
-    expects_changes: bool = False
+    #: The calls in which the solution changes a value that the test holds.
+    changing_calls: set[str] = field(default_factory=set)
     #: The names that it looks for, and that the solution lacks too.
     absent: set[str] = field(default_factory=set)
     #: The set's own files that the solution writes anew.

@@ -155,6 +155,5 @@ def test_total(student, solution):
     assert student.total([1, 2]) == solution.total([1, 2])"""
     files = {"solutions.py": "def total(x): return sum(x)"}
     with judge_for(tmp_path, tests, "", files) as judge:
-        judge.prove()
         result = grade(judge, "total = sum")
     assert (result.score, result.flags) == (1, [])
