@@ -86,6 +86,8 @@ class _RecordsOnly(pickle.Unpickler):
     """The parent is not confined, so a message must not make it call any function."""
 
     def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("builtins", "getattr"):
+            return _member
         if module.startswith("grader.") and "." not in name:
             kind = super().find_class(module, name)
         else:
@@ -97,3 +99,10 @@ class _RecordsOnly(pickle.Unpickler):
             ):
                 return kind
         raise pickle.UnpicklingError(f"a worker sent {module}.{name}, which is no record")
+
+
+def _member(kind: Any, name: str) -> Any:
+    """Early releases of Python 3.11, such as Debian 12's, pickle an enum's member by its name."""
+    if not (isinstance(kind, type) and issubclass(kind, Enum)):
+        raise pickle.UnpicklingError(f"a worker asked for the attribute {name}")
+    return kind[name]

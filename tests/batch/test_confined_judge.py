@@ -1,6 +1,7 @@
 """A worker's tests can reach their own files and nothing else, whatever a student's text says."""
 
 import contextlib
+import copyreg
 import json
 import os
 import pickle
@@ -21,6 +22,7 @@ from grader.intake.sources import Source
 from grader.judge import Judge
 from grader.report.gradescope import results_json
 from grader.result import Failure
+from grader.submission import FlagCode
 from tests.sets import SETTINGS, write_notebook, write_set
 
 #: It tries each thing on a place that the student names, and notes which of them worked.
@@ -109,10 +111,28 @@ def test_a_confined_worker_still_sees_a_runs_deleted_files(tmp_path):
     assert "wrote more than 8 MB" in (tmp_path / "out/greedy/results.json").read_text()
 
 
-def test_a_worker_can_send_its_parent_records_and_no_function():
+def test_a_worker_can_send_its_parent_records_and_no_function(monkeypatch):
+    # Dask, which another test may have imported, pickles errors in its own way.
+    monkeypatch.delitem(copyreg.dispatch_table, FileNotFoundError, raising=False)
     parent, worker = Pipe()
     worker.send(("returned", [Failure("No."), OSError(2, "Gone")]))
     assert received(parent)[1][0] == Failure("No.")
     worker.send(("returned", os.getpid))
+    with pytest.raises(pickle.UnpicklingError):
+        received(parent)
+
+
+def test_a_worker_can_name_an_enums_member_and_no_other_attribute():
+    class Named:
+        def __init__(self, *arguments):
+            self.arguments = arguments
+
+        def __reduce__(self):
+            return getattr, self.arguments
+
+    parent, worker = Pipe()
+    worker.send(("returned", Named(FlagCode, "DISK_FULL")))
+    assert received(parent)[1] is FlagCode.DISK_FULL
+    worker.send(("returned", Named(Failure, "__init__")))
     with pytest.raises(pickle.UnpicklingError):
         received(parent)

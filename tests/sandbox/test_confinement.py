@@ -227,7 +227,8 @@ def test_nothing_outlives_a_run(judge, tmp_path):
 
 def test_runs_share_no_memory(judge, unconfined, refuses):
     with tempfile.NamedTemporaryFile(dir="/dev/shm", prefix="decoy") as decoy:
-        refuses(f"open({decoy.name!r}, 'r+')")
+        # Past Python's `open`, which leads to the run's own temporary folder.
+        refuses(f"checked(libc.open({decoy.name.encode()!r}, os.O_RDWR))")
     refuses("checked(libc.memfd_create(b'hoard', 0))")
     # Asks only whether a segment exists, so nothing is left if the guard fails.
     probe = "checked(libc.shmget(0x5EC0_DEC0, 0, 0))"
