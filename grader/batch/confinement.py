@@ -65,7 +65,8 @@ def confine(access: Access, folder: Path, parent: Connection | None) -> None:
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, TIMERS)
             try:
                 parent.send((LOOK, (measure, list(pids), folder)))
-                return float(parent.recv())
+                # Not a pickle, which during a test would be taken for a student's.
+                return float(parent.recv_bytes())
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
@@ -79,7 +80,7 @@ def received(pipe: Connection) -> tuple[str, Any]:
         kind, value = _RecordsOnly(io.BytesIO(pipe.recv_bytes())).load()
         if kind != LOOK:
             return kind, value
-        pipe.send(tree.look_inside(*value))
+        pipe.send_bytes(str(float(tree.look_inside(*value))).encode())
 
 
 class _RecordsOnly(pickle.Unpickler):
