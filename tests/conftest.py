@@ -12,7 +12,9 @@ import re
 import pytest
 
 #: The modules whose tests start processes or servers, and those tests that run twice anyway.
-SLOW = re.compile(r"/lti/|/test_(commands|serve|cluster|\w*journey|\w*demo)\.py")
+SLOW = re.compile(
+    r"/lti/|/test_(commands|serve|cluster|secrecy|odd_paths|full_disk|\w*journey|\w*demo)\.py"
+)
 JOURNEYS = {
     "test_from_canvas_and_back_with_marking",  # in a terminal
     "test_the_first_instructor_gets_in",  # in a browser; the API's is operations/test_restart.py
